@@ -1,0 +1,1 @@
+"""A gate judges a change and returns a verdict. It never edits."""

@@ -1,0 +1,1 @@
+"""Logs to signals, findings and issues."""

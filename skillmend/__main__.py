@@ -1,0 +1,3 @@
+from skillmend.main import main
+
+main()

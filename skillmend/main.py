@@ -1,0 +1,67 @@
+"""The entry point and the one error boundary."""
+
+import sys
+from importlib import import_module
+
+from skillmend_core.errors import SkillmendError
+
+# Each verb is `command` in commands/VERB.py. Only the one asked for is imported.
+VERBS = {
+    "demo": "Run a whole night on a bundled sample.",
+    "report": "Show which skills fail, and where. Needs no model.",
+    "run": "Reflect on every unread log, then triage.",
+    "reflect": "Turn the trouble in logs into issues.",
+    "triage": "Turn open issues into pull requests.",
+    "review": "Run the gates on a pull request, a ref or uncommitted work.",
+    "scan": "Look for credentials and other leaks.",
+    "lint": "Check skills without a model.",
+    "trim": "Open a pull request that shrinks a skill.",
+    "init": "Set up a repository.",
+    "doctor": "Check the set-up.",
+    "schedule": "Run every night.",
+    "plan": "List tonight's work as a GitHub Actions matrix.",
+    "hook": "Entry points for an agent's hooks.",
+}
+
+
+def main() -> None:
+    try:
+        _dispatch(sys.argv[1:])
+    except (SkillmendError, OSError) as error:
+        from skillmend.output import report_error
+
+        report_error(str(error), as_json="--json" in sys.argv)
+        sys.exit(getattr(error, "exit_code", SkillmendError.exit_code))
+
+
+def _dispatch(args: list[str]) -> None:
+    import typer
+
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+    def show_version(asked: bool) -> None:
+        if asked:
+            from importlib.metadata import version
+
+            print(f"skillmend {version('skillmend')}")
+            raise typer.Exit
+
+    @app.callback()
+    def skillmend(
+        _: bool = typer.Option(False, "--version", callback=show_version, help="Show the version."),
+    ) -> None:
+        """Find where a skill let its user down, and mend it with evidence."""
+
+    for verb, summary in VERBS.items():
+        chosen = args[:1] == [verb]
+        command = import_module(f"skillmend.commands.{verb}").command if chosen else lambda: None
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=verb)
+        else:
+            app.command(verb, short_help=summary)(command)
+    app(args, prog_name="skillmend")

@@ -1,0 +1,30 @@
+"""Results go to stdout, and progress to stderr."""
+
+import json
+import re
+import sys
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text from a log, an issue or a model must not drive the terminal."""
+    return _CONTROL.sub("", text)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def progress(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result))
+
+
+def report_error(message: str, *, as_json: bool) -> None:
+    progress(f"skillmend: {message}")
+    if as_json:
+        print_json({"error": message})

@@ -1,0 +1,1 @@
+"""What the reflector, triage and the gates share."""

@@ -1,0 +1,68 @@
+"""An edit is data that code applies, inside one skill's own Markdown."""
+
+import re
+from collections.abc import Sequence
+from os.path import commonprefix
+from pathlib import Path, PurePosixPath
+
+from pydantic import BaseModel, Field
+
+
+class Edit(BaseModel):
+    file: str = Field(description="A Markdown file, relative to the skill's folder.")
+    old: str = Field(description="Text that occurs exactly once in it. Empty for a new file.")
+    new: str = Field(description="What replaces it.")
+
+
+class BadEdit(Exception):
+    """The edit cannot be applied. The message is for the editor."""
+
+
+def apply_edits(folder: Path, edits: Sequence[Edit]) -> None:
+    """Apply all of the edits or none, and keep every byte that they do not change."""
+    texts: dict[Path, str] = {}
+    for edit in edits:
+        path = _target(folder, edit.file)
+        if path not in texts:
+            texts[path] = (
+                path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+            )
+        texts[path] = _replace(texts[path], edit)
+    for path, text in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(errors="surrogateescape"))
+
+
+def _target(folder: Path, file: str) -> Path:
+    name = PurePosixPath(file)
+    if name.suffix.lower() != ".md" or re.search(r"[\x00-\x1f\\:]|[^/]{200}", file):
+        raise BadEdit(f"{file!r} is not a Markdown file of the skill.")
+    path = folder.resolve() / name
+    hidden = any(part.startswith(".") for part in name.parts)
+    if name.is_absolute() or hidden or path.resolve() != path:
+        raise BadEdit(f"{file!r} is outside the skill's own files.")
+    if path.is_dir() or any(parent.is_file() for parent in path.parents):
+        raise BadEdit(f"{file!r} cannot be a file.")
+    return path
+
+
+def _replace(text: str, edit: Edit) -> str:
+    old, new = edit.old.replace("\r\n", "\n"), edit.new.replace("\r\n", "\n")
+    if not old and text:
+        raise BadEdit(f"{edit.file} exists, so `old` must quote the text to replace.")
+    found = list(re.finditer(_with_any_line_ends(old), text))
+    if len(found) != 1:
+        raise BadEdit(f"`old` occurs {len(found)} times in {edit.file}, not once: {old[:80]!r}")
+    # What old and new share at either end stays as it is on disk, mixed line ends included.
+    head = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    units = re.findall(r"\r\n|.", found[0][0], re.S)
+    middle = new[head : len(new) - tail]
+    if text.count("\r\n") * 2 > text.count("\n"):
+        middle = middle.replace("\n", "\r\n")
+    kept_head, kept_tail = "".join(units[:head]), "".join(units[len(units) - tail :])
+    return text[: found[0].start()] + kept_head + middle + kept_tail + text[found[0].end() :]
+
+
+def _with_any_line_ends(text: str) -> str:
+    return r"\r?\n".join(map(re.escape, text.split("\n")))

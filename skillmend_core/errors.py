@@ -1,0 +1,35 @@
+"""Failures that the user can act on. Each message names the cause and the remedy."""
+
+
+class SkillmendError(Exception):
+    """Something could not be done or checked. It is never a verdict."""
+
+    exit_code = 3
+
+
+class UsageError(SkillmendError):
+    """The arguments, the settings or an input file are wrong."""
+
+    exit_code = 2
+
+
+class LeakError(SkillmendError):
+    """The publisher refused a text. The message never holds what leaked."""
+
+
+class ModelUnavailable(SkillmendError):
+    """The model answers nothing for now: logged out, not installed, or out of reach."""
+
+
+class LimitReached(SkillmendError):
+    """The night's calls, spend or time ran out."""
+
+
+class NoModel(SkillmendError):
+    """A question came up under `--model none`. Work that waits for this is no error."""
+
+
+class AnswerPending(SkillmendError):
+    """A handoff question was written, and has no answer yet."""
+
+    exit_code = 75

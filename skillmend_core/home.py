@@ -1,0 +1,39 @@
+"""The user's own files, which nobody else may read."""
+
+import os
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from platformdirs import PlatformDirs
+
+_DIRS = PlatformDirs("skillmend", appauthor=False)
+
+
+def settings_file() -> Path:
+    return _DIRS.user_config_path / "config.toml"
+
+
+def cache_folder(name: str) -> Path:
+    """For what is safe to delete."""
+    return _private(_DIRS.user_cache_path, name)
+
+
+def data_folder(name: str) -> Path:
+    """For what would be lost."""
+    return _private(_DIRS.user_data_path, name)
+
+
+def _private(root: Path, name: str) -> Path:
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (root / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+    return root / name
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a private file so that a kill leaves the old text or the new, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=path.parent, prefix=".", suffix=".part", delete=False) as part:
+        part.write(text.encode(errors="replace"))
+        part.flush()
+        os.fsync(part.fileno())
+    Path(part.name).replace(path)

@@ -1,0 +1,41 @@
+"""A model gets one question and no tools, and returns one typed answer."""
+
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+A = TypeVar("A", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Question:
+    """Nothing in it may vary between runs: it is the key of the answer cache."""
+
+    role: str
+    # The long part that many questions share, such as the skill. It goes first, for prompt caches.
+    prefix: str
+    text: str
+    # Independent opinions on one question differ in these.
+    sample: int = 0
+    attempt: int = 0
+
+
+@dataclass(frozen=True)
+class Reply(Generic[A]):
+    answer: A
+    tokens: int
+    # None where the model does not say.
+    cost_usd: float | None = None
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """As `--model` spells it."""
+
+    @property
+    def family(self) -> str:
+        """Who made it. Reviewers of one family are less independent."""
+
+    def ask(self, question: Question, answer_type: type[A]) -> Reply[A]: ...

@@ -1,0 +1,119 @@
+"""The repository's skillmend.toml and the user's own config.toml."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from skillmend_core import home
+from skillmend_core.errors import UsageError
+from skillmend_core.git import Git
+
+FILE = "skillmend.toml"
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class NightLimits(_Table):
+    findings: PositiveInt = 10
+    model_calls: PositiveInt = 400
+    spend_usd: PositiveFloat = 20
+    minutes: PositiveFloat = 60
+    fixes_per_pull_request: PositiveInt = 3
+
+
+class SizeBudget(_Table):
+    skill_tokens: PositiveInt = 5_000
+    reference_tokens: PositiveInt = 20_000
+    allowance_tokens: NonNegativeInt = 250
+
+
+class ReviewSettings(_Table):
+    stance: Literal["neutral", "adversarial"] = "neutral"
+    rules: list[str] = []
+
+
+class LeakSettings(_Table):
+    allow: list[re.Pattern[str]] = []
+    forbidden: list[re.Pattern[str]] = []
+
+
+class Settings(_Table):
+    """What the repository's maintainers chose."""
+
+    version: Literal[1] = 1
+    forge: Literal["local", "github"] = "local"
+    issues_repo: str | None = None
+    trusted_logins: list[str] = ["github-actions[bot]"]
+    checks: list[str] = []
+    after_edit: str | None = None
+    allow_unproven: bool = True
+    mirrors: dict[str, list[str]] = {}
+    night: NightLimits = NightLimits()
+    size: SizeBudget = SizeBudget()
+    review: ReviewSettings = ReviewSettings()
+    leaks: LeakSettings = LeakSettings()
+
+
+class UserSettings(_Table):
+    """What only the user may choose."""
+
+    version: Literal[1] = 1
+    model: str = "none"
+    second_model: str | None = None
+    private_words: list[str] = []
+    repositories: list[Path] = []
+    file_publicly: bool = False
+
+
+T = TypeVar("T", bound=_Table)
+
+
+def settings_at(git: Git, commit: str) -> Settings | None:
+    """The settings in a commit, if it has the file."""
+    done = git.call("cat-file", "blob", f"{commit}:{FILE}")
+    return None if done.returncode else _parse(Settings, done.stdout, FILE)
+
+
+def load_settings(git: Git | None) -> Settings:
+    """Read from the default branch, so that a change cannot set the rules it is judged by."""
+    if git is None:
+        return Settings()
+    branch = git.default_branch
+    return (
+        settings_at(git, f"refs/heads/{branch}")
+        or settings_at(git, f"refs/remotes/origin/{branch}")
+        or Settings()
+    )
+
+
+def load_user_settings() -> UserSettings:
+    path = home.settings_file()
+    return _parse(UserSettings, path.read_bytes(), str(path)) if path.exists() else UserSettings()
+
+
+def _parse(kind: type[T], data: bytes, name: str) -> T:
+    try:
+        return kind.model_validate(tomllib.loads(data.decode("utf-8-sig")))
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{name} is not UTF-8. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{name} is not valid TOML: {error}. Mend that line.") from error
+    except ValidationError as error:
+        faults = "; ".join(
+            f"{'.'.join(map(str, fault['loc']))}: "
+            + ("unknown key" if fault["type"] == "extra_forbidden" else fault["msg"])
+            for fault in error.errors()
+        )
+        raise UsageError(f"{name}: {faults}. The keys are listed in docs/settings.md.") from error

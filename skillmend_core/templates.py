@@ -1,0 +1,61 @@
+"""Jinja files, and the filters that keep other people's text as text."""
+
+import re
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+_CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]+`)(?!`)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[#+=-]")
+# GitHub acts on mentions, issue references and links even when they are backslash-escaped.
+_LIVE = re.compile(
+    r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.I
+)
+JOINER = "\u2060"
+
+
+def inert(text: str) -> str:
+    """One line that mentions nobody, links nowhere and closes no issue: for titles and commits."""
+    return _LIVE.sub(JOINER, " ".join(text.split()))
+
+
+def prose(text: str) -> str:
+    """One paragraph of Markdown that shows the text and does nothing. Inline code is kept."""
+    parts = _CODE_SPAN.split(" ".join(text.split()))
+    parts[::2] = (_LIVE.sub(JOINER, _MARKUP.sub(r"\\\g<0>", part)) for part in parts[::2])
+    return "".join(parts)
+
+
+def unprose(markdown: str) -> str:
+    """The text that `prose` was given."""
+    parts = _CODE_SPAN.split(markdown.replace(JOINER, ""))
+    parts[::2] = (re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", part) for part in parts[::2])
+    return "".join(parts)
+
+
+def fence(text: str, language: str = "") -> str:
+    """A code block that the text cannot close, for pages and prompts alike."""
+    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    return f"{ticks}{language}\n{text.rstrip()}\n{ticks}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+@cache
+def _environment(package: str) -> Environment:
+    environment = Environment(
+        loader=PackageLoader(package),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        autoescape=lambda name: bool(name and ".html" in name),
+    )
+    environment.filters.update(inert=inert, prose=prose, fence=fence, count=count)
+    return environment
+
+
+def render(package: str, name: str, /, **values: object) -> str:
+    """Fill `templates/NAME.j2` of the package."""
+    return _environment(package).get_template(f"{name}.j2").render(values).strip() + "\n"

@@ -1,0 +1,1 @@
+"""Issues to decisions, edits and pull requests."""
