@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field
+from rapidfuzz.distance import Postfix, Prefix
 
 
 class Edit(BaseModel):
@@ -54,8 +54,8 @@ def _replace(text: str, edit: Edit) -> str:
     if len(found) != 1:
         raise BadEdit(f"`old` occurs {len(found)} times in {edit.file}, not once: {old[:80]!r}")
     # What old and new share at either end stays as it is on disk, mixed line ends included.
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
     units = re.findall(r"\r\n|.", found[0][0], re.S)
     middle = new[head : len(new) - tail]
     if text.count("\r\n") * 2 > text.count("\n"):
