@@ -1,0 +1,57 @@
+"""What became of a branch, as far as git can tell."""
+
+from typing import Literal
+
+from skillmend_core.git import Git
+
+_PATCH = (
+    *("-p", "-U0", "--text", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"),
+    *("--output-indicator-new=>", "--output-indicator-old=<"),
+)
+
+
+def fate(
+    git: Git, head: str, tip: str | None, mains: list[str]
+) -> Literal["open", "merged", "closed"]:
+    """`head` is where we last saw the branch, and `tip` where it is now, unless it was deleted."""
+    if any(_landed(git, head, main) for main in mains):
+        return "merged"
+    if tip is None:
+        return "closed"
+    if tip != head and any(_landed(git, tip, main) for main in mains):
+        # A branch that was reset to the default branch has "landed" too, but changed nothing.
+        base = git.query("merge-base", head, tip)
+        kept = base and set(_files(git, base, head)) & set(_files(git, base, tip))
+        return "merged" if kept else "closed"
+    return "open"
+
+
+def _landed(git: Git, head: str, main: str) -> bool:
+    base = git.query("merge-base", head, main)
+    if base == head:
+        return True
+    if base is None or base == main:
+        return False
+    # `git merge --squash` proposes a message that lists the commits.
+    if git.run("rev-list", "-1", f"--grep=^commit {head}$", f"{base}..{main}"):
+        return True
+    # A rebase or squash makes new commits, often with other lines around the same changes.
+    ours = _changed_lines(git.run("diff", *_PATCH, base, head))
+    paths = [f":(literal){name}" for name in _files(git, base, head)]
+    theirs = git.run("log", *_PATCH, "--format=", f"{base}..{main}", "--", *paths)
+    return bool(ours) and ours <= _changed_lines(theirs)
+
+
+def _files(git: Git, old: str, new: str) -> list[str]:
+    return git.run("diff", "--name-only", "--no-renames", "-z", old, new).split("\0")[:-1]
+
+
+def _changed_lines(patch: str) -> set[tuple[str, str]]:
+    lines, file = set(), ""
+    for line in patch.split("\n"):
+        if line.startswith("diff --git "):
+            file = line
+        elif line.startswith(("<", ">")):
+            lines.add((file, line))
+    # Where a diff puts an empty line is a matter of chance.
+    return {(file, line) for file, line in lines if line[1:].strip()} or lines
