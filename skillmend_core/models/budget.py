@@ -1,0 +1,103 @@
+"""What a run has spent on models, and whether it may spend more."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from time import monotonic
+
+from skillmend_core import size
+from skillmend_core.errors import AnswerPending, LimitReached, ModelUnavailable, NoModel
+from skillmend_core.models import A, Reply
+from skillmend_core.settings import NightLimits
+
+
+class Tally:
+    """The answers behind one finding, cached or not, so a rerun states the same figures."""
+
+    def __init__(self) -> None:
+        self._tokens: dict[str, int] = {}
+
+    def add(self, key: str, reply: Reply[A]) -> None:
+        self._tokens[key] = reply.tokens
+
+    @property
+    def calls(self) -> int:
+        return len(self._tokens)
+
+    @property
+    def tokens(self) -> int:
+        return sum(self._tokens.copy().values())
+
+
+class Budget:
+    """The totals of a run's real calls. An answer from the cache costs nothing."""
+
+    def __init__(self, limits: NightLimits, clock: Callable[[], float] = monotonic) -> None:
+        self.calls = 0
+        self.tokens = 0
+        self.cost_usd = 0.0
+        # Tokens in a prefix that the same model had already been sent.
+        self.reused_tokens = 0
+        self._limits = limits
+        self._clock = clock
+        self._deadline = clock() + limits.minutes * 60
+        self._lock = Lock()
+        self._sent: set[tuple[str, str]] = set()
+        self._running = 0
+        # Seconds in which any call was running: calls side by side share them.
+        self._busy = 0.0
+        self._counted_until = clock()
+
+    def can_afford(self, calls: int) -> bool:
+        """Whether so many more calls fit, at the average cost and pace so far."""
+        with self._lock:
+            share = calls / max(self.calls, 1)
+            return (
+                self.calls + self._running + calls <= self._limits.model_calls
+                and self.cost_usd * (1 + share) <= self._limits.spend_usd
+                and self._clock() + self._busy * share <= self._deadline
+            )
+
+    @contextmanager
+    def call(self) -> Iterator[None]:
+        """Count one call, unless it turns out to reach no model."""
+        with self._lock:
+            self._check()
+            self._change_running(+1)
+        made = 1
+        try:
+            yield
+        except (AnswerPending, NoModel, ModelUnavailable):
+            made = 0
+            raise
+        finally:
+            with self._lock:
+                self.calls += made
+                self._change_running(-1)
+
+    def spend(self, model: str, prefix: str, tokens: int, cost_usd: float | None) -> None:
+        with self._lock:
+            self.tokens += tokens
+            self.cost_usd += cost_usd or 0
+            if (model, prefix) in self._sent:
+                self.reused_tokens += min(size.tokens(prefix), tokens)
+            self._sent.add((model, prefix))
+
+    def _change_running(self, step: int) -> None:
+        now = self._clock()
+        if self._running:
+            self._busy += now - self._counted_until
+        self._counted_until = now
+        self._running += step
+
+    def _check(self) -> None:
+        reached = {
+            "model_calls": self.calls + self._running >= self._limits.model_calls,
+            "spend_usd": self.cost_usd >= self._limits.spend_usd,
+            "minutes": self._clock() >= self._deadline,
+        }
+        for setting in filter(reached.get, reached):
+            raise LimitReached(
+                f"The run reached its limit of {setting} = {getattr(self._limits, setting):g}. "
+                "Run again to go on, or raise it in skillmend.toml."
+            )
