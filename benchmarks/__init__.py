@@ -1,0 +1,1 @@
+"""Whole-process timings against peers. Run one as `python -m benchmarks.NAME CORPUS`."""

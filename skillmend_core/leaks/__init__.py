@@ -1,0 +1,5 @@
+"""The leak scan: what must not be published, and what no model should see."""
+
+from skillmend_core.leaks.scanner import Leak, Scanner
+
+__all__ = ["Leak", "Scanner"]

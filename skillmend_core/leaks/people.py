@@ -1,0 +1,75 @@
+"""E-mail addresses, and the places where their owners publish them on purpose."""
+
+import re
+
+from skillmend_core.leaks.places import is_placeholder_domain, is_stock_domain
+from skillmend_core.leaks.rule import Looks, Rule, lead_in, words
+
+_FILE_ENDINGS = words(
+    """png jpg jpeg gif svg webp avif ico js mjs ts tsx jsx json md txt yml yaml toml py sh css html
+    service socket timer patch tgz zip gz lock rb pdf csv"""
+)
+# Mailboxes of a role, and those that documentation makes up.
+_NOBODY = words(
+    """support help info contact hello sales security privacy legal press abuse admin team dev ops
+    oncall alerts billing feedback opensource conduct postmaster webmaster notifications bot ci
+    action actions user username name email you me your someone test foo bar example john jane
+    john.doe jane.doe johndoe jdoe alice bob first.last firstname.lastname customer recipient sender"""
+)
+
+
+def _address(match: re.Match[str]) -> Looks:
+    name, host = match["name"].lower(), match["host"].lower()
+    if (
+        name == "git"
+        or re.search(r"no[-_]?reply", match["value"], re.IGNORECASE)
+        or is_stock_domain(host)
+        or host.rpartition(".")[2] in _FILE_ENDINGS
+        or host == "openssh.com"
+        or re.search(r"://[^\s/]*$", lead_in(match, 200))
+        or match.string.startswith("(", match.end())
+        and "." not in name
+        and len(name) <= 2
+    ):
+        return Looks.HARMLESS
+    made_up = name in _NOBODY or name.startswith("your") or len(name) == 1
+    return Looks.EXAMPLE if made_up or is_placeholder_domain(host) else Looks.REAL
+
+
+RULES = (
+    Rule(
+        "email",
+        "email",
+        cue=r"\w@[A-Za-z0-9-]+\.[A-Za-z0-9]",
+        pattern=r"""(?<![A-Za-z0-9])(?P<value>(?P<name>[A-Za-z0-9][\w.+-]{0,63}+)
+            @(?P<host>(?:[A-Za-z0-9-]{1,63}+\.){1,8}[A-Za-z]{2,24}+))(?![0-9])""",
+        judge=_address,
+    ),
+)
+
+_MANIFEST = re.compile(
+    r"(?:^|/)(?:(?:package|plugin|marketplace|composer|manifest|gemini-extension|metadata)\.json"
+    r"|(?:pyproject|Cargo)\.toml|setup\.(?:py|cfg)|Chart\.yaml|pom\.xml|[^/]*\.gemspec)$"
+)
+_CREDITS = re.compile(
+    r"(?i)(?:^|/)(?:authors|contributors|maintainers|codeowners|licen[cs]e|notice|copying|citation"
+    r"|code_of_conduct|security|\.mailmap)(?:\.(?:md|txt|rst|cff))?$"
+)
+_ROLE = rb"(?i:author|maintainer|owner|contributor|developer)"
+
+
+def is_byline(data: bytes, offset: int, file: str) -> bool:
+    """Whether the address at the offset is the one that a file's author signs with."""
+    before = data[max(0, offset - 300) : offset]
+    line = before.rpartition(b"\n")[2]
+    if _MANIFEST.search(file):
+        return bool(
+            re.search(_ROLE, line) or (re.search(_ROLE, before) and re.search(rb"email|<$", line))
+        )
+    if data.startswith(b"---") and offset < data.find(b"\n---", 0, 10_000):
+        return bool(re.search(_ROLE + rb"[\w-]*:(?:.*|(?:.*\n){1,2}\s+email:.*)\Z", before))
+    signed = re.match(
+        rb"\W*(?:Copyright (?:\(|\xc2\xa9|\d)|__(?:author|email)__|SPDX-File)|\W*@author|[#/* ]*[#/*] Author:",
+        line,
+    )
+    return bool(_CREDITS.search(file) or (file and signed))

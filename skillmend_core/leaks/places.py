@@ -1,0 +1,184 @@
+"""Home folders, internal hosts and private addresses."""
+
+import re
+
+from skillmend_core.leaks.rule import Looks, Rule, lead_in, words
+
+_SHARED_ACCOUNTS = words(
+    """user users username user_name user-name name you yourname me myuser myname someone somebody
+    example foo bar xxx x u shared public default all guest runner runneradmin node app appuser
+    ubuntu debian ec2-user vscode codespace codespaces jovyan linuxbrew circleci travis jenkins git
+    vagrant docker nonroot root admin administrator www www-data coder gitpod claude agent sandbox
+    test testuser demo pi site postgres deploy dev developer devuser builder build ci worker me.md
+    index login other nobody airflow gradle path project projects"""
+)
+_STOCK_NAMES = words("alice bob john jane johndoe janedoe john.doe jane.doe jdoe doe")
+_STOCK_DOMAINS = words(
+    """example test invalid localhost company mycompany yourcompany your-company acme domain
+    yourdomain your-domain mydomain myorg your-org yourorg org contoso myapp yourapp foo bar"""
+)
+
+
+def is_stock_domain(host: str) -> bool:
+    labels = host.lower().split(".")
+    return labels[-1] in ("test", "invalid", "localhost", "example") or "example" in labels[-3:]
+
+
+def is_placeholder_domain(host: str) -> bool:
+    return any(
+        label in _STOCK_DOMAINS or label.startswith("your")
+        for label in host.lower().split(".")[-2:-1]
+    )
+
+
+def _account(name: str) -> Looks:
+    name = name.lower()
+    if name in _SHARED_ACCOUNTS or name.startswith(("your", "my_", "my-", "xxx")):
+        return Looks.HARMLESS
+    return Looks.EXAMPLE if name in _STOCK_NAMES else Looks.REAL
+
+
+# What may stand before a home folder: a drive, a mount, a compiler's flag, or no path at all.
+_ROOT = re.compile(
+    r"(?:^|[^\w.~/\\}>)\]-]|[^\w][>)\]]|\s-[A-Za-z]|[\s\"'(=]/[a-zA-Z]|^/[a-zA-Z]|://|/(?:mnt|cygdrive|host_mnt)(?:/[a-z])?"
+    r"|/(?:var|usr|export|nfs|data|host|Volumes/[\w ]+|Volumes/Data)|wsl(?:\$|\.localhost)[\\/]+[\w.-]+|<\w+>|file/|\.\.\.|\s[ab])[\\/]*$",
+    re.ASCII,
+)
+
+
+def _home(match: re.Match[str]) -> Looks:
+    before = lead_in(match, 60)
+    windows = re.search(r"(?<![A-Za-z])[A-Za-z]:$", before)
+    if match["folder"] not in ("Users", "home") and not windows:
+        return Looks.HARMLESS
+    if re.search(r"\.(?:html?|[jt]sx?|vue|php|md|css|png|svg|json|py)$", match["name"]):
+        return Looks.HARMLESS
+    looks = _account(match["name"])
+    is_route = re.search(r"(?:GET|POST|PUT|PATCH|DELETE) $|(?:href|to)=.$", before)
+    if looks is Looks.REAL and (is_route or not _ROOT.search(before)):
+        return Looks.EXAMPLE
+    return looks
+
+
+_PRIVATE_ENDINGS = "internal|corp|lan|intranet|intra|localdomain|local|home\\.arpa|ts\\.net"
+_PUBLIC_ENDINGS = (
+    "com|net|org|io|dev|co|ai|cloud|app|tech|edu|gov|jp|de|uk|fr|cn|kr|eu|us|ca|au|in|nl"
+)
+_WELL_KNOWN_HOST = re.compile(
+    r"(?:^|\.)(?:docker|containers|google|minikube|lima|orb)\.internal$|^localhost\.|^(?:ec2|compute)\.internal$"
+    r"|^(?:kubernetes\.default\.|default\.)?(?:svc\.)?cluster\.local$|^(?:com|org|net|io|java|jdk|sun|android|kotlin)\."
+)
+_CODE_NAMES = words(
+    """self this settings env config threading os sys process window module exports options opts args
+    claude agents storage chrome browser compose docker-compose vars values api_config rc development
+    production package data state ctx context props scope flags meta type types"""
+)
+_STOCK_LABELS = _STOCK_DOMAINS | words(
+    """default namespace ns monitoring istio-system kube-system production prod staging observability
+    svc cluster service services api app db database host hostname server backend frontend web my
+    internal corp local name registry vault redis postgres primary replica proxy"""
+)
+
+
+def _host(match: re.Match[str]) -> Looks:
+    host = match["value"].lower()
+    labels = host.split(".")
+    named = re.search(rf"\.(?:{_PRIVATE_ENDINGS})$", host)
+    nested = re.search(
+        rf"\.(?:corp|internal|intranet|intra)\.(?:[\w-]+\.)+(?:{_PUBLIC_ENDINGS})$", f".{host}"
+    )
+    if not (named or nested) or is_stock_domain(host) or _WELL_KNOWN_HOST.search(host):
+        return Looks.HARMLESS
+    before, after = lead_in(match), match.string[match.end() : match.end() + 2]
+    addressed = before.endswith(("://", "@")) or re.match(r":\d", after)
+    if not addressed:
+        if (
+            after.startswith("(")
+            or labels[0] in _CODE_NAMES
+            or re.search(r"(?:import|package|^\s*from|using) $|\w/$|[\s\"'`/]\.$|^\.$", before)
+        ):
+            return Looks.HARMLESS
+        # `thing.local` is as often an attribute as a machine.
+        if (
+            len(labels) == 2
+            and labels[1] in ("local", "internal")
+            and not re.search(r"[\d-]", host)
+            and not re.search(r"(?i)(?:host|ssh|ping|server)\w*\W{1,4}$", before)
+        ):
+            return Looks.EXAMPLE
+    own = labels[:-1]
+    stock = all(label in _STOCK_LABELS or label.startswith(("my-", "your")) for label in own)
+    in_stock_namespace = (
+        host.endswith(".svc.cluster.local")
+        and len(labels) > 3
+        and labels[-4] in ("default", "namespace", "istio-system", "kube-system", "monitoring")
+    )
+    return (
+        Looks.EXAMPLE if stock or in_stock_namespace or is_placeholder_domain(host) else Looks.REAL
+    )
+
+
+_TEXTBOOK_ADDRESS = re.compile(
+    r"(?:10\.[01]\.[0-2]|192\.168\.[01]|172\.1[67]\.0)\.(?:1|2|10|100|254)|10\.1\.2\.3|10\.10\.10\.10|10\.96\.0\.10?"
+)
+
+
+def _address(match: re.Match[str]) -> Looks:
+    octets = [int(octet) for octet in match["value"].split(".")]
+    first, second, _, last = octets
+    private = (
+        first == 10
+        or (first == 172 and 16 <= second <= 31)
+        or (first, second) == (192, 168)
+        or (first == 100 and 64 <= second <= 127)
+    )
+    if not private or max(octets) > 255:
+        return Looks.HARMLESS
+    is_version = re.search(
+        r"(?i)(?:version|release|build|ver|§|section)\W{0,4}$|\w[=~<>]=$", lead_in(match)
+    )
+    if is_version or last in (0, 255) or _TEXTBOOK_ADDRESS.fullmatch(match["value"]):
+        return Looks.EXAMPLE
+    return Looks.REAL
+
+
+RULES = (
+    Rule(
+        "home-folder",
+        "home_path",
+        cue=r"[/\\](?:Users|home)[/\\]|:[/\\]+(?i:users)[/\\]",
+        # A name is in ASCII, or else is a whole folder's: prose may follow it with no space.
+        pattern=r"""(?P<value>[/\\](?P<folder>(?i:users)|home)[/\\]{1,4}
+            (?P<name>[\w\x80-\xff][\w.\x80-\xff-]{0,40}(?:[ ][A-Z][a-z]{1,20})?(?=[/\\])|\w(?:[\w.-]{0,40}\w)?))""",
+        judge=_home,
+    ),
+    # Claude Code names a project's log folder after its path, with dashes for separators.
+    Rule(
+        "dashed-home-folder",
+        "home_path",
+        cue=r"-(?:Users|home)-",
+        pattern=r"(?<![\w-])(?P<value>(?:[A-Za-z]-|-mnt-[a-z])?-(?:Users|home)-(?P<name>\w+)[\w-]*+)",
+        judge=lambda match: _account(match["name"]),
+    ),
+    Rule(
+        "internal-host",
+        "internal_host",
+        cue=rf"(?i)\.(?:{_PRIVATE_ENDINGS})\b|\b(?:corp|internal|intranet)\.[\w.-]+\.(?:{_PUBLIC_ENDINGS})\b",
+        pattern=r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][._-])(?<!--)(?P<value>[A-Za-z0-9][A-Za-z0-9-]*+(?:\.[A-Za-z0-9][A-Za-z0-9-]*+)++)(?!_\w)",
+        judge=_host,
+    ),
+    Rule(
+        "private-address",
+        "private_ip",
+        cue=r"(?:10|172|192|100)\.\d{1,3}\.\d{1,3}\.\d",
+        pattern=r"(?<![A-Za-z0-9])(?<!\d\.)(?P<value>1\d{1,2}(?:\.\d{1,3}){3})(?![A-Za-z0-9]|\.\d)",
+        judge=_address,
+    ),
+    Rule(
+        "private-address-6",
+        "private_ip",
+        cue=r"(?i)\bfd[0-9a-f]{2}:[0-9a-f]{1,4}:",
+        pattern=r"(?i)(?<![\w:])(?P<value>fd[0-9a-f]{2}(?::[0-9a-f]{1,4}){2}(?::{1,2}[0-9a-f]{1,4}){1,5})(?![\w:])",
+        judge=lambda match: Looks.EXAMPLE if match["value"].startswith("fd12:3456") else Looks.REAL,
+    ),
+)

@@ -1,0 +1,200 @@
+"""The four questions that the product asks about a text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from skillmend_core.leaks.reading import Reading, decode, encode
+from skillmend_core.leaks.rule import Category, Looks
+from skillmend_core.leaks.rules import built_in_hits, is_forbidden_file
+from skillmend_core.leaks.words import whole_words, word_patterns
+from skillmend_core.settings import LeakSettings
+
+_NO_SETTINGS = LeakSettings()
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Where a leak is, never what it is. `text[start:end]` is the value."""
+
+    line: int
+    category: Category
+    rule: str
+    start: int
+    end: int
+
+
+class _Match(NamedTuple):
+    start: int
+    end: int
+    category: Category
+    rule: str
+    value: str
+    looks: Looks = Looks.REAL
+
+
+class Scanner:
+    def __init__(
+        self, settings: LeakSettings = _NO_SETTINGS, private_words: Iterable[str] = ()
+    ) -> None:
+        self._settings = settings
+        self._words = tuple(private_words)
+        self._word_patterns = word_patterns(self._words)
+
+    def with_words(self, words: Iterable[str]) -> "Scanner":
+        """A scanner that knows these private words too."""
+        return Scanner(self._settings, (*self._words, *words))
+
+    def scan(self, text: str, file: str = "") -> list[Leak]:
+        return self.name_leaks(file) + _leaks(text, self._reported(text, file))
+
+    def name_leaks(self, file: str) -> list[Leak]:
+        """The leak that a file such as .env is, whatever it holds."""
+        forbidden = is_forbidden_file(file) and not self._allows(file)
+        return [Leak(1, "forbidden", "forbidden-file", 0, 0)] if forbidden else []
+
+    def new_leaks(self, text: str, known: str, file: str = "") -> list[Leak]:
+        """The leaks whose value does not already stand in `known`, which is public."""
+        matches = self._reported(text, file)
+        old = self._standing_in(known, matches)
+        return self.name_leaks(file) + _leaks(text, [m for m in matches if m.value not in old])
+
+    def added(self, before: str, after: str, file: str) -> list[Leak]:
+        """The leaks on lines that `before` lacks. A credential counts each time it is written."""
+        matches = self._reported(after, file)
+        old = self._standing_in(before, [m for m in matches if m.category != "credential"])
+        lines = _added_lines(before, after) if matches else set()
+        leaks = [] if before else self.name_leaks(file)
+        for leak in _leaks(after, [m for m in matches if m.value not in old]):
+            spanned = range(leak.line, leak.line + after.count("\n", leak.start, leak.end - 1) + 1)
+            if new := lines.intersection(spanned):
+                leaks.append(replace(leak, line=min(new)))
+        return leaks
+
+    def redact(self, text: str) -> str:
+        """Mask every leak, and what only might be one. A repository's `allow` has no say here."""
+        pieces = []
+        done = 0
+        for match in self._matches(text, ""):
+            if match.start >= done:
+                pieces += [text[done : match.start], f"[{match.category}]"]
+            done = max(done, match.end)
+        return "".join([*pieces, text[done:]])
+
+    def _allows(self, value: str) -> bool:
+        return any(pattern.search(value) for pattern in self._settings.allow)
+
+    def _reported(self, text: str, file: str) -> list[_Match]:
+        matches = self._matches(text, file)
+        return [m for m in matches if m.looks is Looks.REAL and not self._allows(m.value)]
+
+    def _matches(self, text: str, file: str) -> list[_Match]:
+        """In order, and the longer first."""
+        reading = Reading(text)
+        matches = [
+            _Match(
+                *reading.span(start, end),
+                category,
+                rule,
+                reading.data[start:end].decode(errors="replace"),
+                looks,
+            )
+            for start, end, category, rule, looks in built_in_hits(reading.data, file)
+        ]
+        matches = _in_characters(reading.source, matches)
+        if self._word_patterns or self._settings.forbidden:
+            # Both spellings count: `\n` is a line end in JSON, and starts a name in C:\nimbus.
+            matches += self._own_matches(text)
+            if reading.data != reading.source:
+                matches += self._own_matches_in(reading)
+        return sorted(matches, key=lambda match: (match.start, -match.end))
+
+    def _own_matches(self, text: str) -> Iterator[_Match]:
+        """Those of the user's words and the repository's patterns."""
+        for pattern in self._word_patterns:
+            for start, end in whole_words(pattern, text):
+                yield _Match(start, end, "private_word", "private-word", text[start:end])
+        for number, pattern in enumerate(self._settings.forbidden, 1):
+            by_line = re.compile(pattern.pattern, pattern.flags | re.MULTILINE)
+            for found in by_line.finditer(text.replace("\r\n", "\n\n")):
+                if found[0]:
+                    yield _Match(*found.span(), "forbidden", f"forbidden-{number}", found[0])
+
+    def _own_matches_in(self, reading: Reading) -> list[_Match]:
+        plain = decode(reading.data)
+        matches = list(self._own_matches(plain))
+        offsets = {0: 0}
+        done = 0
+        for offset in _edges(matches):
+            offsets[offset] = offsets[done] + len(encode(plain[done:offset]))
+            done = offset
+        moved = [_Match(*reading.span(offsets[m.start], offsets[m.end]), *m[2:]) for m in matches]
+        return _in_characters(reading.source, moved)
+
+    def _standing_in(self, known: str, matches: list[_Match]) -> set[str]:
+        """The values that the known text has whole, and not as part of a longer name or number."""
+        if not matches:
+            return set()
+        plain = decode(Reading(known).data)
+        own = {m.value.casefold() for text in (known, plain) for m in self._own_matches(text)}
+        return {
+            value
+            for value, category in {(match.value, match.category) for match in matches}
+            if (
+                value.casefold() in own
+                if category in ("private_word", "forbidden")
+                else _stands_whole(value, plain)
+            )
+        }
+
+
+def _stands_whole(value: str, text: str) -> bool:
+    starts = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][._-])" if value[0].isalnum() else ""
+    whole = rf"{starts}{re.escape(value)}(?![._-]?[A-Za-z0-9])"
+    return value in text and bool(re.search(whole, text))
+
+
+def _edges(matches: list[_Match]) -> list[int]:
+    return sorted({offset for match in matches for offset in (match.start, match.end)})
+
+
+def _in_characters(source: bytes, matches: list[_Match]) -> list[_Match]:
+    """Turn offsets in UTF-8 into offsets in the text."""
+    offsets = {0: 0}
+    done = 0
+    for offset in _edges(matches):
+        offsets[offset] = offsets[done] + len(source[done:offset].translate(None, _CONTINUATIONS))
+        done = offset
+    return [m._replace(start=offsets[m.start], end=offsets[m.end]) for m in matches]
+
+
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
+
+
+def _leaks(text: str, matches: list[_Match]) -> list[Leak]:
+    """One leak for each place and category, though several rules may match there."""
+    leaks = []
+    line, done = 1, 0
+    reached: dict[Category, int] = {}
+    for start, end, category, rule, *_ in matches:
+        line += text.count("\n", done, start)
+        done = start
+        if end > reached.get(category, 0) and (
+            start >= reached.get(category, 0) or "\n" in text[start:end]
+        ):
+            leaks.append(Leak(line, category, rule, start, end))
+            reached[category] = end
+    return leaks
+
+
+def _added_lines(before: str, after: str) -> set[int]:
+    """A line that only moved, or whose line end changed, is not added."""
+    unused = Counter(line.strip("\r\ufeff") for line in before.split("\n"))
+    added = set()
+    for number, line in enumerate((line.strip("\r\ufeff") for line in after.split("\n")), 1):
+        unused[line] -= 1
+        if unused[line] < 0:
+            added.add(number)
+    return added
