@@ -1,7 +1,9 @@
 """What a gate is given, and what it returns. "Could not check" is an exception, not a verdict."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from difflib import unified_diff
+from functools import cached_property
+from typing import Literal, Protocol, TypeVar
 
 from skillmend_core.skill import Skill
 
@@ -10,12 +12,46 @@ GateName = Literal["verify-diff", "skill-review", "publicity-review"]
 
 @dataclass(frozen=True)
 class Change:
-    """One skill in two checkouts."""
+    """Some files' texts before and after. A file that does not exist is empty."""
+
+    files: dict[str, tuple[str, str]]
+    # What it is meant to do. Untrusted text.
+    intent: str
+
+    @cached_property
+    def diff(self) -> str:
+        return "\n".join(
+            line
+            for name, (old, new) in self.files.items()
+            for line in unified_diff(
+                old.split("\n"), new.split("\n"), f"a/{name}", f"b/{name}", lineterm=""
+            )
+        )
+
+    def lines(self, signs: str) -> str:
+        """The lines that were added (`+`), removed (`-`) or both."""
+        return "\n".join(
+            line[1:]
+            for line in self.diff.split("\n")
+            if line[:1] in tuple(signs) and not line.startswith(("--- a/", "+++ b/"))
+        )
+
+
+@dataclass(frozen=True)
+class SkillChange(Change):
+    """One skill in two checkouts. File names are relative to its folder."""
 
     before: Skill
     after: Skill
-    # What it is meant to do. Untrusted text.
-    intent: str
+
+    @classmethod
+    def between(cls, before: Skill, after: Skill, intent: str) -> "SkillChange":
+        pairs = {
+            name: (before.texts.get(name, ""), after.texts.get(name, ""))
+            for name in {**before.texts, **after.texts}
+        }
+        changed = {name: (old, new) for name, (old, new) in pairs.items() if old != new}
+        return cls(changed, intent, before, after)
 
 
 @dataclass(frozen=True)
@@ -24,14 +60,28 @@ class Verdict:
     result: Literal["pass", "revise", "fatal"]
     # One short line for the pull request, written by code, with no model's or user's words.
     summary: str
-    # What the editor must mend. These and the notes may hold a model's words, never a leak.
+    # These may hold a model's words. Objections block, warnings go to the top, notes go last.
     objections: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def passed(self) -> bool:
+        return self.result == "pass"
 
-class Gate(Protocol):
-    def check(self, change: Change) -> Verdict:
+
+C_contra = TypeVar("C_contra", bound=Change, contravariant=True)
+
+
+class Gate(Protocol[C_contra]):
+    def check(self, change: C_contra) -> Verdict:
         """The free half: no model."""
 
-    def judge(self, change: Change) -> Verdict:
-        """The paid half, for a change that passed every gate's `check`. It sums up both."""
+    def judge(self, change: C_contra) -> Verdict:
+        """The paid half, for a change that passed every gate's `check`."""
+
+
+def quotes(quote: str, *texts: str) -> bool:
+    """Whether code can find a model's quotation, white space aside."""
+    quote = " ".join(quote.split())
+    return len(quote) > 2 and any(quote in " ".join(text.split()) for text in texts)

@@ -1,0 +1,1 @@
+"""publicity-review: may the added lines be published?"""

@@ -1,0 +1,51 @@
+"""The gate. It judges added lines only, and its objections never repeat what it found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from gates.verdict import Change, Verdict
+from skillmend_core.leaks import Scanner
+from skillmend_core.models import Question
+from skillmend_core.models.asker import Asker
+from skillmend_core.templates import render
+
+_REMEDY = "Say it in general terms, or name where the value is configured."
+
+
+class PrivateDetails(BaseModel):
+    kinds: list[
+        Literal["a customer or partner", "a person", "unreleased plans", "money", "an incident"]
+    ] = Field(description="Each kind of private detail in the added lines. Usually empty.")
+
+
+@dataclass(frozen=True)
+class PublicityReview:
+    scanner: Scanner
+    asker: Asker
+
+    def check(self, change: Change) -> Verdict:
+        found = [
+            (file, leak)
+            for file, (old, new) in change.files.items()
+            for leak in self.scanner.added(old, new, file)
+        ]
+        if not found:
+            return Verdict("publicity-review", "pass", "no leak in the added lines")
+        kinds = ", ".join(sorted({leak.category for _, leak in found}))
+        objections = (
+            f"{f}:{leak.line} adds a leak ({leak.category}). {_REMEDY}" for f, leak in found
+        )
+        return Verdict("publicity-review", "revise", f"a leak ({kinds})", tuple(objections))
+
+    def judge(self, change: Change) -> Verdict:
+        if not change.lines("+").strip():
+            return Verdict("publicity-review", "pass", "")
+        prefix = render(__package__, "private")
+        text = render(__package__, "added", change=change)
+        kinds = self.asker.ask(Question("publicity", prefix, text), PrivateDetails).kinds
+        if not kinds:
+            return Verdict("publicity-review", "pass", "a model saw no private detail")
+        objection = f"The added text gives private detail about {', '.join(kinds)}. {_REMEDY}"
+        return Verdict("publicity-review", "revise", "private business detail", (objection,))

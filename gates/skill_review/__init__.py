@@ -1,0 +1,1 @@
+"""skill-review: lint and the rules for edits, then two independent reviewers."""

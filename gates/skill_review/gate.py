@@ -1,0 +1,78 @@
+"""The gate. Only what a change makes worse counts against it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+from gates.skill_review.budget import overrun
+from gates.skill_review.guard import guard
+from gates.skill_review.lint import Problem, lint
+from gates.skill_review.panel import Panel
+from gates.verdict import Change, SkillChange, Verdict
+from gates.verify_diff.contest import fall
+from gates.verify_diff.stage import Stage
+from skillmend_core.prompt import references_for, show_skill
+from skillmend_core.settings import SizeBudget
+
+OVER_BUDGET = "over the size budget"
+
+
+@dataclass(frozen=True)
+class SkillReview:
+    panel: Panel
+    stage: Stage
+    size: SizeBudget
+    # The bot's own edits answer for more than a person's: new lint warnings, size and permissions.
+    by_bot: bool = True
+
+    def check(self, change: SkillChange) -> Verdict:
+        guarded = guard(change, by_bot=self.by_bot)
+        if not guarded.passed:
+            return guarded
+        problems = self._new_problems(change)
+        blocking = [p for p in problems if p.severity == "error" or self._binds_bot(p)]
+        if blocking:
+            return Verdict("skill-review", "revise", "new lint problems", _lines(blocking))
+        if self.by_bot and (excess := overrun(change.before, change.after, self.size)):
+            objection = f"The edit is {excess} tokens {OVER_BUDGET}. Rewrite or delete; add less."
+            return Verdict("skill-review", "revise", OVER_BUDGET, (objection,))
+        summary = "no new lint error" if problems else "no new lint problem"
+        return Verdict("skill-review", "pass", summary, (), guarded.warnings, _lines(problems))
+
+    def judge(self, change: SkillChange) -> Verdict:
+        shown = {*change.files, *references_for(change.before, change.lines("+-"))}
+        play = partial(fall, self.stage, before=change.before, after=change.after)
+        return self.panel.judge(change, show_skill(change.before, shown), "skill", play)
+
+    def _binds_bot(self, problem: Problem) -> bool:
+        return self.by_bot and not problem.rule.startswith("size")
+
+    def _new_problems(self, change: SkillChange) -> list[Problem]:
+        old = Counter(map(_identity, lint(change.before, self.size) if change.before.text else []))
+        new = []
+        for problem in lint(change.after, self.size):
+            old[_identity(problem)] -= 1
+            if old[_identity(problem)] < 0:
+                new.append(problem)
+        return new
+
+
+@dataclass(frozen=True)
+class GeneralReview:
+    """The same reviewers, for files that are no skill."""
+
+    panel: Panel
+
+    def check(self, change: Change) -> Verdict:
+        return Verdict("skill-review", "pass", "")
+
+    def judge(self, change: Change) -> Verdict:
+        return self.panel.judge(change, "You review a change to a repository.\n", "general")
+
+
+def _identity(problem: Problem) -> tuple[str, str, str]:
+    return problem.file, problem.rule, problem.message
+
+
+def _lines(problems: list[Problem]) -> tuple[str, ...]:
+    return tuple(f"{p.file}:{p.line}: {p.message} ({p.rule})" for p in problems)

@@ -1,0 +1,65 @@
+"""The repository's own check commands. Only what newly fails counts."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skillmend_core.environment import run_child, without_secrets
+from skillmend_core.errors import SkillmendError
+
+TIMEOUT_SECONDS = 900
+_SHELL_COULD_NOT_RUN = (126, 127)
+_FAILURE = re.compile(r"fail|error|not ok|[✗✘✖]|^\S+:\d+", re.I)
+# Line numbers, counts, times and addresses shift from run to run; `test_2` is a name.
+_SHIFTING = re.compile(r"0x[0-9a-f]+|(?<![\w\[])\d+(?:\.\d+)?|\x1b\[[0-9;]*m|[=_-]{2,}")
+
+
+def run_command(
+    command: str, root: Path, extra: Mapping[str, str] | None = None
+) -> tuple[int, str]:
+    """The exit code and the output. No token or key is in its environment."""
+    env = {**without_secrets(), **(extra or {})}
+    done = run_child(["sh", "-c", command], cwd=root, env=env, timeout=TIMEOUT_SECONDS)
+    return done.returncode, (done.stdout + done.stderr).replace(str(root), ".")
+
+
+@dataclass
+class Commands:
+    commands: Sequence[str]
+    _baseline: dict[tuple[str, Path], tuple[int, str]] = field(default_factory=dict)
+
+    def new_failures(self, before: Path, after: Path) -> list[str]:
+        """The old text is checked only when the new one fails, and then once."""
+        failures = []
+        for command in self.commands:
+            code, output = run_command(command, after)
+            if code == 0:
+                continue
+            if (command, before) not in self._baseline:
+                self._baseline[command, before] = run_command(command, before)
+            old_code, old_output = self._baseline[command, before]
+            if old_code in _SHELL_COULD_NOT_RUN and code == old_code:
+                raise SkillmendError(
+                    f"The check `{command}` could not be started. Install what it needs, "
+                    "or take it out of `checks` in skillmend.toml."
+                )
+            old_lines = _failure_lines(old_output) if old_code else []
+            new_lines = _without(_failure_lines(output), old_lines)
+            if new_lines or not old_code:
+                shown = "\n".join(new_lines[:10]) or _steady(output)[-500:]
+                failures.append(f"`{command}` newly fails: {shown}".strip())
+        return failures
+
+
+def _steady(text: str) -> str:
+    return _SHIFTING.sub("#", text).strip()
+
+
+def _failure_lines(output: str) -> list[str]:
+    return [_steady(line)[:300] for line in output.splitlines() if _FAILURE.search(line)]
+
+
+def _without(lines: list[str], old: list[str]) -> list[str]:
+    return list((Counter(lines) - Counter(old)).elements())

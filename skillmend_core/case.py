@@ -1,0 +1,95 @@
+"""A finding with its history on the forge, and what follows from that history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from skillmend_core.finding import Finding, digest
+from skillmend_core.forge import Thread
+from skillmend_core.markers import Attempt, Grounds, Report, Sighting, Status
+from skillmend_core.skill import Skill
+
+# The first, and two more on new grounds.
+MAX_ATTEMPTS = 3
+PENDING: tuple[Status, ...] = ("ready", "proposed")
+_SETTLED: tuple[Status, ...] = ("rejected", "merged", "declined")
+
+
+@dataclass
+class Case:
+    # Its issue, or the pull request on which a maintainer asked for a change.
+    thread: Thread
+    index: int
+    finding: Finding
+    approved: bool = True
+    report: Report | None = None
+    # Maintainers' logs are evidence. Other people's affect only the order of work.
+    logs: dict[str, Sighting] = field(default_factory=dict)
+    other_logs: int = 0
+    requests: int = 0
+    attempts: list[Attempt] = field(default_factory=list)
+    comments: list[int] = field(default_factory=list)
+
+    @property
+    def ref(self) -> str:
+        """`12` for the first finding of issue 12, then `12.2`."""
+        return f"{self.thread.number}.{self.index}".removesuffix(".1")
+
+    @property
+    def last(self) -> Attempt | None:
+        return self.attempts[-1] if self.attempts else None
+
+    @property
+    def status(self) -> Status | None:
+        return self.last.status if self.last else None
+
+    @property
+    def grounds(self) -> Grounds:
+        text = digest(self.finding.skill, self.finding.text)
+        return Grounds(text=text, logs=len(self.logs), requests=self.requests)
+
+    @property
+    def merged(self) -> Attempt | None:
+        """The newest attempt whose fix was merged. GitHub closes the issue before we see that."""
+        if self.status in PENDING and self.thread.state == "completed":
+            return self.last
+        return next((a for a in reversed(self.attempts) if a.status == "merged"), None)
+
+    @property
+    def has_tries_left(self) -> bool:
+        counted = [a for a in self.attempts if a.status not in ("stale", "no-room")]
+        return len(counted) < MAX_ATTEMPTS
+
+    @property
+    def has_new_grounds(self) -> bool:
+        """Whether something has happened since the last attempt that would earn another."""
+        if self.last is None or self.last.status in ("working", "stale"):
+            return True
+        if self.last.status in PENDING:
+            return False
+        then, now = self.last.grounds, self.grounds
+        if now.requests > then.requests:
+            return True
+        if self.last.status == "declined":
+            return False
+        if self.last.status == "merged":
+            return any(log.after_fix == self.last.number for log in self.logs.values())
+        return now.text != then.text or (now.logs > then.logs and self.last.status != "parked")
+
+    @property
+    def is_due(self) -> bool:
+        unfinished = self.status in ("working", "stale")
+        return self.approved and (unfinished or (self.has_new_grounds and self.has_tries_left))
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status in _SETTLED and not self.has_new_grounds
+
+    def targets(self, skills: Sequence[Skill]) -> list[Skill]:
+        """The skills that it may mean: by path where that is known, else by name."""
+        name = self.finding.skill.lower().strip("/").removesuffix("/skill.md")
+        path = self.report.skill if self.report else None
+        return (
+            [s for s in skills if s.path == path and name in (s.name.lower(), s.path.lower())]
+            or [s for s in skills if s.path.lower() == name]
+            or [s for s in skills if s.name.lower() == name.rpartition(":")[2]]
+        )

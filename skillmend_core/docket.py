@@ -1,0 +1,130 @@
+"""Read the forge's issues into cases, believing only those whom the repository trusts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from skillmend_core.case import Case
+from skillmend_core.errors import SkillmendError
+from skillmend_core.finding import Finding, UnreadableIssue, digest, read_findings, visible
+from skillmend_core.forge import Comment, Forge, Issue
+from skillmend_core.markers import (
+    Attempt,
+    Marker,
+    Notice,
+    Report,
+    Sightings,
+    has_marker,
+    read_marker,
+)
+from skillmend_core.settings import Settings
+from skillmend_core.skill import Skill
+
+LABEL = "skillmend"
+_COMMAND = re.compile(r"\s*/skillmend[ \t]+(\w+)[ \t]*(.*)", re.I)
+
+
+@dataclass(frozen=True)
+class Trust:
+    forge: Forge
+    settings: Settings
+
+    def __call__(self, login: str) -> bool:
+        named = (name.lower() for name in self.settings.trusted_logins)
+        return login.lower() in named or self.forge.is_maintainer(login)
+
+    def markers(self, comments: Sequence[Comment]) -> list[tuple[Comment, Marker]]:
+        """The markers that count."""
+        marked = (c for c in comments if has_marker(c.body) and self(c.author))
+        return [(c, marker) for c in marked if (marker := read_marker(c.body, trusted=True))]
+
+    def commands(self, comments: Sequence[Comment], verb: str) -> list[list[str]]:
+        """The arguments of each maintainer's comment that starts `/skillmend VERB`."""
+        return [
+            re.findall(r"\w+(?:\.\d+)?", match[2].lower())
+            for comment in comments
+            if (match := _COMMAND.match(comment.body))
+            and match[1].lower() == verb
+            and self.forge.is_maintainer(comment.author)
+        ]
+
+
+@dataclass
+class Docket:
+    cases: list[Case] = field(default_factory=list)
+    # Issues meant for us that cannot be understood, and why.
+    unreadable: list[tuple[Issue, str]] = field(default_factory=list)
+    # The notices already given, by issue number and key.
+    notices: set[tuple[int, str]] = field(default_factory=set)
+    # One issue that cannot be checked does not hold up the others.
+    errors: list[str] = field(default_factory=list)
+
+
+def approval_code(issue: Issue) -> str:
+    """An approval names this, so it lapses when the text changes."""
+    return digest(issue.title, issue.body)
+
+
+def attempts_in(markers: Sequence[Marker], finding: int) -> list[Attempt]:
+    """In order. Where two runs raced to record one, the first comment holds."""
+    own = [m for m in markers if isinstance(m, Attempt) and m.finding == finding]
+    return sorted({a.number: a for a in reversed(own)}.values(), key=lambda a: a.number)
+
+
+def read_docket(trust: Trust, skills: Sequence[Skill], *, closed_too: bool = False) -> Docket:
+    docket = Docket()
+    ours: dict[Issue, list[Finding]] = {}
+    for issue in trust.forge.issues(closed_too=closed_too):
+        try:
+            if findings := read_findings(issue.body) or _free_form(issue, skills):
+                ours[issue] = findings
+        except UnreadableIssue as fault:
+            ours[issue] = []
+            docket.unreadable.append((issue, str(fault)))
+    comments = trust.forge.comments(list(ours))
+    for issue, findings in ours.items():
+        try:
+            _read_issue(docket, trust, issue, findings, comments.get(issue.number, []))
+        except SkillmendError as error:
+            docket.errors.append(f"Issue {issue.number}: {error}")
+    return docket
+
+
+def _free_form(issue: Issue, skills: Sequence[Skill]) -> list[Finding]:
+    """An issue with our label is one finding, about the one skill that it names."""
+    if LABEL not in map(str.lower, issue.labels):
+        return []
+    text = f"{issue.title}\n\n{visible(issue.body)}".strip()
+    for place in (issue.title, text):
+        words = set(re.findall(r"[a-z0-9]+(?:[-_][a-z0-9]+)*", place.lower()))
+        named = {s.name for s in skills if s.name.lower() in words}
+        if len(named) == 1:
+            return [Finding(skill=named.pop(), category="other", description=text, direction="")]
+    raise UnreadableIssue("it does not name exactly one of this repository's skills")
+
+
+def _read_issue(
+    docket: Docket, trust: Trust, issue: Issue, findings: list[Finding], comments: list[Comment]
+) -> None:
+    markers = [marker for _, marker in trust.markers(comments)]
+    docket.notices |= {(issue.number, m.key) for m in markers if isinstance(m, Notice)}
+    own = trust(issue.author)
+    approved = own or [approval_code(issue)] in (a[:1] for a in trust.commands(comments, "approve"))
+    head = read_marker(issue.body, trusted=own)
+    report = head if isinstance(head, Report) else None
+    retries = trust.commands(comments, "retry")
+    reopenings = sum(map(trust, trust.forge.reopeners(issue))) if issue.reopened else 0
+    claimed = [read_marker(comment.body, trusted=False) for comment in comments]
+    for index, finding in enumerate(findings, 1):
+        case = Case(issue, index, finding, approved, report if own else None)
+        case.attempts = attempts_in(markers, index)
+        case.requests = reopenings + sum(
+            str(index) in named or not any(map(str.isdigit, named)) for named in retries
+        )
+        case.logs = dict(case.report.logs if case.report else {})
+        for marker in markers:
+            if isinstance(marker, Sightings) and marker.finding == index:
+                case.logs |= marker.logs
+        heard = (m for m in claimed if isinstance(m, Sightings) and m.finding == index)
+        case.other_logs = len({log for m in heard for log in m.logs} - case.logs.keys())
+        docket.cases.append(case)

@@ -1,0 +1,114 @@
+"""A finding, and the form that it has in an issue."""
+
+import re
+from hashlib import sha256
+from typing import Literal, get_args
+
+from pydantic import BaseModel
+
+from skillmend_core.templates import prose, unprose
+
+Category = Literal["ambiguity", "missing-branch", "wrong-default", "rules-conflict", "other"]
+
+_LABELS = {
+    "target skill": "skill",
+    "category": "category",
+    "description": "description",
+    "suggested fix direction": "direction",
+}
+_LABEL = "|".join(_LABELS)
+_FINDING = re.compile(r"#{2,4}\s*finding\s*#?\d+\b.*", re.I)
+# `**Label:** text` as people vary it, or the `### Label` that an issue form writes.
+_FIELD = re.compile(
+    rf"(?:[-*]\s+)?\*\*({_LABEL})\s*(?:[:：]\*\*|\*\*\s*[:：])(.*)|###\s+({_LABEL})", re.I
+)
+_COUNT = re.compile(r"\**findings\**\s*:\**\s*(\d{1,6})", re.I)
+_OTHER_SECTION = re.compile(r"#{1,6}\s.*|\*\*producer version.*|-{3,}", re.I)
+_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
+# What a maintainer cannot see on the page, they have not approved.
+_HIDDEN = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)|(?<!\\)<!--[^`]{0,4000}?-->", re.S | re.M)
+
+
+class Finding(BaseModel, frozen=True):
+    """One problem in one skill. Its text is untrusted, whoever filed it."""
+
+    skill: str
+    category: Category
+    description: str
+    direction: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.description}\n\n{self.direction}".strip()
+
+
+class UnreadableIssue(Exception):
+    """The message says what the issue lacks, and holds none of its text."""
+
+
+def digest(*texts: str) -> str:
+    return sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
+
+
+def visible(body: str) -> str:
+    return _HIDDEN.sub("", body.replace("\r\n", "\n").removeprefix("\ufeff")).strip()
+
+
+def write_finding(finding: Finding) -> str:
+    return (
+        "### Finding 1\n"
+        f"**Target skill:** {prose(finding.skill)}\n"
+        f"**Category:** {finding.category}\n"
+        f"**Description:** {prose(finding.description)}\n"
+        f"**Suggested fix direction:** {prose(finding.direction)}\n\n"
+        "Findings: 1\n"
+    )
+
+
+def read_findings(body: str) -> list[Finding]:
+    """The findings in an issue's body. Empty if it does not use the form."""
+    sections: list[dict[str, str]] = []
+    field = fence = None
+    stated = None
+    for line in map(str.strip, visible(body).split("\n")):
+        if fence or _FENCE.match(line):
+            fence = _fence_after(line, fence)
+        elif _FINDING.fullmatch(line):
+            sections.append({})
+            field = None
+        elif match := _FIELD.fullmatch(line):
+            field, line = _LABELS[(match[1] or match[3]).lower()], match[2] or ""
+            if not sections or field in sections[-1]:
+                sections.append({})
+        elif match := _COUNT.fullmatch(line):
+            field, stated = None, int(match[1])
+        elif _OTHER_SECTION.fullmatch(line):
+            field = None
+        if field:
+            sections[-1][field] = f"{sections[-1].get(field, '')}\n{line}"
+    if not any("skill" in section for section in sections):
+        return []
+    if stated not in (None, len(sections)):
+        raise UnreadableIssue(f"it counts {stated} findings, but holds {len(sections)}")
+    return [_finding(number, section) for number, section in enumerate(sections, 1)]
+
+
+def _fence_after(line: str, fence: str | None) -> str | None:
+    if fence is None:
+        return line[: len(line) - len(line.lstrip(line[0]))]
+    return None if line.startswith(fence) and not line.strip(fence[0]) else fence
+
+
+def _finding(number: int, section: dict[str, str]) -> Finding:
+    values = {field: unprose(section.get(field, "")).strip() for field in _LABELS.values()}
+    if not values["skill"] or not values["description"]:
+        raise UnreadableIssue(f"finding {number} lacks a target skill or a description")
+    category = re.sub(r"[\s_]+", "-", values["category"].strip("`").lower())
+    return Finding.model_validate(
+        {
+            "skill": values["skill"].split("\n")[0].strip("`'\" "),
+            "category": category if category in get_args(Category) else "other",
+            "description": values["description"],
+            "direction": "" if values["direction"] == "_No response_" else values["direction"],
+        }
+    )

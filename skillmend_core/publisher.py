@@ -1,0 +1,158 @@
+"""The one door out. Everything that is published passes the leak scan here."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from skillmend_core.docket import LABEL, Trust
+from skillmend_core.errors import LeakError, SkillmendError
+from skillmend_core.forge import Comment, Forge, Issue, IssueState, PullRequest, Thread
+from skillmend_core.git import Git
+from skillmend_core.leaks import Leak, Scanner
+from skillmend_core.markers import Attempt, Marker, Sightings, read_marker, with_marker
+
+NOTIFY_VARIABLE = "SKILLMEND_NOTIFY"
+
+
+@dataclass
+class Publisher:
+    """`known` is text that is published already, such as the skill: to repeat it leaks nothing."""
+
+    trust: Trust
+    git: Git
+    scanner: Scanner
+    dry_run: bool = False
+    # What a dry run would have published, as (what, text).
+    withheld: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def _forge(self) -> Forge:
+        return self.trust.forge
+
+    def masked(self, text: str, known: str = "") -> str:
+        """For text that is still of use with a leak blanked, such as a reason or CI output."""
+        return self.scanner.redact(text) if self.scanner.new_leaks(text, known) else text
+
+    def create_labels(self) -> None:
+        if self._clear("a label", LABEL):
+            self._forge.create_labels({LABEL: "A problem in a skill, for skillmend to mend"})
+
+    def file_issue(self, title: str, marker: Marker, text: str, known: str) -> Issue | None:
+        if self._clear("an issue", f"{title}\n\n{text}", known, marker):
+            return self._forge.create_issue(title, with_marker(marker, text), [LABEL])
+        return None
+
+    def set_state(self, issue: Issue, state: IssueState) -> None:
+        if self._clear(f"the state of issue {issue.number}", state):
+            self._forge.set_issue_state(issue, state)
+
+    def post(
+        self,
+        thread: Thread,
+        marker: Marker,
+        text: str,
+        known: str = "",
+        previous: Attempt | None = None,
+    ) -> None:
+        """Add the comment, or rewrite the one with this marker's key.
+
+        An attempt is rewritten only from the `previous` state that the caller saw.
+        """
+        if not self._clear(f"a comment on {thread.number}", text, known, marker):
+            return
+        body = with_marker(marker, text)
+        comment, found = self.find(thread, marker) or (None, None)
+        if isinstance(marker, Attempt) and found not in (previous, marker):
+            raise SkillmendError(f"Another run is at work on {thread.number}. Let it finish.")
+        if comment is None:
+            self._forge.add_comment(thread, body)
+        elif comment.body.strip() != body.strip():
+            self._forge.edit_comment(thread, comment, body)
+
+    def find(self, thread: Thread, like: Marker) -> tuple[Comment, Marker] | None:
+        """The comment that `post` would rewrite. Each person has sightings of their own."""
+        for comment in self._forge.thread_comments(thread):
+            marker = read_marker(comment.body, trusted=False)
+            if marker and (marker.kind, marker.key) == (like.kind, like.key):
+                me = self._forge.login()
+                shared = me is None or not isinstance(like, Sightings)
+                if comment.author == me or (shared and self.trust(comment.author)):
+                    return comment, marker
+        return None
+
+    def push(self, branch: str, commit: str, expected: str | None, base: str, known: str) -> None:
+        """Scan the branch's name and each commit that is new, then move the branch."""
+        published = [base, expected] if expected else [base]
+        for new in self.git.run("rev-list", commit, "--not", *published).split():
+            self._refuse("a commit", self._leaks_in(new, known))
+        if self._clear(f"the branch {branch}", branch, known):
+            self._forge.push(branch, commit, expected)
+
+    def propose(
+        self,
+        branch: str,
+        pull: PullRequest | None,
+        title: str,
+        marker: Marker,
+        text: str,
+        known: str,
+    ) -> PullRequest | None:
+        """Open the branch's pull request, or bring the open one up to date."""
+        body = with_marker(marker, text)
+        if not self._clear("a pull request", f"{title}\n\n{text}", known, marker):
+            return pull
+        if pull is None:
+            return self._forge.open_pull_request(branch, title, body)
+        if (pull.title, pull.body.strip()) != (title, body.strip()):
+            self._forge.edit_pull_request(pull, title, body)
+            return self._forge.pull_request(pull.number)
+        return pull
+
+    def withdraw(self, pull: PullRequest) -> None:
+        if self._clear(f"the state of pull request {pull.number}", "closed"):
+            self._forge.close_pull_request(pull)
+
+    def _leaks_in(self, commit: str, known: str) -> list[Leak]:
+        header = self.git.run("show", "-s", "--format=%an <%ae>%n%cn <%ce>%n%B", commit)
+        names = self.git.run("diff-tree", "-rz", "--name-only", "--diff-filter=d", f"{commit}^!")
+        files = [name for name in names.split("\0") if name]
+        leaks = self.scanner.new_leaks("\n".join([header, *files]), known)
+        for file in files:
+            before, after = (
+                self.git.query("cat-file", "blob", f"{ref}:{file}") or ""
+                for ref in (f"{commit}^", commit)
+            )
+            # What the skill already says may be repeated in its scenarios and its mirrors.
+            leaks += self.scanner.added(f"{before}\n{known}", after, file)
+        return leaks
+
+    def _clear(self, what: str, text: str, known: str = "", marker: Marker | None = None) -> bool:
+        """Raise on a leak. Else say whether the write is to be made."""
+        whole = with_marker(marker, text) if marker else text
+        self._refuse(what, self.scanner.new_leaks(whole, known))
+        if self.dry_run:
+            self.withheld.append((what, text))
+        return not self.dry_run
+
+    def _refuse(self, what: str, leaks: Sequence[Leak]) -> None:
+        if leaks:
+            kinds = ", ".join(sorted({leak.category for leak in leaks}))
+            raise LeakError(
+                f"The leak scan stopped {self.masked(what)} ({kinds}). "
+                "If that text is public, add it to leaks.allow in skillmend.toml."
+            )
+
+
+def notify(scanner: Scanner, title: str, text: str) -> None:
+    """Send a notice to the apprise URLs in the environment, if there are any."""
+    if not (urls := os.environ.get(NOTIFY_VARIABLE, "").split()):
+        return
+    try:
+        from apprise import Apprise, NotifyFormat
+    except ImportError as error:
+        raise SkillmendError(f"{NOTIFY_VARIABLE} needs the `notify` extra. Install it.") from error
+    service = Apprise()
+    title, text = scanner.redact(title), scanner.redact(text)
+    added = all(service.add(url) for url in urls)
+    if not (service.notify(text, title, body_format=NotifyFormat.TEXT) and added):
+        raise SkillmendError(f"A notice could not be sent. Check the URLs in {NOTIFY_VARIABLE}.")
