@@ -1,0 +1,35 @@
+"""A skill's files: their names, their size and the links between them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gates.skill_review.lint.problem import Problem, quoted, warning
+from skillmend_core.markup.links import dead_links
+from skillmend_core.size import tokens
+from skillmend_core.skill import SKILL_FILE, Skill
+
+if TYPE_CHECKING:
+    from skillmend_core.settings import SizeBudget
+
+
+def file_name(skill: Skill) -> Iterator[Problem]:
+    if skill.main_file != SKILL_FILE:
+        message = f"Some clients find only `{SKILL_FILE}`, in that letter case. Rename the file."
+        yield warning(skill.main_file, 1, "file-name", message)
+
+
+def links(skill: Skill) -> Iterator[Problem]:
+    for link in dead_links(skill):
+        remedy = f"Write {quoted(link.moved_to)}." if link.moved_to else "Mend or remove it."
+        message = f"{quoted(link.target)} leads to no file. {remedy}"
+        yield warning(link.file, link.line, "dead-link", message)
+
+
+def size(skill: Skill, budget: "SizeBudget") -> Iterator[Problem]:
+    main = tokens(skill.text)
+    if main > budget.skill_tokens:
+        message = f"The file is over {budget.skill_tokens:,} tokens. Try `skillmend trim`."
+        yield warning(skill.main_file, 1, "size", message)
+    if sum(map(tokens, skill.texts.values())) - main > budget.reference_tokens:
+        message = f"The skill's other Markdown files are over {budget.reference_tokens:,} tokens."
+        yield warning(skill.main_file, 1, "size-references", message)

@@ -1,0 +1,138 @@
+"""Frontmatter, by the Agent Skills spec and Claude Code's extra keys."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from gates.skill_review.lint.problem import Problem, quoted, warning
+from skillmend_core.skill import Skill
+
+_NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
+_TAG = re.compile(r"</?[A-Za-z][\w-]*( [^<>]{0,200})?/?>")
+_BOOLEANS = ("true", "false", "yes", "no", "on", "off", "1", "0")
+_MAX_LISTED = 1536
+
+# Each says what is wrong with a value, or nothing.
+Check = Callable[[object], str | None]
+
+
+def _text(limit: int | None = None) -> Check:
+    def check(value: object) -> str | None:
+        if isinstance(value, list | dict):
+            return "is read as a list or a table, not as text. Put it in quotes"
+        if limit and len(str(value).strip()) > limit:
+            return f"is longer than the {limit:,} characters that the spec allows. Shorten it"
+        return None
+
+    return check
+
+
+def _one_of(*words: str) -> Check:
+    fault = f"is none of {', '.join(words)}"
+    return lambda value: None if str(value).lower() in words else fault
+
+
+def _table(value: object) -> str | None:
+    return None if isinstance(value, dict) else "should be a table of `key: value` lines"
+
+
+def _words(value: object) -> str | None:
+    items = value if isinstance(value, list) else [value]
+    return None if all(isinstance(i, str) for i in items) else "should be text, or a list of texts"
+
+
+def _anything(_: object) -> None:
+    """Claude Code shows `argument-hint: [file]` as it is written."""
+
+
+_KEYS: dict[str, Check] = {
+    "name": _text(64),
+    "description": _text(1024),
+    "license": _text(),
+    "compatibility": _text(500),
+    "metadata": _table,
+    "allowed-tools": _words,
+    "when_to_use": _text(),
+    "argument-hint": _anything,
+    "arguments": _words,
+    "disable-model-invocation": _one_of(*_BOOLEANS),
+    "user-invocable": _one_of(*_BOOLEANS),
+    "disallowed-tools": _words,
+    "model": _text(),
+    "effort": _one_of("low", "medium", "high", "xhigh", "max"),
+    "context": _one_of("fork"),
+    "agent": _text(),
+    "background": _one_of(*_BOOLEANS),
+    "hooks": _table,
+    "paths": _words,
+    "shell": _one_of("bash", "powershell"),
+}
+
+
+def loading(skill: Skill) -> Iterator[Problem]:
+    file, header = skill.main_file, skill.header
+    if "\0" in skill.text[:100]:
+        yield Problem(file, 1, "encoding", "error", "The file is not UTF-8. Save it as UTF-8.")
+    elif header.error:
+        message = f"The frontmatter {header.error}, so the skill loses its metadata."
+        yield Problem(file, header.error_line, "frontmatter", "error", message)
+
+
+def fields(skill: Skill) -> Iterator[Problem]:
+    if any(loading(skill)):
+        return
+    for check in (_keys, _name, _description):
+        for line, rule, message in check(skill):
+            yield warning(skill.main_file, line, rule, message)
+
+
+def _keys(skill: Skill) -> Iterator[tuple[int, str, str]]:
+    seen = set()
+    for key in skill.header.keys:
+        name, value = quoted(key.name), skill.frontmatter[key.name]
+        if key.name in seen:
+            yield key.line, "duplicate-key", f"{name} is set twice. Keep one."
+        elif key.name not in _KEYS:
+            if (meant := _meant(key.name)) and meant not in skill.frontmatter:
+                yield key.line, "misspelt-key", f"No client reads {name}. Write `{meant}`."
+        elif value is not None and (fault := _KEYS[key.name](value)):
+            rule = key.name if key.name in ("name", "description") else "field"
+            yield key.line, rule, f"{name} {fault}."
+        seen.add(key.name)
+
+
+def _meant(key: str) -> str | None:
+    """Keys of one's own, such as `version`, are common and harmless. A near miss is neither."""
+    from difflib import get_close_matches
+
+    spelt = key[:40].lower().replace("_", "-")
+    return next(iter(get_close_matches(spelt, _KEYS, 1, 0.8)), None)
+
+
+def _name(skill: Skill) -> Iterator[tuple[int, str, str]]:
+    value, line = skill.frontmatter.get("name"), skill.header.line_of("name")
+    if isinstance(value, list | dict):
+        return
+    name = "" if value is None else str(value).strip()
+    if not name:
+        yield line, "name", "There is no `name`, which the spec requires. Add the folder's name."
+    elif not _NAME.fullmatch(name) or name != name.lower():
+        yield line, "name", "`name` may hold only lowercase letters, digits and single hyphens."
+    elif name != skill.name:
+        yield line, "name", f"`name` differs from the folder's name, {quoted(skill.name)}."
+    if re.search("claude|anthropic", name, re.I):
+        yield line, "name", "claude.ai refuses a `name` that holds `claude` or `anthropic`."
+
+
+def _description(skill: Skill) -> Iterator[tuple[int, str, str]]:
+    text, line = skill.description, skill.header.line_of("description")
+    if not text and not isinstance(skill.frontmatter.get("description"), list | dict):
+        message = "There is no `description`. Say what the skill does and when to use it."
+        yield line, "description", message
+    if _TAG.search(text):
+        yield line, "description", "claude.ai refuses a `description` that holds an XML tag."
+    when = skill.frontmatter.get("when_to_use")
+    if isinstance(when, str) and len(text) + len(when) > _MAX_LISTED:
+        message = (
+            f"Claude Code cuts `description` plus `when_to_use` at {_MAX_LISTED:,} characters."
+        )
+        yield line, "description", message

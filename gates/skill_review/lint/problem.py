@@ -1,0 +1,24 @@
+"""What a rule reports."""
+
+from typing import Literal, NamedTuple
+
+
+class Problem(NamedTuple):
+    # Relative to the skill's folder.
+    file: str
+    line: int
+    rule: str
+    # An error means that the skill will not load, or loses its metadata.
+    severity: Literal["error", "warning"]
+    # It holds no line number and no count, so that it stays the same when the text around it moves.
+    message: str
+
+
+def warning(file: str, line: int, rule: str, message: str) -> Problem:
+    return Problem(file, line, rule, "warning", message)
+
+
+def quoted(text: str) -> str:
+    """A skill's own words, short and on one line."""
+    words = " ".join(text[:200].replace("`", "'").split())
+    return f"`{words}`" if len(words) <= 80 else f"`{words[:79]}…`"

@@ -1,0 +1,66 @@
+"""The entries of `allowed-tools`, and the commands that they cover."""
+
+import re
+from collections.abc import Iterable
+
+from skillmend_core.allowed_tools import programs, shell
+
+_ENTRY_PIECE = re.compile(r"[()]|[\s,]+|[^()\s,]+")
+
+
+def entries_of(value: object) -> list[str]:
+    """From a YAML list, or a string split by spaces or commas outside parentheses."""
+    if isinstance(value, list):
+        return [entry for item in value if isinstance(item, str) for entry in entries_of(item)]
+    entries: list[list[str]] = [[]]
+    depth = 0
+    for piece in _ENTRY_PIECE.findall(value if isinstance(value, str) else ""):
+        depth = max(0, depth + (piece == "(") - (piece == ")"))
+        if depth == 0 and (piece[0] == "," or piece[0].isspace()):
+            entries.append([])
+        else:
+            entries[-1].append(piece)
+    return ["".join(pieces) for pieces in entries if pieces]
+
+
+def bash_pattern(entry: str) -> str | None:
+    """What a Bash entry matches, with `*` for any text. None for another tool."""
+    if entry in ("Bash", "*"):
+        return "*"
+    if not (entry.startswith("Bash(") and entry.endswith(")")):
+        return None
+    return re.sub(r":\*$", " *", " ".join(entry[5:-1].split()))
+
+
+class Grant:
+    """The commands that some entries pre-approve."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self.patterns = [pattern for pattern in map(bash_pattern, entries) if pattern]
+
+    def matches(self, part: shell.Part) -> bool:
+        text = part.text
+        return any(_matches(pattern, text) for pattern in self.patterns)
+
+    def allows(self, part: shell.Part) -> bool:
+        writes = any(re.match(r"[&\d]?>", word) for word in part.words)
+        return (part.words[0] in programs.UNASKED and not writes) or self.matches(part)
+
+
+def covers(entries: Iterable[str], command: str) -> bool:
+    """Whether each part of the command runs without asking."""
+    return all(map(Grant(entries).allows, shell.parts(command)))
+
+
+def _matches(pattern: str, text: str) -> bool:
+    first, *rest = pattern.split("*")
+    if not rest:
+        return text == pattern
+    if not text.startswith(first):
+        return rest == [""] and first == f"{text} "
+    position = len(first)
+    for piece in rest[:-1]:
+        if (found := text.find(piece, position)) < 0:
+            return False
+        position = found + len(piece)
+    return text[position:].endswith(rest[-1])

@@ -1,0 +1,1 @@
+"""A skill's text: its frontmatter, its Markdown and its links."""

@@ -1,0 +1,95 @@
+"""Faults in a skill that code can both fix and check."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rapidfuzz.distance import Postfix, Prefix
+
+from skillmend_core.allowed_tools import shell
+from skillmend_core.allowed_tools.coverage import gaps
+from skillmend_core.allowed_tools.entries import Grant, entries_of
+from skillmend_core.edit import Edit
+from skillmend_core.markup.frontmatter import read_frontmatter
+from skillmend_core.markup.frontmatter_edits import repaired, with_allowed_tool
+from skillmend_core.markup.links import dead_links, relinked
+from skillmend_core.skill import Skill
+
+
+@dataclass(frozen=True)
+class Fault:
+    rule: Literal["frontmatter", "dead-link", "allowed-tools"]
+    file: str
+    # Only ever the skill's own text: a link's target, or the entry that would cover its command.
+    subject: str
+
+
+def faults(skill: Skill) -> list[Fault]:
+    """All that `mend` can mend now."""
+    found = [Fault("frontmatter", skill.main_file, "")] if _repaired(skill) else []
+    found += [
+        Fault("dead-link", link.file, link.target)
+        for link in dead_links(skill)
+        if relinked(skill.texts[link.file], [link]) != skill.texts[link.file]
+    ]
+    return list(dict.fromkeys(found + _tool_faults(skill)))
+
+
+def denied_faults(skill: Skill, command: str) -> list[Fault]:
+    """Those that explain why the command was denied."""
+    if skill.header.error:
+        return _lost_grant(skill, command)
+    grant, candidates = Grant(skill.allowed_tools), _tool_faults(skill)
+    found = []
+    for part in shell.parts(command):
+        fitting = [fault for fault in candidates if Grant([fault.subject]).matches(part)]
+        if fitting and not grant.allows(part):
+            found.append(max(fitting, key=lambda fault: len(fault.subject)))
+    return list(dict.fromkeys(found))
+
+
+def mend(skill: Skill, fault: Fault) -> list[Edit]:
+    """The smallest edits after which the fault is gone. None if the skill does not have it."""
+    if fault.file not in skill.texts:
+        return []
+    old, new = skill.texts[fault.file], None
+    if fault.rule == "dead-link":
+        wanted = fault.file, fault.subject
+        new = relinked(old, (x for x in dead_links(skill) if (x.file, x.target) == wanted))
+    elif fault.rule == "frontmatter" and fault.file == skill.main_file:
+        new = _repaired(skill)
+    elif fault in _tool_faults(skill):
+        new = with_allowed_tool(old, fault.subject)
+    return [_edit(fault.file, old, new)] if new and new != old else []
+
+
+def _repaired(skill: Skill) -> str | None:
+    return repaired(skill.text) if skill.header.error else None
+
+
+def _lost_grant(skill: Skill, command: str) -> list[Fault]:
+    """Frontmatter that does not load takes its `allowed-tools` with it."""
+    meant = read_frontmatter(_repaired(skill) or "").fields.get("allowed-tools")
+    lost = any(map(Grant(entries_of(meant)).matches, shell.parts(command)))
+    return [Fault("frontmatter", skill.main_file, "")] if lost else []
+
+
+def _tool_faults(skill: Skill) -> list[Fault]:
+    entries = dict.fromkeys(gap.entry for gap in gaps(skill) if gap.entry)
+    return [
+        Fault("allowed-tools", skill.main_file, entry)
+        for entry in entries
+        if with_allowed_tool(skill.text, entry)
+    ]
+
+
+def _edit(file: str, old: str, new: str) -> Edit:
+    """What differs, with enough text around it to occur only once."""
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
+    margin = 20
+    while True:
+        start, kept = max(head - margin, 0), max(tail - margin, 0)
+        quoted = old[start : len(old) - kept]
+        if old.find(quoted) == old.rfind(quoted):
+            return Edit(file=file, old=quoted, new=new[start : len(new) - kept])
+        margin *= 2
