@@ -1,0 +1,88 @@
+"""Claude Code's CLI."""
+
+import json
+from http import HTTPStatus
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from skillmend_core.models import A, Question, Reply
+from skillmend_core.models.answers import InvalidAnswer, read_reply
+from skillmend_core.models.cli import Cli, files
+from skillmend_core.models.strict import strict_schema
+from skillmend_core.templates import render
+
+_OPTIONS = (
+    *("--print", "--output-format=json", "--no-session-persistence", "--max-turns=4"),
+    # --bare would lose a subscription's login, and --restricted one in the user's settings.
+    *("--tools=", "--safe-mode", "--strict-mcp-config", "--setting-sources=user"),
+    "--disable-slash-commands",
+)
+_VARIABLES = {
+    # Otherwise `@path` sends that file, even with no tools.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "2",
+}
+_MISSED_THE_SCHEMA = ("error_max_structured_output_retries", "error_max_turns")
+
+
+class _Usage(BaseModel):
+    input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+    cache_read_input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class _Result(BaseModel):
+    subtype: str
+    is_error: bool
+    result: str = ""
+    errors: list[str] = []
+    api_error_status: int | None = None
+    structured_output: dict[str, Any] | None = None
+    total_cost_usd: float | None = None
+    usage: _Usage = _Usage()
+
+
+class Claude(Cli):
+    program = "claude"
+    package = "@anthropic-ai/claude-code"
+    family = "anthropic"
+    login = "Run `claude auth login`, or set CLAUDE_CODE_OAUTH_TOKEN or ANTHROPIC_API_KEY."
+    login_variables = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_CLIENT_")
+
+    def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
+        result = self._result(question, answer_type)
+        tokens, cost = sum(vars(result.usage).values()), result.total_cost_usd
+        said = " ".join([result.result, *result.errors])
+        if result.subtype in _MISSED_THE_SCHEMA:
+            raise InvalidAnswer(said, tokens, cost)
+        if result.is_error:
+            logged_out = "not logged in" in said.lower()
+            status = HTTPStatus.UNAUTHORIZED if logged_out else result.api_error_status
+            raise self._failure(status, said)
+        answer = result.structured_output
+        text = result.result if answer is None else json.dumps(answer)
+        return read_reply(text, answer_type, tokens, cost)
+
+    def check_login(self) -> None:
+        done = self._run(["auth", "status"], variables=_VARIABLES)
+        if done.returncode:
+            raise self._failure(HTTPStatus.UNAUTHORIZED, "says `claude auth status`")
+
+    def _result(self, question: Question, answer_type: type[BaseModel]) -> _Result:
+        # The CLI marks the end of the system prompt for the prompt cache.
+        with files({"system.md": render(__package__, "system", prefix=question.prefix)}) as folder:
+            arguments = [
+                *_OPTIONS,
+                *self._model_option,
+                f"--system-prompt-file={folder / 'system.md'}",
+                f"--json-schema={json.dumps(strict_schema(answer_type))}",
+            ]
+            prompt = render(__package__, "question", text=question.text)
+            done = self._run(arguments, prompt, _VARIABLES)
+        try:
+            return _Result.model_validate_json(done.stdout)
+        except ValidationError:
+            raise self._failure(None, done.stderr or done.stdout) from None

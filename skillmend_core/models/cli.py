@@ -1,0 +1,62 @@
+"""What the agents' CLIs share: each call runs in an empty folder, with no secret but its login."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from subprocess import CompletedProcess, TimeoutExpired
+from tempfile import TemporaryDirectory
+from typing import ClassVar
+
+from skillmend_core.environment import for_model, run_child
+from skillmend_core.errors import ModelUnavailable, SkillmendError
+from skillmend_core.models.failures import TIMEOUT_SECONDS, failure, too_slow
+
+FOLDER_PREFIX = "skillmend-ask-"
+
+
+class Cli:
+    program: ClassVar[str]
+    package: ClassVar[str]
+    family: str
+    # How to log in, and how the names of the variables that hold the login start.
+    login: ClassVar[str]
+    login_variables: ClassVar[tuple[str, ...]]
+
+    def __init__(self, model: str = "", *, timeout: float = TIMEOUT_SECONDS) -> None:
+        self.name = f"{self.program}:{model}" if model else self.program
+        self._model_option = [f"--model={model}"] if model else []
+        self._timeout = timeout
+
+    def _run(
+        self, arguments: Sequence[str], stdin: str = "", variables: Mapping[str, str] | None = None
+    ) -> CompletedProcess[str]:
+        found = shutil.which(self.program)
+        if not found:
+            raise ModelUnavailable(
+                f"There is no {self.program} on PATH. Install it with "
+                f"`npm install -g {self.package}`, or choose another model with --model."
+            )
+        env = for_model(self.login_variables) | dict(variables or {})
+        command = [str(Path(found).absolute()), *arguments]
+        with TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as empty:
+            try:
+                return run_child(
+                    command, cwd=Path(empty), env=env, timeout=self._timeout, stdin=stdin
+                )
+            except TimeoutExpired:
+                raise too_slow(self.name, self._timeout) from None
+            except OSError as error:
+                raise self._failure(None, str(error)) from None
+
+    def _failure(self, status: int | None, said: str) -> SkillmendError:
+        return failure(self.name, status, said, self.login)
+
+
+@contextmanager
+def files(texts: Mapping[str, str]) -> Iterator[Path]:
+    """A private folder for what is too long to be an argument, or may not be seen in `ps`."""
+    with TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as folder:
+        for name, text in texts.items():
+            Path(folder, name).write_bytes(text.encode(errors="replace"))
+        yield Path(folder)

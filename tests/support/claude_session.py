@@ -1,0 +1,39 @@
+"""A short session of the real Claude Code CLI, played against the scripted server."""
+
+import uuid
+
+from skillmend_core.environment import run_child, without_secrets
+from tests.support.model_server import CLI_FOLDER, ModelServer, ToolCall
+
+
+def load_skill(name):
+    return ToolCall("Skill", {"skill": name})
+
+
+def bash(command):
+    """It is denied unless it only reads, or the skill's `allowed-tools` covers it."""
+    return ToolCall("Bash", {"command": command})
+
+
+def play_session(folder, home, turns):
+    """Play a session in `folder`, and give the path of the log that the CLI wrote under `home`.
+
+    `turns` pairs each message of the user with the model's steps, of which the last is a string.
+    The CLI finds skills in `.claude/skills` of `folder` or of `home`.
+
+        play_session(repo, home, [
+            ("Ship it.", [load_skill("deploy"), bash("make ship"), "I was not allowed to."]),
+            ("No, that is wrong. Use staging first.", ["Sorry."]),
+        ])
+    """
+    steps = [step for _, steps in turns for step in steps]
+    session = str(uuid.uuid4())
+    with ModelServer(lambda *_: steps) as server:
+        env = without_secrets() | server.cli_environment("claude", home)
+        for number, (message, _) in enumerate(turns):
+            command = [CLI_FOLDER / "claude", "--resume" if number else "--session-id", session]
+            command += ["--print", "--permission-mode=manual", "--allowed-tools=Skill"]
+            done = run_child(command, cwd=folder, env=env, timeout=120, stdin=message)
+            assert done.returncode == 0, done.stdout + done.stderr
+    (log,) = home.glob(f".claude/projects/*/{session}.jsonl")
+    return log
