@@ -73,11 +73,13 @@ class Scanner:
                 leaks.append(replace(leak, line=min(new)))
         return leaks
 
-    def redact(self, text: str) -> str:
+    def redact(self, text: str, only: Category | None = None) -> str:
         """Mask every leak, and what only might be one. A repository's `allow` has no say here."""
         pieces = []
         done = 0
         for match in self._matches(text, ""):
+            if only not in (None, match.category):
+                continue
             if match.start >= done:
                 pieces += [text[done : match.start], f"[{match.category}]"]
             done = max(done, match.end)
