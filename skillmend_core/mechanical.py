@@ -24,7 +24,7 @@ class Fault:
 
 
 def faults(skill: Skill) -> list[Fault]:
-    """All that `mend` can mend now."""
+    """All that `mend` can mend now. A command may have two: exact, and with open arguments."""
     found = [Fault("frontmatter", skill.main_file, "")] if _repaired(skill) else []
     found += [
         Fault("dead-link", link.file, link.target)
@@ -41,9 +41,9 @@ def denied_faults(skill: Skill, command: str) -> list[Fault]:
     grant, candidates = Grant(skill.allowed_tools), _tool_faults(skill)
     found = []
     for part in shell.parts(command):
-        fitting = [fault for fault in candidates if Grant([fault.subject]).matches(part)]
+        fitting = [fault for fault in candidates if Grant([fault.subject]).matches(part.text)]
         if fitting and not grant.allows(part):
-            found.append(max(fitting, key=lambda fault: len(fault.subject)))
+            found.append(max(fitting, key=_narrowness))
     return list(dict.fromkeys(found))
 
 
@@ -62,6 +62,10 @@ def mend(skill: Skill, fault: Fault) -> list[Edit]:
     return [_edit(fault.file, old, new)] if new and new != old else []
 
 
+def _narrowness(fault: Fault) -> tuple[bool, int]:
+    return "*" not in fault.subject, len(fault.subject)
+
+
 def _repaired(skill: Skill) -> str | None:
     return repaired(skill.text) if skill.header.error else None
 
@@ -69,16 +73,17 @@ def _repaired(skill: Skill) -> str | None:
 def _lost_grant(skill: Skill, command: str) -> list[Fault]:
     """Frontmatter that does not load takes its `allowed-tools` with it."""
     meant = read_frontmatter(_repaired(skill) or "").fields.get("allowed-tools")
-    lost = any(map(Grant(entries_of(meant)).matches, shell.parts(command)))
+    lost = any(Grant(entries_of(meant)).matches(part.text) for part in shell.parts(command))
     return [Fault("frontmatter", skill.main_file, "")] if lost else []
 
 
 def _tool_faults(skill: Skill) -> list[Fault]:
-    entries = dict.fromkeys(gap.entry for gap in gaps(skill) if gap.entry)
+    entries = dict.fromkeys(entry for gap in gaps(skill) for entry in gap.entries)
+    header = skill.text[: skill.header.body_start]
     return [
         Fault("allowed-tools", skill.main_file, entry)
         for entry in entries
-        if with_allowed_tool(skill.text, entry)
+        if with_allowed_tool(header, entry)
     ]
 
 

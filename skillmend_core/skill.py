@@ -54,10 +54,12 @@ class Skill:
     @cached_property
     def files(self) -> list[str]:
         """Its own files by relative path: no symlink, hidden folder or skill nested in it."""
-        if self.path != ".":
-            return sorted(_own_files(self._top, ""))
-        entries = [e for e in self._top if e.name in (self.main_file, *_CUSTOMARY)]
-        return sorted({*_own_files(entries, ""), *self._linked_files()})
+        own = {file for file, entry in self._own if _is_plain_file(entry) and entry.name[0] != "."}
+        return sorted(own.union(self._linked_files()) if self.path == "." else own)
+
+    @property
+    def symlinks(self) -> list[str]:
+        return sorted(file for file, entry in self._own if entry.is_symlink())
 
     @cached_property
     def text(self) -> str:
@@ -113,6 +115,12 @@ class Skill:
     @cached_property
     def _top(self) -> list[os.DirEntry[str]]:
         return _entries(str(self.folder))
+
+    @cached_property
+    def _own(self) -> list[tuple[str, os.DirEntry[str]]]:
+        """A skill at a repository's root shares its folder with the whole project."""
+        kept = (self.main_file, *_CUSTOMARY)
+        return list(_walk([e for e in self._top if self.path != "." or e.name in kept], ""))
 
     @cached_property
     def _main_bytes(self) -> bytes:
@@ -228,16 +236,16 @@ def _main_among(entries: list[os.DirEntry[str]]) -> str | None:
     return min((e.name for e in named if not e.is_dir(follow_symlinks=False)), default=None)
 
 
-def _own_files(entries: list[os.DirEntry[str]], prefix: str) -> Iterator[str]:
+def _walk(entries: list[os.DirEntry[str]], prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     for entry in entries:
-        if entry.name.startswith(".") or entry.name in _NOT_SEARCHED:
+        if entry.name in _NOT_SEARCHED:
             continue
-        if _is_plain_file(entry):
-            yield prefix + entry.name
-        elif entry.is_dir(follow_symlinks=False):
+        if not entry.is_dir(follow_symlinks=False):
+            yield prefix + entry.name, entry
+        elif not entry.name.startswith("."):
             inner = _entries(entry.path)
             if not _main_among(inner) and not any(e.name in _ENVIRONMENT_MARKS for e in inner):
-                yield from _own_files(inner, f"{prefix}{entry.name}/")
+                yield from _walk(inner, f"{prefix}{entry.name}/")
 
 
 def _decoded(data: bytes) -> str:

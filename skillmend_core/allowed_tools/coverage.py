@@ -1,5 +1,6 @@
 """The commands that a skill tells the agent to run and `allowed-tools` does not cover."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -16,8 +17,8 @@ class Gap:
     file: str
     line: int
     part: shell.Part
-    # The narrowest entry that closes it. None where no entry is safe for code to add.
-    entry: str | None
+    # The entries that close it and are safe for code to add, the narrowest first.
+    entries: tuple[str, ...]
 
 
 def gaps(skill: Skill, granted: Iterable[str] = ()) -> list[Gap]:
@@ -26,10 +27,10 @@ def gaps(skill: Skill, granted: Iterable[str] = ()) -> list[Gap]:
     if "*" in grant.patterns:
         return []
     found = list(_commands(skill))
-    forbidden = {command.part.text: command.part for _, command in found if command.forbidden}
+    forbidden = sorted(command.part.text for _, command in found if command.forbidden)
     refused = Grant(entries_of(skill.frontmatter.get("disallowed-tools")))
     return [
-        Gap(file, command.line, command.part, _entry(command.part, forbidden, refused))
+        Gap(file, command.line, command.part, _entries(command.part, forbidden, refused))
         for file, command in found
         if not command.forbidden and not grant.allows(command.part)
     ]
@@ -46,10 +47,13 @@ def _commands(skill: Skill) -> Iterator[tuple[str, Command]]:
             yield from ((file, command) for command in commands(skill.document(file)))
 
 
-def _entry(part: shell.Part, forbidden: dict[str, shell.Part], refused: Grant) -> str | None:
-    if refused.matches(part):
-        return None
-    for entry in safe_entries(part):
-        if not any(map(Grant([entry]).matches, forbidden.values())):
-            return entry
-    return None
+def _entries(part: shell.Part, forbidden: list[str], refused: Grant) -> tuple[str, ...]:
+    if refused.matches(part.text):
+        return ()
+    return tuple(entry for entry in safe_entries(part) if not _admits(entry, forbidden))
+
+
+def _admits(entry: str, ordered: list[str]) -> bool:
+    """A safe entry is a prefix, so what it matches is sorted right after that."""
+    first = bisect_left(ordered, entry[5:-1].removesuffix(" *"))
+    return any(map(Grant([entry]).matches, ordered[first : first + 1]))

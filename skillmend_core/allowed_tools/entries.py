@@ -1,7 +1,7 @@
 """The entries of `allowed-tools`, and the commands that they cover."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from skillmend_core.allowed_tools import programs, shell
 
@@ -36,20 +36,37 @@ class Grant:
     """The commands that some entries pre-approve."""
 
     def __init__(self, entries: Iterable[str]) -> None:
-        self.patterns = [pattern for pattern in map(bash_pattern, entries) if pattern]
+        self.patterns = {pattern for pattern in map(bash_pattern, entries) if pattern}
+        self._by_program: dict[str, list[str]] = {}
+        for pattern in self.patterns:
+            program = pattern.partition(" ")[0]
+            self._by_program.setdefault("*" if "*" in program else program, []).append(pattern)
 
-    def matches(self, part: shell.Part) -> bool:
-        text = part.text
-        return any(_matches(pattern, text) for pattern in self.patterns)
+    def matches(self, text: str) -> bool:
+        """The text is one simple command."""
+        names = text.partition(" ")[0], "*"
+        return any(_matches(p, text) for name in names for p in self._by_program.get(name, ()))
 
     def allows(self, part: shell.Part) -> bool:
         writes = any(re.match(r"[&\d]?>", word) for word in part.words)
-        return (part.words[0] in programs.UNASKED and not writes) or self.matches(part)
+        return (part.words[0] in programs.UNASKED and not writes) or self.matches(part.text)
 
 
 def covers(entries: Iterable[str], command: str) -> bool:
     """Whether each part of the command runs without asking."""
     return all(map(Grant(entries).allows, shell.parts(command)))
+
+
+def beyond(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """The new entries that take in something which the old ones do not."""
+    grant, known = Grant(old), set(old)
+    # A `*` in the new pattern is plain text here, so only a `*` in an old one can match it.
+    return [
+        entry
+        for entry in new
+        if known.isdisjoint((entry, entry.partition("(")[0]))
+        and not ((pattern := bash_pattern(entry)) and grant.matches(pattern))
+    ]
 
 
 def _matches(pattern: str, text: str) -> bool:

@@ -18,7 +18,8 @@ _PROGRAM = re.compile(r"[a-z][a-z\d_+-]*[\d.]*|(\.{1,2}|~|\"?\$\{?\w+\}?|scripts
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)\s+|[。！？；]")
 _RUN = re.compile(
-    r"\b(re-?)?(run|execute|invoke|launch)\b|\bby running\b|[运執执運]行|実行|실행|\bejecut|\bführe",
+    r"\b(re-?)?(run|execute|invoke|launch)\b|\bby running\b"
+    r"|[运執执運]行|実行|실행|\bejecut|\bführe",
     re.I,
 )
 _RUN_NEXT = re.compile(

@@ -59,11 +59,11 @@ def _sounds_harmful(words: Sequence[str]) -> bool:
 
 
 def safe_entries(part: shell.Part) -> list[str]:
-    """The safe entries that cover a skill's command: with open arguments first, then exact."""
+    """The safe entries that cover a skill's command: the exact one, then with open arguments."""
     literal = list(
         takewhile(lambda w: _PLAIN.fullmatch(w) and not _PLACEHOLDER.fullmatch(w), part.words)
     )
     entries = [f"Bash({' '.join(literal)} *)"]
     if len(literal) == len(part.words):
-        entries.append(f"Bash({part.text})")
+        entries.insert(0, f"Bash({part.text})")
     return [entry for entry in entries if is_safe(entry)]

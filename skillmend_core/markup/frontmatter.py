@@ -69,6 +69,10 @@ def read_frontmatter(text: str) -> Frontmatter:
     return Frontmatter(fields, tuple(keys), end, body_start)
 
 
+def is_true(value: object) -> bool:
+    return str(value).lower() in ("true", "yes", "on", "1")
+
+
 def _starts_late(text: str) -> bool:
     """Only a blank, a comment or a title may precede it: further down, it is an example."""
     if re.match(r"\s*---[ \t]*\n\s*[\w-]+:", text):
@@ -146,7 +150,16 @@ class _Builder:
                 self.keys.append(Key(name, event.start_mark.line + 2, *span))
         if start.flow_style:
             self.end = event.end_mark.index
-        return items if isinstance(start, yaml.SequenceStartEvent) else pairs
+        return items if isinstance(start, yaml.SequenceStartEvent) else _merged(pairs)
+
+
+def _merged(pairs: dict[str, object]) -> dict[str, object]:
+    """`<<` takes in the keys of other tables, so `hooks` may arrive by it."""
+    sources = pairs.get("<<")
+    for source in sources if isinstance(sources, list) else [sources]:
+        if isinstance(source, dict):
+            pairs = source | pairs
+    return pairs
 
 
 def _plain(text: str) -> object:

@@ -32,10 +32,8 @@ def _quoted_if_broken(entry: re.Match[str]) -> str:
         return entry[0]
     if value[0] in "'\"" and value[-1] == value[0]:
         value = value[1:-1]
-    if '"' in value or "\\" in value:
-        quoted = "'" + value.replace("'", "''") + "'"
-    else:
-        quoted = f'"{value}"'
+    single = "'" + value.replace("'", "''") + "'"
+    quoted = single if re.search(r'["\\]', value) else f'"{value}"'
     return entry[0][: entry.start(2) - entry.start()] + quoted
 
 

@@ -132,7 +132,5 @@ def _description(skill: Skill) -> Iterator[tuple[int, str, str]]:
         yield line, "description", "claude.ai refuses a `description` that holds an XML tag."
     when = skill.frontmatter.get("when_to_use")
     if isinstance(when, str) and len(text) + len(when) > _MAX_LISTED:
-        message = (
-            f"Claude Code cuts `description` plus `when_to_use` at {_MAX_LISTED:,} characters."
-        )
+        message = f"`description` plus `when_to_use` is cut at {_MAX_LISTED:,} characters."
         yield line, "description", message

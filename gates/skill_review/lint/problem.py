@@ -18,7 +18,7 @@ def warning(file: str, line: int, rule: str, message: str) -> Problem:
     return Problem(file, line, rule, "warning", message)
 
 
-def quoted(text: str) -> str:
+def quoted(text: str, limit: int = 80) -> str:
     """A skill's own words, short and on one line."""
-    words = " ".join(text[:200].replace("`", "'").split())
-    return f"`{words}`" if len(words) <= 80 else f"`{words[:79]}…`"
+    words = " ".join(text[: limit * 4].replace("`", "'").split())
+    return f"`{words}`" if len(words) <= limit else f"`{words[: limit - 1]}…`"
