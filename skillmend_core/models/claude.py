@@ -1,6 +1,7 @@
 """Claude Code's CLI."""
 
 import json
+import os
 from http import HTTPStatus
 from typing import Any
 
@@ -23,6 +24,11 @@ _VARIABLES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_MAX_RETRIES": "2",
+}
+_CLOUD_LOGINS = {
+    "CLAUDE_CODE_USE_BEDROCK": "AWS_",
+    "CLAUDE_CODE_USE_VERTEX": "GOOGLE_",
+    "CLAUDE_CODE_USE_FOUNDRY": "AZURE_",
 }
 _MISSED_THE_SCHEMA = ("error_max_structured_output_retries", "error_max_turns")
 
@@ -50,7 +56,11 @@ class Claude(Cli):
     package = "@anthropic-ai/claude-code"
     family = "anthropic"
     login = "Run `claude auth login`, or set CLAUDE_CODE_OAUTH_TOKEN or ANTHROPIC_API_KEY."
-    login_variables = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_CLIENT_")
+
+    @property
+    def login_variables(self) -> tuple[str, ...]:
+        clouds = (start for switch, start in _CLOUD_LOGINS.items() if os.environ.get(switch))
+        return ("ANTHROPIC_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_CLIENT_", *clouds)
 
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         result = self._result(question, answer_type)
@@ -59,9 +69,7 @@ class Claude(Cli):
         if result.subtype in _MISSED_THE_SCHEMA:
             raise InvalidAnswer(said, tokens, cost)
         if result.is_error:
-            logged_out = "not logged in" in said.lower()
-            status = HTTPStatus.UNAUTHORIZED if logged_out else result.api_error_status
-            raise self._failure(status, said)
+            raise self._failure(result.api_error_status, said)
         answer = result.structured_output
         text = result.result if answer is None else json.dumps(answer)
         return read_reply(text, answer_type, tokens, cost)

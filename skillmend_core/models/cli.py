@@ -1,6 +1,7 @@
 """What the agents' CLIs share: each call runs in an empty folder, with no secret but its login."""
 
 import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,23 +14,33 @@ from skillmend_core.errors import ModelUnavailable, SkillmendError
 from skillmend_core.models.failures import TIMEOUT_SECONDS, failure, too_slow
 
 FOLDER_PREFIX = "skillmend-ask-"
+# The prompt, where the question has gone ahead in a form that the CLI does not act on.
+GO_AHEAD = "Give your answer."
 
 
-class Cli:
+class Cli(ABC):
     program: ClassVar[str]
     package: ClassVar[str]
     family: str
-    # How to log in, and how the names of the variables that hold the login start.
+    # How to log in.
     login: ClassVar[str]
-    login_variables: ClassVar[tuple[str, ...]]
 
     def __init__(self, model: str = "", *, timeout: float = TIMEOUT_SECONDS) -> None:
         self.name = f"{self.program}:{model}" if model else self.program
         self._model_option = [f"--model={model}"] if model else []
         self._timeout = timeout
 
+    @property
+    @abstractmethod
+    def login_variables(self) -> tuple[str, ...]:
+        """How the names start of the variables that may hold the login."""
+
     def _run(
-        self, arguments: Sequence[str], stdin: str = "", variables: Mapping[str, str] | None = None
+        self,
+        arguments: Sequence[str],
+        stdin: str = "",
+        variables: Mapping[str, str] | None = None,
+        within: Path | None = None,
     ) -> CompletedProcess[str]:
         found = shutil.which(self.program)
         if not found:
@@ -39,11 +50,9 @@ class Cli:
             )
         env = for_model(self.login_variables) | dict(variables or {})
         command = [str(Path(found).absolute()), *arguments]
-        with TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as empty:
+        with files({}, within) as empty:
             try:
-                return run_child(
-                    command, cwd=Path(empty), env=env, timeout=self._timeout, stdin=stdin
-                )
+                return run_child(command, cwd=empty, env=env, timeout=self._timeout, stdin=stdin)
             except TimeoutExpired:
                 raise too_slow(self.name, self._timeout) from None
             except OSError as error:
@@ -54,9 +63,10 @@ class Cli:
 
 
 @contextmanager
-def files(texts: Mapping[str, str]) -> Iterator[Path]:
-    """A private folder for what is too long to be an argument, or may not be seen in `ps`."""
-    with TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as folder:
+def files(texts: Mapping[str, str], within: Path | None = None) -> Iterator[Path]:
+    """A private temporary folder. Questions are too long for a command line, and too private."""
+    with TemporaryDirectory(prefix=FOLDER_PREFIX, dir=within, ignore_cleanup_errors=True) as folder:
         for name, text in texts.items():
+            Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_bytes(text.encode(errors="replace"))
         yield Path(folder)

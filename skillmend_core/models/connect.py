@@ -1,9 +1,17 @@
 """From what `--model` says to a model."""
 
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from skillmend_core.errors import NoModel, UsageError
 from skillmend_core.models import A, Model, Question, Reply
+from skillmend_core.models.claude import Claude
+from skillmend_core.models.codex import Codex
+from skillmend_core.models.gemini import Gemini
+from skillmend_core.models.handoff import HandoffModel
+
+_CLIS = {cli.program: cli for cli in (Claude, Codex, Gemini)}
 
 
 class _Nobody:
@@ -14,19 +22,40 @@ class _Nobody:
         raise NoModel("This needs a model. Choose one with --model.")
 
 
+@runtime_checkable
+class _HasLogin(Protocol):
+    def check_login(self) -> None: ...
+
+
 def open_model(spec: str, *, handoff_folder: Path | None = None) -> Model:
-    match spec.strip().split(":", 1):
-        case ["none"]:
+    kind, *rest = (part.strip() for part in spec.split(":"))
+    match kind.lower(), rest:
+        case "none", []:
             return _Nobody()
-        case ["handoff"]:
-            from skillmend_core.models.handoff import HandoffModel
-
+        case "handoff", []:
             return HandoffModel(handoff_folder)
-        case ["claude", *name] if all(name):
-            from skillmend_core.models.claude import Claude
-
-            return Claude(*name)
+        case program, name if program in _CLIS and all(name):
+            return _CLIS[program](":".join(name))
+        case "api", [provider, *name] if name and all(rest):
+            return _open_api(provider.lower(), ":".join(name))
     raise UsageError(
         f"There is no model {spec!r}. Use none, handoff, claude, codex or gemini "
         "(the last three also as claude:NAME), or api:PROVIDER:NAME."
     )
+
+
+def check_login(model: Model) -> None:
+    """Raise `ModelUnavailable`, with the remedy, if the model is not installed or has no login.
+
+    It asks no question and costs nothing, so it cannot tell that a key was revoked.
+    """
+    if isinstance(model, _HasLogin):
+        model.check_login()
+
+
+def _open_api(provider: str, name: str) -> Model:
+    if not find_spec("pydantic_ai"):
+        raise UsageError("The api: models need an extra. Install skillmend as 'skillmend[api]'.")
+    from skillmend_core.models.api import Api
+
+    return Api(provider, name)

@@ -11,6 +11,8 @@ from skillmend_core.errors import ModelUnavailable, SkillmendError
 TIMEOUT_SECONDS = 600
 
 _LOGGED_OUT = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+# Claude Code gives no status for this, and Google gives 400.
+_SAYS_LOGGED_OUT = re.compile("not logged in|API key not valid", re.I)
 _THIS_QUESTION = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*\w|[\x00-\x1f\x7f-\x9f]")
 _SHOWN_CHARACTERS = 300
@@ -20,7 +22,7 @@ _SHORTEST_SECRET = 8
 def failure(model: str, status: int | None, said: str, login: str) -> SkillmendError:
     """`status` is the HTTP status, where it is known, and `login` tells how to log in."""
     said = _shown(said)
-    if status in _LOGGED_OUT:
+    if status in _LOGGED_OUT or _SAYS_LOGGED_OUT.search(said):
         return ModelUnavailable(f"{model} is not logged in ({said}). {login}")
     if status in _THIS_QUESTION:
         return SkillmendError(

@@ -1,0 +1,88 @@
+"""The settings that leave Codex a model and a login, and nothing else."""
+
+import json
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from skillmend_core.errors import ModelUnavailable
+
+_FEATURES_OFF = (
+    *("shell_tool", "unified_exec", "shell_snapshot", "view_image", "image_generation"),
+    *("apps", "plugins", "hooks", "multi_agent", "browser_use", "computer_use", "tool_suggest"),
+    *("goals", "sleep_tool", "memories", "unbounded_connection_retries"),
+    # With this, the instructions are sent twice.
+    "incremental_tools",
+)
+BARE = {
+    # --disable would fail on a feature that this version of Codex does not know.
+    "features": dict.fromkeys(_FEATURES_OFF, False),
+    "approval_policy": "never",
+    "web_search": "disabled",
+    "agents.enabled": False,
+    "tools.update_plan.enabled": False,
+    "tools.experimental_request_user_input.enabled": False,
+    "skills.include_instructions": False,
+    "skills.bundled.enabled": False,
+    "project_doc_max_bytes": 0,
+    "include_environment_context": False,
+    "include_permissions_instructions": False,
+    "include_collaboration_mode_instructions": False,
+    "analytics.enabled": False,
+    "check_for_update_on_startup": False,
+}
+# No setting turns off the tools that come with a model's entry in the catalog.
+NO_TOOLS = {
+    "apply_patch_tool_type": None,
+    "tool_mode": None,
+    "multi_agent_version": None,
+    "experimental_supported_tools": [],
+    "supports_search_tool": False,
+}
+_THEIRS = (
+    *("model", "model_provider", "model_reasoning_effort", "openai_base_url", "chatgpt_base_url"),
+    *("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id"),
+)
+_FORGE_TOKENS = {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+
+
+def users_choice() -> tuple[dict[str, Any], dict[str, str]]:
+    """The user's settings for their model and login, and the variables that these need."""
+    theirs = _read(Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml"))
+    settings = {key: theirs[key] for key in _THEIRS if key in theirs}
+    name = theirs.get("model_provider")
+    if not (provider := theirs.get("model_providers", {}).get(name)):
+        return settings, {}
+    return settings | {"model_providers": {name: provider}}, _move_secrets(provider)
+
+
+def as_options(settings: dict[str, Any]) -> list[str]:
+    return [f"--config={key}={_toml(value)}" for key, value in settings.items()]
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise ModelUnavailable(f"Codex's {path} cannot be read ({error}). Mend it.") from None
+
+
+def _move_secrets(provider: dict[str, Any]) -> dict[str, str]:
+    """From the provider's table to variables, since anyone can read a command line."""
+    headers = provider.setdefault("env_http_headers", {})
+    named = {provider.get("env_key"), *headers.values()} - _FORGE_TOKENS
+    variables = {name: value for name, value in os.environ.items() if name in named}
+    if token := provider.pop("experimental_bearer_token", None):
+        variables.setdefault(provider.setdefault("env_key", "SKILLMEND_BEARER_TOKEN"), token)
+    for number, (header, value) in enumerate(provider.pop("http_headers", {}).items()):
+        variables.setdefault(headers.setdefault(header, f"SKILLMEND_HEADER_{number}"), value)
+    return variables
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
