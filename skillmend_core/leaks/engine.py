@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     import kingfisher_sdk
 
 
+# Past 64 KiB its time grows with the square of the matches, so it gets overlapping pieces.
+_PIECE = 60_000
+_OVERLAP = 8_000
+
+
 class Found(NamedTuple):
     rule: str
     start: int
@@ -29,15 +34,20 @@ class Engine:
         self._scanner: kingfisher_sdk.Scanner | None = None
         self._lock = Lock()
 
-    def find(self, data: bytes) -> list[Found]:
+    def find(self, data: bytes) -> set[Found]:
         with _failing_closed():
             with self._lock:
-                self._scanner = self._scanner or self._load()
-            places = [(f.rule_id, f.location) for f in self._scanner.scan(data) if f.visible]
-        return [
-            Found(rule.partition(".")[2], place["start_offset"], place["end_offset"])
-            for rule, place in places
-        ]
+                scanner = self._scanner = self._scanner or self._load()
+            places = [
+                (finding.rule_id.partition(".")[2], offset, finding.location)
+                for offset in range(0, max(1, len(data) - _OVERLAP), _PIECE - _OVERLAP)
+                for finding in scanner.scan(data[offset : offset + _PIECE])
+                if finding.visible
+            ]
+        return {
+            Found(rule, offset + place["start_offset"], offset + place["end_offset"])
+            for rule, offset, place in places
+        }
 
     def _load(self) -> "kingfisher_sdk.Scanner":
         from kingfisher_sdk import Rules, Scanner

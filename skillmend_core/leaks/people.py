@@ -13,8 +13,8 @@ _FILE_ENDINGS = words(
 _NOBODY = words(
     """support help info contact hello sales security privacy legal press abuse admin team dev ops
     oncall alerts billing feedback opensource conduct postmaster webmaster notifications bot ci
-    action actions user username name email you me your someone test foo bar example john jane
-    john.doe jane.doe johndoe jdoe alice bob first.last firstname.lastname customer recipient sender"""
+    action actions user username name email you me your someone test foo bar example
+    john.doe jane.doe johndoe jdoe first.last firstname.lastname customer recipient sender"""
 )
 
 
@@ -27,9 +27,7 @@ def _address(match: re.Match[str]) -> Looks:
         or host.rpartition(".")[2] in _FILE_ENDINGS
         or host == "openssh.com"
         or re.search(r"://[^\s/]*$", lead_in(match, 200))
-        or match.string.startswith("(", match.end())
-        and "." not in name
-        and len(name) <= 2
+        or (match.string.startswith("(", match.end()) and len(name) <= 2)
     ):
         return Looks.HARMLESS
     made_up = name in _NOBODY or name.startswith("your") or len(name) == 1

@@ -12,10 +12,10 @@ _SHARED_ACCOUNTS = words(
     test testuser demo pi site postgres deploy dev developer devuser builder build ci worker me.md
     index login other nobody airflow gradle path project projects"""
 )
-_STOCK_NAMES = words("alice bob john jane johndoe janedoe john.doe jane.doe jdoe doe")
+_STOCK_NAMES = words("johndoe janedoe john.doe jane.doe jdoe doe")
 _STOCK_DOMAINS = words(
-    """example test invalid localhost company mycompany yourcompany your-company acme domain
-    yourdomain your-domain mydomain myorg your-org yourorg org contoso myapp yourapp foo bar"""
+    """example test invalid localhost company mycompany yourcompany your-company domain
+    yourdomain your-domain mydomain myorg your-org yourorg org contoso university myapp yourapp foo bar"""
 )
 
 
@@ -27,7 +27,7 @@ def is_stock_domain(host: str) -> bool:
 def is_placeholder_domain(host: str) -> bool:
     return any(
         label in _STOCK_DOMAINS or label.startswith("your")
-        for label in host.lower().split(".")[-2:-1]
+        for label in re.sub(r"\.(?:co|ac|com)(?=\.\w\w$)", "", host.lower()).split(".")[-2:-1]
     )
 
 
@@ -40,33 +40,46 @@ def _account(name: str) -> Looks:
 
 # What may stand before a home folder: a drive, a mount, a compiler's flag, or no path at all.
 _ROOT = re.compile(
-    r"(?:^|[^\w.~/\\}>)\]-]|[^\w][>)\]]|\s-[A-Za-z]|[\s\"'(=]/[a-zA-Z]|^/[a-zA-Z]|://|/(?:mnt|cygdrive|host_mnt)(?:/[a-z])?"
-    r"|/(?:var|usr|export|nfs|data|host|Volumes/[\w ]+|Volumes/Data)|wsl(?:\$|\.localhost)[\\/]+[\w.-]+|<\w+>|file/|\.\.\.|\s[ab])[\\/]*$",
+    r"(?:(?:^|[^\w.~/\\}>)\]-]|\W[>)\]]|<\w+>)_{0,2}(?:/[A-Za-z])?|\s-[A-Za-z]|://(?:file)?|\.\.\."
+    r"|/(?:mnt|cygdrive|host_mnt)(?:/[a-z])?|/(?:var|usr|export|nfs|data|host|Volumes/[\w ]+)"
+    r"|wsl(?:\$|\.localhost)[\\/]+[\w.-]+|\s[ab])[\\/]*$",
     re.ASCII,
 )
 
 
 def _home(match: re.Match[str]) -> Looks:
     before = lead_in(match, 60)
-    windows = re.search(r"(?<![A-Za-z])[A-Za-z]:$", before)
+    windows = re.search(r"(?<![A-Za-z])[A-Za-z]:[\\/]*$", before)
     if match["folder"] not in ("Users", "home") and not windows:
         return Looks.HARMLESS
     if re.search(r"\.(?:html?|[jt]sx?|vue|php|md|css|png|svg|json|py)$", match["name"]):
         return Looks.HARMLESS
-    looks = _account(match["name"])
+    looks = _account(match["name"].rstrip("_"))
     is_route = re.search(r"(?:GET|POST|PUT|PATCH|DELETE) $|(?:href|to)=.$", before)
     if looks is Looks.REAL and (is_route or not _ROOT.search(before)):
         return Looks.EXAMPLE
     return looks
 
 
-_PRIVATE_ENDINGS = "internal|corp|lan|intranet|intra|localdomain|local|home\\.arpa|ts\\.net"
+_PRIVATE_ZONES = "corp|internal|intranet|intra"
+_PRIVATE_ENDINGS = rf"{_PRIVATE_ZONES}|lan|localdomain|local|home\.arpa|ts\.net"
+# As often an attribute, so these count only in a URL or with a port.
+_DOUBTFUL_ENDINGS = "private|svc|home|consul"
 _PUBLIC_ENDINGS = (
     "com|net|org|io|dev|co|ai|cloud|app|tech|edu|gov|jp|de|uk|fr|cn|kr|eu|us|ca|au|in|nl"
 )
+_IN_PRIVATE_ZONE = rf"(?:\b(?:{_PRIVATE_ZONES})|\.int)\.[a-z0-9.-]{{1,80}}\.(?:{_PUBLIC_ENDINGS})"
+_PRIVATE_HOST = re.compile(rf"\.(?:{_PRIVATE_ENDINGS})$|(?<!-){_IN_PRIVATE_ZONE}$")
+_DOUBTFUL_HOST = re.compile(rf"\.(?:{_DOUBTFUL_ENDINGS})$")
+_BEFORE_CODE = re.compile(r"(?:import|package|^\s*from|using) $|\w/$|[\s\"'`/]\.$|^\.$")
+_BEFORE_HOST = re.compile(r"(?i)(?:host|ssh|ping|server)\w*\W{1,4}$")
+_STOCK_NAMESPACE = re.compile(
+    r"\.(?:default|namespace|istio-system|kube-system|monitoring)\.svc(?:\.cluster\.local)?$"
+)
 _WELL_KNOWN_HOST = re.compile(
-    r"(?:^|\.)(?:docker|containers|google|minikube|lima|orb)\.internal$|^localhost\.|^(?:ec2|compute)\.internal$"
-    r"|^(?:kubernetes\.default\.|default\.)?(?:svc\.)?cluster\.local$|^(?:com|org|net|io|java|jdk|sun|android|kotlin)\."
+    r"(?:^|\.)(?:docker|containers|google|minikube|lima|orb)\.internal$|^localhost\."
+    r"|^(?:ec2|compute)\.internal$|^(?:svc\.)?cluster\.local$"
+    r"|^(?:com|org|net|io|java|jdk|sun|android|kotlin)\."
 )
 _CODE_NAMES = words(
     """self this settings env config threading os sys process window module exports options opts args
@@ -74,52 +87,35 @@ _CODE_NAMES = words(
     production package data state ctx context props scope flags meta type types"""
 )
 _STOCK_LABELS = _STOCK_DOMAINS | words(
-    """default namespace ns monitoring istio-system kube-system production prod staging observability
-    svc cluster service services api app db database host hostname server backend frontend web my
-    internal corp local name registry vault redis postgres primary replica proxy"""
+    """default namespace ns svc cluster service services api app host hostname server backend
+    frontend web my internal local name"""
 )
 
 
 def _host(match: re.Match[str]) -> Looks:
-    host = match["value"].lower()
+    host = match["value"][-253:].lower()
     labels = host.split(".")
-    named = re.search(rf"\.(?:{_PRIVATE_ENDINGS})$", host)
-    nested = re.search(
-        rf"\.(?:corp|internal|intranet|intra)\.(?:[\w-]+\.)+(?:{_PUBLIC_ENDINGS})$", f".{host}"
-    )
-    if not (named or nested) or is_stock_domain(host) or _WELL_KNOWN_HOST.search(host):
+    before, after = lead_in(match), match.string[match.end() : match.end() + 3]
+    addressed = before.endswith(("://", "@")) or re.match(r":\d\d", after)
+    private = _PRIVATE_HOST.search(host) or (addressed and _DOUBTFUL_HOST.search(host))
+    if not private or is_stock_domain(host) or _WELL_KNOWN_HOST.search(host):
         return Looks.HARMLESS
-    before, after = lead_in(match), match.string[match.end() : match.end() + 2]
-    addressed = before.endswith(("://", "@")) or re.match(r":\d", after)
     if not addressed:
-        if (
-            after.startswith("(")
-            or labels[0] in _CODE_NAMES
-            or re.search(r"(?:import|package|^\s*from|using) $|\w/$|[\s\"'`/]\.$|^\.$", before)
-        ):
+        if after.startswith("(") or labels[0] in _CODE_NAMES or _BEFORE_CODE.search(before):
             return Looks.HARMLESS
         # `thing.local` is as often an attribute as a machine.
-        if (
-            len(labels) == 2
-            and labels[1] in ("local", "internal")
-            and not re.search(r"[\d-]", host)
-            and not re.search(r"(?i)(?:host|ssh|ping|server)\w*\W{1,4}$", before)
-        ):
+        if re.fullmatch(r"[a-z]+\.(?:local|internal)", host) and not _BEFORE_HOST.search(before):
             return Looks.EXAMPLE
-    own = labels[:-1]
-    stock = all(label in _STOCK_LABELS or label.startswith(("my-", "your")) for label in own)
-    in_stock_namespace = (
-        host.endswith(".svc.cluster.local")
-        and len(labels) > 3
-        and labels[-4] in ("default", "namespace", "istio-system", "kube-system", "monitoring")
+    stock = all(
+        label in _STOCK_LABELS or label.startswith(("my-", "your")) for label in labels[:-1]
     )
-    return (
-        Looks.EXAMPLE if stock or in_stock_namespace or is_placeholder_domain(host) else Looks.REAL
-    )
+    example = stock or _STOCK_NAMESPACE.search(host) or is_placeholder_domain(host)
+    return Looks.EXAMPLE if example else Looks.REAL
 
 
 _TEXTBOOK_ADDRESS = re.compile(
-    r"(?:10\.[01]\.[0-2]|192\.168\.[01]|172\.1[67]\.0)\.(?:1|2|10|100|254)|10\.1\.2\.3|10\.10\.10\.10|10\.96\.0\.10?"
+    r"(?:10\.[01]\.[0-2]|192\.168\.[01]|172\.1[67]\.0)\.(?:1|2|10|100|254)"
+    r"|10\.1\.2\.3|10\.10\.10\.10|10\.96\.0\.10?"
 )
 
 
@@ -135,7 +131,8 @@ def _address(match: re.Match[str]) -> Looks:
     if not private or max(octets) > 255:
         return Looks.HARMLESS
     is_version = re.search(
-        r"(?i)(?:version|release|build|ver|§|section)\W{0,4}$|\w[=~<>]=$", lead_in(match)
+        r"(?i)(?:version|\b(?:release|build|ver|section)|\xc2\xa7)\W{0,4}$|\w[=~<>]=$",
+        lead_in(match),
     )
     if is_version or last in (0, 255) or _TEXTBOOK_ADDRESS.fullmatch(match["value"]):
         return Looks.EXAMPLE
@@ -146,10 +143,11 @@ RULES = (
     Rule(
         "home-folder",
         "home_path",
-        cue=r"[/\\](?:Users|home)[/\\]|:[/\\]+(?i:users)[/\\]",
+        cue=r"[/\\](?:Users|home)[/\\]|:[/\\]+(?i:users|documents and settings)[/\\]",
         # A name is in ASCII, or else is a whole folder's: prose may follow it with no space.
-        pattern=r"""(?P<value>[/\\](?P<folder>(?i:users)|home)[/\\]{1,4}
-            (?P<name>[\w\x80-\xff][\w.\x80-\xff-]{0,40}(?:[ ][A-Z][a-z]{1,20})?(?=[/\\])|\w(?:[\w.-]{0,40}\w)?))""",
+        pattern=r"""(?P<value>[/\\](?P<folder>(?i:users|documents[ ]and[ ]settings)|home)[/\\]{1,4}
+            (?P<name>[\w\x80-\xff][\w.\x80-\xff-]{0,40}(?:[ ][A-Z][a-z]{1,20})?(?=[/\\])
+            |\w(?:[\w.-]{0,40}\w)?))""",
         judge=_home,
     ),
     # Claude Code names a project's log folder after its path, with dashes for separators.
@@ -157,14 +155,16 @@ RULES = (
         "dashed-home-folder",
         "home_path",
         cue=r"-(?:Users|home)-",
-        pattern=r"(?<![\w-])(?P<value>(?:[A-Za-z]-|-mnt-[a-z])?-(?:Users|home)-(?P<name>\w+)[\w-]*+)",
+        pattern=r"""(?<![\w-])_?
+            (?P<value>(?:[A-Za-z]-|-mnt-[a-z])?-(?:Users|home)-(?P<name>\w+)[\w-]*+)""",
         judge=lambda match: _account(match["name"]),
     ),
     Rule(
         "internal-host",
         "internal_host",
-        cue=rf"(?i)\.(?:{_PRIVATE_ENDINGS})\b|\b(?:corp|internal|intranet)\.[\w.-]+\.(?:{_PUBLIC_ENDINGS})\b",
-        pattern=r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][._-])(?<!--)(?P<value>[A-Za-z0-9][A-Za-z0-9-]*+(?:\.[A-Za-z0-9][A-Za-z0-9-]*+)++)(?!_\w)",
+        cue=rf"(?i)(?:\.(?:{_PRIVATE_ENDINGS}|{_DOUBTFUL_ENDINGS})|{_IN_PRIVATE_ZONE})(?:\b|_)",
+        pattern=r"""(?<![A-Za-z0-9])(?<![A-Za-z0-9][._-])(?<!--)
+            (?P<value>[A-Za-z0-9][A-Za-z0-9-]*+(?:\.[A-Za-z0-9][A-Za-z0-9-]*+)++)(?!_\w)""",
         judge=_host,
     ),
     Rule(
@@ -177,8 +177,9 @@ RULES = (
     Rule(
         "private-address-6",
         "private_ip",
-        cue=r"(?i)\bfd[0-9a-f]{2}:[0-9a-f]{1,4}:",
-        pattern=r"(?i)(?<![\w:])(?P<value>fd[0-9a-f]{2}(?::[0-9a-f]{1,4}){2}(?::{1,2}[0-9a-f]{1,4}){1,5})(?![\w:])",
+        cue=r"(?i)fd[0-9a-f]{2}:[0-9a-f]{1,4}:",
+        pattern=r"""(?i)(?<![a-z0-9:])
+            (?P<value>fd[0-9a-f]{2}(?::[0-9a-f]{1,4}){2}(?::{1,2}[0-9a-f]{1,4}){1,5})(?![a-z0-9:])""",
         judge=lambda match: Looks.EXAMPLE if match["value"].startswith("fd12:3456") else Looks.REAL,
     ),
 )

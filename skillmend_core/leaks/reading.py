@@ -12,6 +12,7 @@ _INVISIBLE = re.compile(
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
 _COLOUR = rb"\[[0-9;]{0,20}[mK]"
+_PROFILES = re.compile(rb"(?i)[\\/](?:users|home|documents and settings)\Z")
 
 
 def encode(text: str) -> bytes:
@@ -23,20 +24,16 @@ def decode(data: bytes) -> str:
 
 
 def _plain(text: str) -> bytes:
-    return encode(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("\0", " "))
+    return encode(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)))
 
 
 def _backslash(match: re.Match[bytes]) -> bytes:
-    # In C:\Users\noor the backslash is a separator, not the start of a line end.
-    if (
-        match.string[max(0, match.start() - 5) : match.start()]
-        .lower()
-        .endswith((b"users", b"home"))
-    ):
+    # In C:\Users\name the backslash is a separator, not the start of a line end.
+    if _PROFILES.search(match.string, max(0, match.start() - 30), match.start()):
         return b"/" + match[0].lstrip(b"\\").lstrip(b"/")
     if code := match["code"]:
         return _plain(chr(int(code, 16)))
-    return match["mark"] or (b"\n" if match["space"] else b"")
+    return match["mark"] or {b"n": b"\n", b"r": b"\n", b"t": b"\t"}.get(match["space"], b"")
 
 
 def _character(match: re.Match[bytes]) -> bytes:
@@ -59,7 +56,6 @@ _DISGUISES: dict[bytes, tuple[bytes, Callable[[re.Match[bytes]], bytes]]] = {
         lambda match: _plain(html.unescape(match[0].decode())),
     ),
     b"\x1b": (_COLOUR, lambda _: b""),
-    b"\0": (rb"\0*", lambda _: b" "),
     b"\xc2": (rb"[\xa0\xad]", _character),
     b"\xcd": (rb"\x8f", _character),
     b"\xd8": (rb"\x9c", _character),
@@ -95,7 +91,7 @@ class Reading:
             length += start - done + len(plain)
             self._swaps.append((length - len(plain), length, start, end))
             done = end
-        self.data = b"".join([*pieces, source[done:]])
+        self.data = b"".join([*pieces, source[done:]]).replace(b"\0", b" ")
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         return self._origin(start)[0], self._origin(end - 1)[1]

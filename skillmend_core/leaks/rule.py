@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Literal, NamedTuple
 
 Category = Literal[
@@ -11,7 +11,7 @@ Category = Literal[
 ]
 
 
-class Looks(Enum):
+class Looks(IntEnum):
     HARMLESS = auto()
     # Probably documentation: not reported, but masked in logs.
     EXAMPLE = auto()

@@ -4,15 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 from skillmend_core.leaks.reading import Reading, decode, encode
 from skillmend_core.leaks.rule import Category, Looks
 from skillmend_core.leaks.rules import built_in_hits, is_forbidden_file
 from skillmend_core.leaks.words import whole_words, word_patterns
-from skillmend_core.settings import LeakSettings
+from skillmend_core.settings import FILE, LeakSettings
 
 _NO_SETTINGS = LeakSettings()
+_JOINED_BEFORE = re.compile(r"[A-Za-z0-9][._-]?\Z")
+_JOINED_AFTER = re.compile(r"[._-]?[A-Za-z0-9]")
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,17 @@ class Scanner:
         return self.name_leaks(file) + _leaks(text, [m for m in matches if m.value not in old])
 
     def added(self, before: str, after: str, file: str) -> list[Leak]:
-        """The leaks on lines that `before` lacks. A credential counts each time it is written."""
+        """The leaks on lines that `before` lacks, unless they only repeat what it says.
+
+        A credential counts each time it is written, and a forbidden text each further time.
+        """
         matches = self._reported(after, file)
         old = self._standing_in(before, [m for m in matches if m.category != "credential"])
-        lines = _added_lines(before, after) if matches else set()
-        leaks = [] if before else self.name_leaks(file)
+        if forbidden := Counter(m.value for m in matches if m.category == "forbidden"):
+            forbidden -= Counter(m.value for m in self._reported(before, file))
+            old -= set(forbidden)
+        lines = _added_lines(before, after)
+        leaks = self.name_leaks(file) if lines or not before else []
         for leak in _leaks(after, [m for m in matches if m.value not in old]):
             spanned = range(leak.line, leak.line + after.count("\n", leak.start, leak.end - 1) + 1)
             if new := lines.intersection(spanned):
@@ -90,6 +99,14 @@ class Scanner:
 
     def _reported(self, text: str, file: str) -> list[_Match]:
         matches = self._matches(text, file)
+        if PurePath(file).name == FILE:
+            # The settings have to spell out what they forbid.
+            spelled = " ".join(p.pattern for p in self._settings.forbidden).replace("\\", "")
+            matches = [
+                m
+                for m in matches
+                if m.category != "forbidden" or m.value.replace("\\", "") not in spelled
+            ]
         return [m for m in matches if m.looks is Looks.REAL and not self._allows(m.value)]
 
     def _matches(self, text: str, file: str) -> list[_Match]:
@@ -111,7 +128,7 @@ class Scanner:
             matches += self._own_matches(text)
             if reading.data != reading.source:
                 matches += self._own_matches_in(reading)
-        return sorted(matches, key=lambda match: (match.start, -match.end))
+        return sorted(matches, key=lambda match: (match.start, -match.end, match.rule))
 
     def _own_matches(self, text: str) -> Iterator[_Match]:
         """Those of the user's words and the repository's patterns."""
@@ -153,9 +170,12 @@ class Scanner:
 
 
 def _stands_whole(value: str, text: str) -> bool:
-    starts = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][._-])" if value[0].isalnum() else ""
-    whole = rf"{starts}{re.escape(value)}(?![._-]?[A-Za-z0-9])"
-    return value in text and bool(re.search(whole, text))
+    start = -1
+    while (start := text.find(value, start + 1)) >= 0:
+        joined = value[0].isalnum() and _JOINED_BEFORE.search(text, max(0, start - 2), start)
+        if not joined and not _JOINED_AFTER.match(text, start + len(value)):
+            return True
+    return False
 
 
 def _edges(matches: list[_Match]) -> list[int]:
