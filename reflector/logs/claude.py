@@ -1,0 +1,218 @@
+"""Claude Code's logs as events."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from msgspec.json import Decoder
+
+from reflector.logs import events
+from reflector.logs.claude_records import Block, Record
+from reflector.logs.claude_results import INTERRUPT, agent_of, answers, error_event
+from reflector.logs.events import Action, Event, Header, Loaded, loaded, text_of
+from reflector.logs.lines import Lines, parse
+from reflector.logs.wording import human_words, tagged, unwrapped
+
+_DECODER = Decoder(Record)
+_READ = frozenset({"user", "assistant", "attachment", "queue-operation", "pr-link"})
+_ACTIONS: dict[str, Action] = {
+    **dict.fromkeys(("Bash", "PowerShell"), "shell"),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
+    **dict.fromkeys(("Task", "Agent"), "spawn"),
+    "AskUserQuestion": "ask",
+    "ExitPlanMode": "plan",
+    "EnterPlanMode": "plan",
+}
+_BASE = "Base directory for this skill:"
+# So many record ids are remembered, twice over, to know a repeated record in bounded memory.
+_REMEMBERED = 200_000
+
+
+def read(lines: Lines, header: Header) -> Iterator[Event]:
+    reader = _Reader(header)
+    seen: set[int] = set()
+    older: set[int] = set()
+    for line, record in lines.records(_DECODER):
+        if record.type not in _READ:
+            continue
+        if record.uuid:
+            mark = hash(record.uuid)
+            if mark in seen or mark in older:
+                continue
+            if len(seen) == _REMEMBERED:
+                seen, older = set(), seen
+            seen.add(mark)
+        yield from reader.events(line, record)
+
+
+class _Reader:
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._place: tuple[str | None, str | None] = (None, None)
+        self._begun = False
+        self._thread = ""
+        self._threads: dict[str | None, str] = {}
+        self._skill: str | None = None
+        self._watched: dict[str, Action] = {}
+        self._bodiless: deque[Loaded] = deque(maxlen=8)
+        self._command: Loaded | None = None
+        self._queued: deque[str] = deque(maxlen=20)
+
+    def events(self, line: int, record: Record) -> Iterator[Event]:
+        time = record.timestamp or ""
+        key = f"{record.uuid or line}@{time}"
+        if record.cwd and (record.cwd, record.git_branch) != self._place:
+            self._note_place(record)
+        if record.message is None:
+            yield from self._aside(line, time, record)
+            return
+        if not self._begun:
+            self._begin(record)
+        if (record.is_sidechain or self._thread) and not self._header.agent:
+            yield from self._switch(line, time, record)
+        content = record.message.content
+        blocks = [Block("text", content)] if isinstance(content, str) else content
+        if record.type == "user":
+            results = [block for block in blocks if block.type == "tool_result"]
+            for block in results:
+                yield from self._result(line, time, key, record, block)
+            text = "\n".join([block.text for block in blocks if block.text])
+            if text and (not results or text.startswith(INTERRUPT)):
+                yield from self._user(line, time, key, record, unwrapped(text))
+        elif record.message.model == "<synthetic>":
+            yield events.Broke(line, time, key)
+        else:
+            yield from self._agent(line, time, key, record, blocks)
+
+    def _note_place(self, record: Record) -> None:
+        self._place = (record.cwd, record.git_branch)
+        self._header.cwd = self._header.cwd or record.cwd or ""
+        self._header.folders.add(record.cwd or "")
+        self._header.branches.add(record.git_branch or "")
+
+    def _begin(self, record: Record) -> None:
+        header, self._begun = self._header, True
+        header.session, header.started = record.session_id or "", record.timestamp or ""
+        if record.is_sidechain and record.agent_id:
+            header.agent, header.parent = record.agent_id, header.session
+
+    def _switch(self, line: int, time: str, record: Record) -> Iterator[Event]:
+        """The oldest layout mixes sub-agents' records in, and only parents tell them apart."""
+        thread = ""
+        if record.is_sidechain:
+            unknown = self._thread if record.parent_uuid else ""
+            known = self._threads.pop(record.parent_uuid, unknown)
+            thread = self._threads[record.uuid] = record.agent_id or known or record.uuid or "?"
+        if thread != self._thread:
+            self._thread = thread
+            yield events.Switched(line, time, thread)
+
+    def _agent(
+        self, line: int, time: str, key: str, record: Record, blocks: list[Block]
+    ) -> Iterator[Event]:
+        self._command = None
+        if record.attribution_skill != self._skill:
+            self._skill = record.attribution_skill
+            if self._skill:
+                yield events.Attributed(line, time, key, self._skill.rpartition(":")[2])
+        for block in blocks:
+            if block.type == "tool_use":
+                action = _ACTIONS.get(block.name, "other")
+                yield events.Called(line, time, key, block.id, block.name, action, block.input)
+                if action in ("spawn", "ask"):
+                    self._watched[block.id] = action
+                elif block.name == "Skill" and (name := _skill_name(block)):
+                    self._bodiless.append(load := loaded(line, time, key, name, block.id))
+                    yield load
+            elif block.text:
+                self._bodiless.clear()
+                yield events.Said(line, time, key, block.text)
+
+    def _result(
+        self, line: int, time: str, key: str, record: Record, block: Block
+    ) -> Iterator[Event]:
+        call = block.tool_use_id
+        action = self._watched.pop(call, None)
+        if block.is_error:
+            self._bodiless = deque((load for load in self._bodiless if load.call != call), 8)
+            if event := error_event(line, time, key, record, block):
+                yield event
+            return
+        agent = agent_of(record) if action == "spawn" else ""
+        yield events.Returned(line, time, key, call, False, block.content, agent)
+        if action == "ask":
+            yield from answers(line, time, key, record)
+
+    def _user(self, line: int, time: str, key: str, record: Record, text: str) -> Iterator[Event]:
+        command, self._command = self._command, None
+        if text.startswith(INTERRUPT):
+            yield events.Interrupted(line, time, key)
+        elif text.startswith(("Stop hook feedback:", "SubagentStop hook feedback:")):
+            yield events.StopBlocked(line, time, key, text.partition(":")[2].strip())
+        elif text.startswith(("<command-message>", "<command-name>")):
+            yield from self._slash(line, time, key, text)
+        elif record.is_meta or text.startswith(_BASE):
+            yield from self._body(line, time, key, text, command)
+        elif not (record.is_sidechain or record.is_compact_summary):
+            human = (not record.origin or record.origin.kind == "human") and (
+                record.prompt_source != "system"
+            )
+            yield from self._prompt(line, time, key, text, human)
+
+    def _slash(self, line: int, time: str, key: str, text: str) -> Iterator[Event]:
+        if not (name := tagged(text, "command-name").lstrip("/")):
+            return
+        yield events.Commanded(line, time, key, name, tagged(text, "command-args"))
+        load = loaded(line, time, key, name)
+        if text.startswith("<command-name>"):
+            # Built-in commands start so. It is a skill only if a body follows.
+            self._command = load
+        elif not any(waiting.use.skill == load.use.skill for waiting in self._bodiless):
+            self._bodiless = deque([load], 8)
+            yield load
+
+    def _body(
+        self, line: int, time: str, key: str, text: str, command: Loaded | None
+    ) -> Iterator[Event]:
+        folder = None
+        if text.startswith(_BASE):
+            folder, _, text = (part.strip() for part in text[len(_BASE) :].partition("\n"))
+        elif not text or text.startswith(("<local-command-", "Caveat: ", "[Image")):
+            return
+        name = folder.replace("\\", "/").rstrip("/").rpartition("/")[2] if folder else ""
+        load = next((one for one in self._bodiless if one.use.skill == name), None)
+        if load or (self._bodiless and not command):
+            self._bodiless.remove(load := load or self._bodiless[0])
+        elif command or name:
+            yield (load := command or loaded(line, time, key, name))
+        else:
+            return
+        load.use.folder, load.use.text = folder, text
+
+    def _aside(self, line: int, time: str, record: Record) -> Iterator[Event]:
+        """Text typed while the agent works may never become a `user` record."""
+        key, attached = time, record.attachment
+        if attached and attached.type == "queued_command" and not record.is_sidechain:
+            human = attached.command_mode == "prompt" and not attached.is_meta
+            human = human and (not attached.origin or attached.origin.kind == "human")
+            yield from self._prompt(line, time, key, text_of(parse(attached.prompt)), human)
+        elif record.pr_repository:
+            self._header.remotes.add(record.pr_repository)
+
+    def _prompt(self, line: int, time: str, key: str, text: str, human: bool) -> Iterator[Event]:
+        if text.startswith("<task-notification>"):
+            if not tagged(text, "summary").startswith(("Background command", "Monitor")):
+                failed = tagged(text, "status") == "failed"
+                said = tagged(text, "result") or tagged(text, "summary")
+                yield events.Reported(line, time, key, tagged(text, "task-id"), failed, said)
+        elif text.startswith("<teammate-message"):
+            yield events.Reported(line, time, key, "", False, text)
+        elif human and (words := human_words(text)):
+            self._bodiless.clear()
+            yield events.Typed(line, time, key, words)
+
+
+def _skill_name(block: Block) -> str:
+    match parse(block.input):
+        case {"skill": str(name)} | {"name": str(name)} | {"command": str(name)}:
+            return name
+    return ""

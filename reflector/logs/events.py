@@ -1,0 +1,177 @@
+"""What happens in a log, whichever client wrote it."""
+
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Literal
+
+from msgspec import Raw, Struct, field
+
+from reflector.logs.lines import parse
+
+Client = Literal["claude-code", "codex", "gemini"]
+Action = Literal["shell", "edit", "spawn", "ask", "plan", "other"]
+Refuser = Literal["user", "rule", "permission", "hook"]
+
+_SUBJECTS = ("command", "cmd", "file_path", "pattern", "path", "url", "prompt", "message", "skill")
+
+
+class Header(Struct):
+    """What a log says about itself. A reader fills it in as it goes."""
+
+    session: str = ""
+    cwd: str = ""
+    started: str = ""
+    # For a sub-agent's own file: its id, and the session that sent it.
+    agent: str = ""
+    parent: str = ""
+    scripted: bool = False
+    folders: set[str] = field(default_factory=set)
+    branches: set[str] = field(default_factory=set)
+    remotes: set[str] = field(default_factory=set)
+
+
+class Use(Struct):
+    """One load of a skill. `text` is what the agent got, which may be only a part of the file."""
+
+    id: str
+    skill: str
+    plugin: str | None
+    line: int
+    time: datetime | None
+    folder: str | None = None
+    text: str | None = None
+
+
+class Event(Struct, gc=False):
+    """`key` stays the same when a fork copies the event."""
+
+    line: int
+    time: str
+    key: str
+
+
+class Typed(Event):
+    """A person's own words. An `answer` replies to a question that a tool put."""
+
+    text: str
+    answer: bool = False
+
+
+class Commanded(Event):
+    """A person ran a slash command."""
+
+    name: str
+    arguments: str
+
+
+class Said(Event):
+    text: str
+
+
+class Attributed(Event):
+    """The client says which skill the agent is following."""
+
+    skill: str
+
+
+class Loaded(Event):
+    """A skill was asked for. If `call` fails, it was not loaded after all."""
+
+    use: Use
+    call: str = ""
+
+
+class Called(Event):
+    call: str
+    tool: str
+    action: Action
+    input: Raw | str
+
+    @property
+    def subject(self) -> str:
+        """The command, file or task. Few calls are looked at, so the input is decoded only here."""
+        value = parse(self.input)
+        if isinstance(value, dict):
+            value = next((value[name] for name in _SUBJECTS if value.get(name)), None)
+        if isinstance(value, list) and value and isinstance(value[-1], str):
+            return value[-1] if len(value) == 3 else " ".join(map(str, value))  # bash -lc COMMAND
+        if isinstance(value, str):
+            return value
+        whole = self.input
+        return whole if isinstance(whole, str) else bytes(whole).decode(errors="replace")
+
+
+class Returned(Event):
+    """`agent` names the sub-agent that the call started."""
+
+    call: str
+    failed: bool
+    output: Raw | str
+    agent: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.output if isinstance(self.output, str) else text_of(parse(self.output))
+
+
+class Denied(Event):
+    """`text` is what the user said, or else the refusal's own message."""
+
+    call: str
+    by: Refuser
+    text: str
+
+
+class Interrupted(Event):
+    pass
+
+
+class Broke(Event):
+    """The client or its provider failed, so the agent could not answer."""
+
+
+class Looped(Event):
+    """The client itself stopped a loop."""
+
+
+class StopBlocked(Event):
+    text: str
+
+
+class Reported(Event):
+    """Word from a sub-agent or a teammate that works in the background."""
+
+    agent: str
+    failed: bool
+    text: str
+
+
+class Switched(Event):
+    """The next events belong to the sub-agent that `key` names, or with no key to the main one."""
+
+
+def text_of(content: object) -> str:
+    """Content is a string, or a list of parts of which some hold text."""
+    if isinstance(content, list):
+        parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+        return "\n".join(part for part in parts if isinstance(part, str))
+    return content if isinstance(content, str) else ""
+
+
+def stable_id(*parts: str) -> str:
+    return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
+
+
+def moment(time: str) -> datetime | None:
+    try:
+        parsed = datetime.fromisoformat(time)
+    except ValueError:
+        return None
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def loaded(line: int, time: str, key: str, name: str, call: str = "") -> Loaded:
+    """`name` may be `plugin:skill`."""
+    plugin, _, skill = name.strip().lstrip("/")[:200].rpartition(":")
+    use = Use(stable_id("use", key, name), skill, plugin or None, line, moment(time))
+    return Loaded(line, time, key, use, call)

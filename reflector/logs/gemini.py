@@ -1,0 +1,166 @@
+"""Gemini CLI's chats as events: a change log of messages, or in old versions one JSON object."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Raw, Struct, field
+from msgspec.json import Decoder
+
+from reflector.logs import events
+from reflector.logs.events import Action, Event, Header, loaded, text_of
+from reflector.logs.lines import BAD_JSON, BOM, MAX_LINE, Lines, NotALog, parse
+from reflector.logs.wording import human_words, tagged
+
+_ACTIONS: dict[str, Action] = {
+    "run_shell_command": "shell",
+    **dict.fromkeys(("replace", "write_file"), "edit"),
+    **dict.fromkeys(("invoke_agent", "delegate_to_agent", "codebase_investigator"), "spawn"),
+    "ask_user": "ask",
+    "exit_plan_mode": "plan",
+}
+_WORKSPACE = re.compile(r"Workspace Directories:\W*?\n\s*- (.+)|working in the directory: (.+)")
+_EXIT = re.compile(r"^Exit Code: [1-9]", re.M)
+_FILES = "available_resources"
+# Later lines change earlier messages. Those further back than this are taken as final.
+_OPEN_BYTES = 16 * 2**20
+
+
+class _Call(Struct):
+    id: str = ""
+    name: str = ""
+    args: Raw = Raw(b"{}")
+    status: str = ""
+    result: Any = None
+
+
+class _Message(Struct, rename="camel"):
+    id: str = ""
+    type: str = ""
+    timestamp: str = ""
+    content: Any = None
+    display_content: Any = None
+    tool_calls: list[_Call] | None = None
+
+
+class _Update(Struct):
+    messages: list[_Message] | None = None
+
+
+class _Record(_Message, rename="camel"):
+    session_id: str = ""
+    start_time: str = ""
+    kind: str = ""
+    messages: list[_Message] | None = None
+    update: _Update | None = field(default=None, name="$set")
+    rewind_to: str | None = field(default=None, name="$rewindTo")
+
+
+_DECODER = Decoder(_Record)
+_History = dict[str, tuple[int, int, _Message]]
+
+
+def read(lines: Lines, header: Header) -> Iterator[Event]:
+    history: _History = {}
+    for line, record in lines.records(_DECODER):
+        _note(record, header, lines)
+        _apply(record, history, line, lines.size)
+        while history and next(iter(history.values()))[1] < lines.size - _OPEN_BYTES:
+            first, _, message = history.pop(next(iter(history)))
+            yield from _events(first, message, header)
+    for line, _, message in history.values():
+        yield from _events(line, message, header)
+
+
+def read_whole(lines: Lines, header: Header) -> Iterator[Event]:
+    """The old form, when it is spread over many lines."""
+    if lines.path.stat().st_size > MAX_LINE:
+        raise NotALog(f"{lines.path} is over {MAX_LINE >> 20} MB, the limit for one JSON object.")
+    data = lines.path.read_bytes().removeprefix(BOM)
+    try:
+        record = _DECODER.decode(data)
+    except BAD_JSON as error:
+        raise NotALog(f"{lines.path} is a damaged Gemini CLI log: it is not whole JSON.") from error
+    lines.count, lines.size = len(data.splitlines()), len(data)
+    _note(record, header, lines)
+    ids = re.finditer(rb'"id":\s*"([^"]*)"', data)
+    line, done = 1, 0
+    for message in record.messages or []:
+        start = next((found.start() for found in ids if found[1] == message.id.encode()), done)
+        line, done = line + data.count(b"\n", done, start), start
+        yield from _events(line, message, header)
+
+
+def _note(record: _Record, header: Header, lines: Lines) -> None:
+    if record.session_id and not header.session:
+        header.session, header.started = record.session_id, record.start_time
+        if record.kind == "subagent":
+            header.agent, header.parent = record.session_id, lines.path.parent.name
+
+
+def _apply(record: _Record, history: _History, line: int, offset: int) -> None:
+    messages = record.update.messages if record.update else record.messages
+    if record.rewind_to in history:
+        while history.popitem()[0] != record.rewind_to:
+            pass
+    elif messages is not None:
+        old = history.copy()
+        # Compression replaces the history too, but what it sums up did happen.
+        if not any("<state_snapshot>" in text_of(message.content) for message in messages):
+            history.clear()
+        for number, message in enumerate(messages):
+            key = message.id or f"{line}.{number}"
+            history[key] = (*old.get(key, (line, offset))[:2], message)
+    elif record.type:
+        key = record.id or str(line)
+        history[key] = (*history.get(key, (line, offset))[:2], record)
+
+
+def _events(line: int, message: _Message, header: Header) -> Iterator[Event]:
+    time, text = message.timestamp, text_of(message.display_content or message.content)
+    key = f"{message.id}@{time}"
+    if message.type == "user":
+        if not header.cwd and not human_words(text) and (found := _WORKSPACE.search(text)):
+            header.cwd = (found[1] or found[2]).strip()
+            header.folders.add(header.cwd)
+        if not header.agent and (words := human_words(text)):
+            yield events.Typed(line, time, key, words)
+    elif message.type == "gemini":
+        if text:
+            yield events.Said(line, time, key, text)
+        for call in message.tool_calls or []:
+            yield from _call(line, time, key + call.id, call)
+    elif text.startswith("Request cancelled."):
+        yield events.Interrupted(line, time, key)
+    elif text.startswith("A potential loop was detected"):
+        yield events.Looped(line, time, key)
+    elif text.startswith("Agent execution blocked:"):
+        yield events.StopBlocked(line, time, key, text.partition(":")[2].strip())
+    elif message.type == "error":
+        yield events.Broke(line, time, key)
+
+
+def _call(line: int, time: str, key: str, call: _Call) -> Iterator[Event]:
+    action, said = _ACTIONS.get(call.name, "other"), _output(call.result)
+    yield events.Called(line, time, key, call.id, call.name, action, call.args)
+    if said.startswith("[Operation Cancelled]") and "User denied" in said:
+        yield events.Denied(line, time, key, call.id, "user", "")
+    elif call.status != "success" and said.startswith("Tool execution denied by policy"):
+        yield events.Denied(line, time, key, call.id, "rule", said)
+    elif call.status in ("success", "error"):
+        failed = call.status == "error" or (action == "shell" and bool(_EXIT.search(said)))
+        yield events.Returned(line, time, key, call.id, failed, said)
+        match call.name == "activate_skill" and not failed and parse(call.args):
+            case {"name": str(name)}:
+                load = loaded(line, time, key, name)
+                load.use.text = tagged(said, "instructions") or None
+                folder = re.search(r"^\s*((?:/|\w:\\).*?)[/\\]?$", tagged(said, _FILES), re.M)
+                load.use.folder = folder[1] if folder else None
+                yield load
+
+
+def _output(result: object) -> str:
+    match result:
+        case [{"functionResponse": {"response": dict(response)}}, *_]:
+            return text_of(response.get("error") or response.get("output"))
+    return text_of(result)

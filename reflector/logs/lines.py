@@ -1,0 +1,93 @@
+"""A log file as a stream of typed records. Bad lines are skipped and counted."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from io import BufferedReader, FileIO
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import DecodeError, Raw
+from msgspec.json import Decoder, decode
+
+from skillmend_core.errors import UsageError
+
+MAX_LINE = 32 * 2**20
+BOM = b"\xef\xbb\xbf"
+# msgspec stops at Python's recursion limit, which bounds how deeply a record may nest.
+BAD_JSON = (DecodeError, UnicodeError, RecursionError)
+
+_BUFFER = 2**18
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+# JavaScript writes half of a surrogate pair when it cuts a text inside an emoji.
+_ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.I)
+
+Record = TypeVar("Record")
+
+
+class NotALog(UsageError):
+    """A file that no known client wrote."""
+
+
+class Lines:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.count = 0
+        self.skipped = 0
+        self.size = 0
+
+    def records(self, decoder: Decoder[Record]) -> Iterator[tuple[int, Record]]:
+        fast = decoder.decode
+        for self.count, line in enumerate(self.raw(), 1):  # noqa: B020
+            try:
+                record = fast(line)
+            except BAD_JSON:
+                if (mended := self._retry(decoder, line)) is None:
+                    continue
+                record = mended
+            yield self.count, record
+
+    def raw(self) -> Iterator[bytes]:
+        """A line over the limit comes as an empty one."""
+        with BufferedReader(FileIO(self.path), _BUFFER) as file:
+            if file.peek(4).startswith(_ZSTANDARD):
+                yield from self._unpacked(file)
+            else:
+                yield from self._split(file)
+
+    def _unpacked(self, file: BufferedReader) -> Iterator[bytes]:
+        from zstandard import ZstdDecompressor, ZstdError
+
+        stream: Any = ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        try:
+            yield from self._split(BufferedReader(stream, _BUFFER))
+        except ZstdError:
+            self.skipped += 1
+
+    def _split(self, file: BufferedReader) -> Iterator[bytes]:
+        for line in iter(partial(file.readline, MAX_LINE), b""):
+            self.size += (size := len(line))
+            if size == MAX_LINE and not line.endswith(b"\n"):
+                while line and not line.endswith(b"\n"):
+                    line = file.readline(_BUFFER)
+                line = b""
+            yield line
+
+    def _retry(self, decoder: Decoder[Record], line: bytes) -> Record | None:
+        if line.isspace():
+            return None
+        if b"\\ud" in line or b"\\uD" in line:
+            line = _ESCAPE.sub(lambda found: found[1] or b"?", line)
+        try:
+            return decoder.decode(line.removeprefix(BOM))
+        except BAD_JSON:
+            self.skipped += 1
+            return None
+
+
+def parse(text: Raw | str | bytes) -> Any:
+    """Any JSON value, or None."""
+    try:
+        return decode(text)
+    except BAD_JSON:
+        return None

@@ -1,0 +1,48 @@
+"""Which skill is in use? No client marks a skill's end, so it fades as the user moves on."""
+
+import re
+
+from reflector.logs.events import Use
+
+# A skill is over after so many human turns that neither complain nor answer the agent's question.
+_NEW_TASKS = 3
+
+
+class InUse:
+    def __init__(self, inherited: Use | None = None) -> None:
+        self.current = inherited
+        self._before: Use | None = None
+        self._known: dict[str, Use] = {}
+        self._new_tasks = 0
+
+    def start(self, use: Use) -> None:
+        self._before, self.current, self._new_tasks = self.current, use, 0
+        self._known[use.skill] = use
+
+    def cancel(self, use: Use) -> None:
+        """The load failed."""
+        self._known.pop(use.skill, None)
+        if self._before is use:
+            self._before = None
+        if self.current is use:
+            self.current = self._before
+
+    def resume(self, skill: str) -> None:
+        if use := self._known.get(skill):
+            self.start(use)
+
+    def new_task(self) -> None:
+        self._new_tasks += 1
+        if self._new_tasks > _NEW_TASKS:
+            self.current = None
+
+    def meant_by(self, text: str) -> Use | None:
+        """A loaded skill that the text calls by name, or else the one in use."""
+        named = [use for skill, use in self._known.items() if skill in text and _names(text, skill)]
+        return named[0] if len(named) == 1 else self.current
+
+
+def _names(text: str, skill: str) -> bool:
+    name = re.escape(skill)
+    called = rf"(?<![\w/.])[/$]{name}(?![\w/-])|(?<![\w-]){name}`?(?: skill\b|/SKILL\.md)"
+    return bool(re.search(called, text[:4000]))

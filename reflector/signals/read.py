@@ -1,0 +1,121 @@
+"""Read one log, or many."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from reflector.logs.events import Switched, Use, moment
+from reflector.logs.formats import Source, is_own, open_log
+from reflector.logs.lines import NotALog
+from reflector.logs.names import revealed_names
+from reflector.signals.conversation import Conversation
+from reflector.signals.model import Log, Signal, Turn
+
+# A session of this many lines in which nobody typed means that the format has changed.
+_BIG_LOG = 50
+# Below this many bytes, starting processes costs more than it saves.
+_PARALLEL_BYTES = 64 * 2**20
+_MAX_WORKERS = 4
+
+_Item = TypeVar("_Item", Use, Signal, Turn)
+
+
+def read_log(path: Path) -> Log:
+    """One file alone. Raises NotALog, a UsageError, for a file that is no agent log."""
+    source = open_log(path)
+    log, header = Log(path, source.client), source.header
+    _follow(source, log)
+    if is_own(header):
+        log = Log(path, source.client, own=True)
+    log.session, log.cwd, log.started = header.session, header.cwd, moment(header.started)
+    log.agent, log.parent, log.names = header.agent, header.parent, revealed_names(header)
+    log.lines, log.skipped_lines = source.lines.count, source.lines.skipped
+    if log.lines >= _BIG_LOG and not (log.human_turns or log.own or log.agent or header.scripted):
+        log.warning = (
+            f"{path} has {log.lines} lines but no human turn, so it is not known to be clean. "
+            "If a person typed in it, the client's format has changed: update skillmend."
+        )
+    _drop_seen(log, set())
+    return log
+
+
+def read_logs(
+    paths: Sequence[Path], progress: Callable[[int, int], None] = lambda done, total: None
+) -> list[Log]:
+    """A Log for each path, in order. What a fork copied stays only in the first log that has it.
+
+    `progress` gets the number of files read so far, and of all files.
+    """
+    logs = []
+    for log in _read_each(paths):
+        logs.append(log)
+        progress(len(logs), len(paths))
+    _inherit_skills(logs)
+    seen: set[str] = set()
+    # Codex's sub-agents replay their parent's history.
+    for log in sorted(logs, key=lambda log: bool(log.agent)):
+        _drop_seen(log, seen)
+    return logs
+
+
+def _follow(source: Source, log: Log) -> None:
+    main = Conversation(log, source.header)
+    threads = {"": main}
+    handlers = main.handlers
+    for event in source.events:
+        if handler := handlers.get(type(event)):
+            handler(event)
+        elif isinstance(event, Switched):
+            if event.key not in threads:
+                use = main.skills.current
+                threads[event.key] = Conversation(log, source.header, event.key, use)
+            handlers = threads[event.key].handlers
+
+
+def _read_each(paths: Sequence[Path]) -> Iterator[Log]:
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS, len(paths))
+    if workers < 2 or sum(p.stat().st_size for p in paths if p.exists()) < _PARALLEL_BYTES:
+        yield from map(_read_or_warn, paths)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(workers) as pool:
+        yield from pool.map(_read_or_warn, paths, chunksize=1 + len(paths) // 100)
+
+
+def _read_or_warn(path: Path) -> Log:
+    try:
+        return read_log(path)
+    except NotALog as error:
+        return Log(path, None, warning=str(error))
+    except OSError as error:
+        return Log(path, None, warning=f"{path} could not be read: {error.strerror}.")
+
+
+def _inherit_skills(logs: list[Log]) -> None:
+    """A sub-agent works for the skill that was in use when it was sent."""
+    sessions = {log.session: log for log in logs if log.session and not log.agent}
+    spawned = {spawn.agent: spawn for log in logs for spawn in log.spawns if spawn.agent}
+    for log in logs:
+        spawn = spawned.get(log.agent)
+        if not spawn and log.started and (parent := sessions.get(log.parent)):
+            earlier = [one for one in parent.spawns if one.time and one.time <= log.started]
+            spawn = earlier[-1] if earlier else None
+        for signal in log.signals if spawn else ():
+            signal.use = signal.use or (spawn.use if spawn else None)
+
+
+def _drop_seen(log: Log, seen: set[str]) -> None:
+    log.uses = _unseen(log.uses, seen, "use")
+    log.signals = _unseen(log.signals, seen, "signal")
+    log.turns = _unseen(log.turns, seen, "turn")
+
+
+def _unseen(items: list[_Item], seen: set[str], kind: str) -> list[_Item]:
+    new = []
+    for item in items:
+        if kind + item.id not in seen:
+            seen.add(kind + item.id)
+            new.append(item)
+    return new
