@@ -55,8 +55,21 @@ class Visibility:
     skills_private: bool
 
 
+@dataclass(frozen=True)
+class Check:
+    """One part of the set-up. `ok` is None where only a write would tell."""
+
+    name: str
+    ok: bool | None
+    # What was found and, unless it is ok, the remedy.
+    detail: str
+
+
 class Forge(Protocol):
     """Every failure is a SkillmendError. No write is ever sent twice."""
+
+    def checks(self) -> list[Check]:
+        """Whether a night could run. It writes nothing, and a failure is a Check, not an error."""
 
     def visibility(self) -> Visibility: ...
 

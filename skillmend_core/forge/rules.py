@@ -1,7 +1,9 @@
 """What both forges refuse, before they write anything."""
 
+from collections.abc import Callable
+
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import MAX_BODY_CHARACTERS
+from skillmend_core.forge import MAX_BODY_CHARACTERS, Check
 from skillmend_core.git import Git
 
 
@@ -21,12 +23,15 @@ def branch_ref(git: Git, branch: str) -> str:
     return ref
 
 
-def refuse_default(branch: str, default: str) -> None:
+def check_push(git: Git, branch: str, commit: str, default: str) -> None:
     # On macOS and Windows, `Main` and `main` are one file.
     if branch.casefold() == default.casefold():
         raise SkillmendError(
             f"skillmend never writes the default branch, {default}. Use another branch."
         )
+    # Git takes an empty or zero commit as an order to delete the branch.
+    if not git.commit_of(commit):
+        raise SkillmendError(f"There is no commit {commit!r} to push. Run again.")
 
 
 def branch_moved(branch: str) -> SkillmendError:
@@ -34,3 +39,11 @@ def branch_moved(branch: str) -> SkillmendError:
         f"The branch {branch} moved during this run, so it was left as it is. "
         "Run again to build on its new tip."
     )
+
+
+def attempt(name: str, look: Callable[[], str]) -> Check:
+    """`look` says what it found, or raises with the remedy."""
+    try:
+        return Check(name, True, look())
+    except SkillmendError as error:
+        return Check(name, False, str(error))

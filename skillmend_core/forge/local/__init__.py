@@ -6,19 +6,43 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import Comment, Issue, IssueState, PullRequest, Thread, Visibility, rules
+from skillmend_core.forge import (
+    Check,
+    Comment,
+    Issue,
+    IssueState,
+    PullRequest,
+    Thread,
+    Visibility,
+    rules,
+)
 from skillmend_core.forge.local.merges import fate
 from skillmend_core.forge.local.page import PERSON, Header, Page, read
 from skillmend_core.forge.local.store import Kind, Store
 from skillmend_core.git import Git
 
 LOGIN = "skillmend"
+STALE_LOCK_MS = 2_000
 
 
 class LocalForge:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._store = Store(git.state_folder)
+
+    def checks(self) -> list[Check]:
+        def branch() -> str:
+            if not self._default_tips():
+                raise SkillmendError(f"{self.default_branch()} has no commit. Commit the skills.")
+            return f"Changes start from {self.default_branch()}."
+
+        def files() -> str:
+            self._store.require_writable()
+            pulls = [read(path) for path in self._store.paths("pulls").values()]
+            counts = f"{len(self.issues(closed_too=True))} issues and {len(pulls)} pull requests"
+            return f"{counts} are in {self._git.state_folder}."
+
+        return [rules.attempt("default branch", branch), rules.attempt("local forge", files)]
 
     def visibility(self) -> Visibility:
         return Visibility(issues_private=True, skills_private=True)
@@ -55,7 +79,8 @@ class LocalForge:
         return f"#{number}"
 
     def pull_requests(self) -> list[PullRequest]:
-        pulls = (self._pull(number, path) for number, path in self._store.paths("pulls").items())
+        paths = self._store.paths("pulls").items()
+        pulls = (self._pull(n, path) for n, path in paths if read(path).header.state == "open")
         return [pull for pull in pulls if pull.state == "open"]
 
     def pull_request(self, number: int) -> PullRequest:
@@ -104,7 +129,7 @@ class LocalForge:
             ]
 
     def push(self, branch: str, commit: str, expected: str | None) -> None:
-        rules.refuse_default(branch, self.default_branch())
+        rules.check_push(self._git, branch, commit, self.default_branch())
         ref = rules.branch_ref(self._git, branch)
         if f"branch {ref}" in self._git.run("worktree", "list", "--porcelain").split("\n"):
             raise SkillmendError(
@@ -117,9 +142,9 @@ class LocalForge:
             # This settles an earlier pull request, before its branch means something else.
             pull = self.pull_request_from(branch)
             if self._git.commit_of(ref) != commit:
-                self._git.run("update-ref", "--no-deref", ref, commit, expected or "")
+                self._set_ref(ref, commit, expected or "")
             if pull and pull.state == "open":
-                self._git.run("update-ref", _head_ref(pull.number), commit)
+                self._set_ref(_head_ref(pull.number), commit)
 
     def open_pull_request(self, branch: str, title: str, body: str) -> PullRequest:
         rules.check_body(body)
@@ -130,7 +155,7 @@ class LocalForge:
                 raise SkillmendError(f"There is no branch {branch}. Push it first.")
             if any(self._git.is_ancestor(tip, main) for main in self._default_tips()):
                 raise SkillmendError(f"No commits on {branch} are new. Push a change first.")
-            self._git.run("update-ref", _head_ref(self._store.next_number()), tip)
+            self._set_ref(_head_ref(self._store.next_number()), tip)
             header = Header(title=title, author=LOGIN, branch=branch)
             return self.pull_request(self._store.add("pulls", Page(header, body, [])))
 
@@ -153,6 +178,15 @@ class LocalForge:
                 page.header.was_closed = page.header.state != "open"
             yield page
 
+    def _set_ref(self, ref: str, *values: str) -> None:
+        """With the store locked. Git holds a ref's lock for a moment, unless it was killed."""
+        update = ("update-ref", "--no-deref", ref, *values)
+        lock = self._git.state_folder.parent / f"{ref}.lock"
+        if self._git.call("-c", f"core.filesRefLockTimeout={STALE_LOCK_MS}", *update).returncode:
+            if lock.is_file():
+                lock.unlink()
+            self._git.run(*update)
+
     def _default_tips(self) -> list[str]:
         refs = (f"refs/{place}/{self.default_branch()}" for place in ("heads", "remotes/origin"))
         return list(dict.fromkeys(filter(None, map(self._git.commit_of, refs))))
@@ -160,7 +194,7 @@ class LocalForge:
     def _pull(self, number: int, path: Path) -> PullRequest:
         page = read(path)
         header, state = page.header, page.header.state
-        head = self._git.commit_of(_head_ref(number))
+        head = recorded = self._git.commit_of(_head_ref(number))
         tip = self.fetch(header.branch) if header.branch and (state == "open" or not head) else None
         if not (head := head or tip):
             raise SkillmendError(f"{path} names no branch that exists. Set `branch`, or delete it.")
@@ -169,8 +203,11 @@ class LocalForge:
             head = tip or head
             if state != "open":
                 with self._store.edit("pulls", number) as settled:
-                    self._git.run("update-ref", _head_ref(number), head)
+                    self._set_ref(_head_ref(number), head)
                     settled.header.state = state
+            elif head != recorded:
+                with self._store.locked():
+                    self._set_ref(_head_ref(number), head)
         return PullRequest(
             number=number,
             title=header.title,

@@ -113,16 +113,20 @@ def _comments(parts: list[str]) -> list[Comment]:
 
 
 def _escape(text: str) -> str:
-    """Editors change carriage returns and outer empty lines, so those are written as entities."""
-    text = re.sub(r"&(?=(amp;)*#1[03];)", "&amp;", text).replace("\r", "&#13;")
-    text = re.sub(r"\A\n|\n\Z", "&#10;", text)
+    """Editors change carriage returns, so those are written as entities."""
+    text = re.sub(r"&(?=(amp;)*#13;)", "&amp;", _trim(text)).replace("\r", "&#13;")
     return _LOOKS_LIKE_SEPARATOR.sub(r"\\", text)
 
 
 def _unescape(text: str) -> str:
-    text = _ESCAPED_SEPARATOR.sub("", text.strip("\n"))
-    text = text.replace("&#13;", "\r").replace("&#10;", "\n")
-    return re.sub(r"&amp;(?=(amp;)*#1[03];)", "&", text)
+    text = _ESCAPED_SEPARATOR.sub("", _trim(text)).replace("&#13;", "\r")
+    return re.sub(r"&amp;(?=(amp;)*#13;)", "&", text)
+
+
+def _trim(text: str) -> str:
+    """Editors add and drop empty lines around a text. Its first line keeps its indent."""
+    indent = len(text) - len(text.lstrip())
+    return text[text.rfind("\n", 0, indent) + 1 :].rstrip()
 
 
 def _damaged(path: Path, cause: str) -> SkillmendError:

@@ -1,5 +1,6 @@
 """The folder of numbered pages."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from skillmend_core.home import write_whole
 
 Kind = Literal["issues", "pulls"]
 LOCK_SECONDS = 120
+_NUMBER = re.compile(r"[0-9]+")
 
 
 class Store:
@@ -24,24 +26,18 @@ class Store:
 
     def paths(self, kind: Kind) -> dict[int, Path]:
         """By number, lowest first."""
-        found: dict[int, Path] = {}
         folder = self._folder / kind
-        for path in folder.iterdir() if folder.is_dir() else ():
-            if path.name.startswith(".") or path.suffix.lower() != ".md":
-                continue
-            number = re.match(r"[0-9]+", path.name)
-            if not number or int(number[0]) in found:
-                raise SkillmendError(
-                    f"{path} has no number of its own. "
-                    "Start its name with one that no issue or pull request has, as in 12.md."
-                )
-            found[int(number[0])] = path
-        return dict(sorted(found.items()))
+        return {number: folder / name for number, name in sorted(self._names(kind).items())}
 
     def path(self, kind: Kind, number: int) -> Path:
-        if path := self.paths(kind).get(number):
-            return path
+        if name := self._names(kind).get(number):
+            return self._folder / kind / name
         raise SkillmendError(f"{self._folder / kind} has no number {number}. Check the number.")
+
+    def require_writable(self) -> None:
+        folder = self._folder if self._folder.exists() else self._folder.parent
+        if not os.access(folder, os.W_OK):
+            raise SkillmendError(f"{folder} cannot be written. Check its permissions.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -56,7 +52,7 @@ class Store:
             ) from error
 
     def next_number(self) -> int:
-        return max([0, *self.paths("issues"), *self.paths("pulls")]) + 1
+        return max([0, *self._names("issues"), *self._names("pulls")]) + 1
 
     def add(self, kind: Kind, page: Page) -> int:
         with self.locked():
@@ -71,3 +67,18 @@ class Store:
             page = read(path)
             yield page
             write_whole(path, render(page))
+
+    def _names(self, kind: Kind) -> dict[int, str]:
+        found: dict[int, str] = {}
+        folder = self._folder / kind
+        for name in [entry.name for entry in os.scandir(folder)] if folder.is_dir() else ():
+            if name.startswith(".") or not name.lower().endswith(".md"):
+                continue
+            number = _NUMBER.match(name)
+            if not number or int(number[0]) in found:
+                raise SkillmendError(
+                    f"{folder / name} has no number of its own. "
+                    "Start its name with one that no issue or pull request has, as in 12.md."
+                )
+            found[int(number[0])] = name
+        return found
