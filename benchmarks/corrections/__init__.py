@@ -1,0 +1,1 @@
+"""Train and validate the offline correction detector."""
