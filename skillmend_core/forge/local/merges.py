@@ -19,11 +19,18 @@ def fate(
     if tip is None:
         return "closed"
     if tip != head and any(_landed(git, tip, main) for main in mains):
-        # A branch that was reset to the default branch has "landed" too, but changed nothing.
+        # A branch that was reset to the default branch has "landed" too, without its commits.
         base = git.query("merge-base", head, tip)
-        kept = base and set(_files(git, base, head)) & set(_files(git, base, tip))
+        kept = base == head or (base and _work(git, base, head) & _work(git, base, tip))
         return "merged" if kept else "closed"
     return "open"
+
+
+def _work(git: Git, old: str, new: str) -> set[tuple[str, str]]:
+    """Who changed which file when: what an amend or a rebase keeps of a commit."""
+    log = git.run("log", "--name-only", "--no-renames", "--format=%x00%ae %at", f"{old}..{new}")
+    commits = (entry.split("\n") for entry in log.split("\0"))
+    return {(author, file) for author, *files in commits for file in files if file}
 
 
 def _landed(git: Git, head: str, main: str) -> bool:

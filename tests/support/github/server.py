@@ -40,7 +40,7 @@ class StandIn:
         self.repositories, self.tokens, self.requests, self.faults = {}, {}, [], []
         # Requests that GitHub's description forbids, and the stand-in's own crashes.
         self.violations = []
-        self.before_write = self.after_write = lambda request: None
+        self.before_read = self.before_write = self.after_write = lambda request: None
         self.lock = RLock()
         self._folder = folder
         self._listener = Listener(self._answer, self.violations)
@@ -91,8 +91,7 @@ class StandIn:
         with self.lock:
             self.requests.append(request)
             fault = self._fault_for(request)
-        if writing:
-            self.before_write(request)
+        (self.before_write if writing else self.before_read)(request)
         if not fault or fault.after:
             try:
                 with self.lock:
