@@ -1,6 +1,8 @@
 """Faults in a skill that code can both fix and check."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from rapidfuzz.distance import Postfix, Prefix
@@ -11,7 +13,8 @@ from skillmend_core.allowed_tools.entries import Grant, entries_of
 from skillmend_core.edit import Edit
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.markup.frontmatter_edits import repaired, with_allowed_tool
-from skillmend_core.markup.links import dead_links, relinked
+from skillmend_core.markup.links import dead_links, relinked, targets
+from skillmend_core.markup.markdown import parse
 from skillmend_core.skill import Skill
 
 
@@ -26,25 +29,18 @@ class Fault:
 def faults(skill: Skill) -> list[Fault]:
     """All that `mend` can mend now. A command may have two: exact, and with open arguments."""
     found = [Fault("frontmatter", skill.main_file, "")] if _repaired(skill) else []
-    found += [
-        Fault("dead-link", link.file, link.target)
-        for link in dead_links(skill)
-        if relinked(skill.texts[link.file], [link]) != skill.texts[link.file]
-    ]
-    return list(dict.fromkeys(found + _tool_faults(skill)))
+    return found + _link_faults(skill) + _tool_faults(skill)
 
 
 def denied_faults(skill: Skill, command: str) -> list[Fault]:
     """Those that explain why the command was denied."""
-    if skill.header.error:
-        return _lost_grant(skill, command)
     grant, candidates = Grant(skill.allowed_tools), _tool_faults(skill)
     found = []
     for part in shell.parts(command):
         fitting = [fault for fault in candidates if Grant([fault.subject]).matches(part.text)]
         if fitting and not grant.allows(part):
             found.append(max(fitting, key=_narrowness))
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(found)) or _lost_grant(skill, command)
 
 
 def mend(skill: Skill, fault: Fault) -> list[Edit]:
@@ -59,7 +55,7 @@ def mend(skill: Skill, fault: Fault) -> list[Edit]:
         new = _repaired(skill)
     elif fault in _tool_faults(skill):
         new = with_allowed_tool(old, fault.subject)
-    return [_edit(fault.file, old, new)] if new and new != old else []
+    return list(_edits(fault.file, old, new)) if new else []
 
 
 def _narrowness(fault: Fault) -> tuple[bool, int]:
@@ -67,14 +63,23 @@ def _narrowness(fault: Fault) -> tuple[bool, int]:
 
 
 def _repaired(skill: Skill) -> str | None:
-    return repaired(skill.text) if skill.header.error else None
+    return None if skill.header.is_valid else repaired(skill.text)
 
 
 def _lost_grant(skill: Skill, command: str) -> list[Fault]:
-    """Frontmatter that does not load takes its `allowed-tools` with it."""
+    """A client that does not forgive broken frontmatter drops its `allowed-tools`."""
     meant = read_frontmatter(_repaired(skill) or "").fields.get("allowed-tools")
     lost = any(Grant(entries_of(meant)).matches(part.text) for part in shell.parts(command))
     return [Fault("frontmatter", skill.main_file, "")] if lost else []
+
+
+def _link_faults(skill: Skill) -> list[Fault]:
+    found = []
+    for file, group in groupby(dead_links(skill), key=lambda link: link.file):
+        moved = [link for link in group if link.moved_to]
+        left = targets(parse(relinked(skill.texts[file], moved))) if moved else set()
+        found += [Fault("dead-link", file, x.target) for x in moved if x.target not in left]
+    return list(dict.fromkeys(found))
 
 
 def _tool_faults(skill: Skill) -> list[Fault]:
@@ -87,11 +92,24 @@ def _tool_faults(skill: Skill) -> list[Fault]:
     ]
 
 
+def _edits(file: str, old: str, new: str) -> Iterator[Edit]:
+    """One for each line that differs, so that the bytes between them are not rewritten."""
+    lines, wanted = old.split("\n"), new.split("\n")
+    if len(lines) != len(wanted):
+        yield _edit(file, old, new)
+        return
+    for number, line in enumerate(wanted):
+        if lines[number] != line:
+            before = "\n".join(lines)
+            lines[number] = line
+            yield _edit(file, before, "\n".join(lines))
+
+
 def _edit(file: str, old: str, new: str) -> Edit:
     """What differs, with enough text around it to occur only once."""
     head = Prefix.similarity(old, new)
     tail = Postfix.similarity(old[head:], new[head:])
-    margin = 20
+    margin = 1
     while True:
         start, kept = max(head - margin, 0), max(tail - margin, 0)
         quoted = old[start : len(old) - kept]

@@ -75,7 +75,7 @@ class Skill:
         """Its Markdown by relative path, the main file first, with LF line ends and no BOM."""
         main = {self.main_file: self.text} if self.main_file in self.files else {}
         others = (f for f in self.files if f[-3:].lower() == ".md" and f not in main)
-        return main | {file: _decoded(self._read(file)) for file in others}
+        return main | {file: self.read(file) for file in others}
 
     @cached_property
     def header(self) -> Frontmatter:
@@ -99,6 +99,10 @@ class Skill:
     @property
     def allowed_tools(self) -> list[str]:
         return entries_of(self.frontmatter.get("allowed-tools"))
+
+    def read(self, file: str) -> str:
+        """One of its `files`, with LF line ends and no BOM."""
+        return _decoded(self._bytes(file))
 
     def document(self, file: str) -> markdown.Document:
         """One of its texts, parsed. The frontmatter is left out, and lines keep their numbers."""
@@ -125,9 +129,9 @@ class Skill:
     @cached_property
     def _main_bytes(self) -> bytes:
         plain = any(e.name == self.main_file and _is_plain_file(e) for e in self._top)
-        return self._read(self.main_file) if plain else b""
+        return self._bytes(self.main_file) if plain else b""
 
-    def _read(self, file: str) -> bytes:
+    def _bytes(self, file: str) -> bytes:
         with open(f"{self.folder}/{file}", "rb", buffering=0) as stream:  # noqa: PTH123
             if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
                 limit = f"{MAX_FILE_BYTES // 1_000_000} MB"

@@ -5,6 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from skillmend_core.allowed_tools import programs, shell
+from skillmend_core.allowed_tools.wording import (
+    CONDEMNED,
+    SENTENCE_END,
+    SOMEONE_ELSE,
+    forbids,
+    is_negated,
+)
 from skillmend_core.markup.markdown import CODE, Block, Code, Document
 
 _SHELLS = {"bash", "sh", "shell", "zsh", "console", "shell-session", "terminal"}
@@ -15,8 +22,8 @@ _KNOWN = (
     | {"make", "just", "mvn", "gradle", "rg", "tox", "pre-commit"}
 ) - {".", "export", "from", "del", "pass"}
 _PROGRAM = re.compile(r"[a-z][a-z\d_+-]*[\d.]*|(\.{1,2}|~|\"?\$\{?\w+\}?|scripts|bin)/\S+")
+_SENTENCE = re.compile(r"[a-z][a-z ,-]+ [a-z]+\.( [A-Z]|$)")
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)\s+|[。！？；]")
 _RUN = re.compile(
     r"\b(re-?)?(run|execute|invoke|launch)\b|\bby running\b"
     r"|[运執执運]行|実行|실행|\bejecut|\bführe",
@@ -27,28 +34,6 @@ _RUN_NEXT = re.compile(
 )
 _USE_NEXT = re.compile(
     r"(\b(use|call|try|do|with|via|using|through|then|and|first|check)|[:|→—–-]|^)\s*$", re.I
-)
-_NEGATION = re.compile(
-    r"\b(never|avoid|(do|must|should|shall|may|need) not|(don|mustn|shouldn|can)['’]t|cannot|"
-    r"not (to )?(run|use|call|execute)|no need|under no|without (running|using)|instead of|"
-    r"rather than|refrain|skip(?= \W))\b|\bnot(?= \ufffc)|[❌🚫✗]|不要|不得|切勿|禁止",
-    re.I,
-)
-_CONDEMNED = re.compile(
-    r"\b(forbidden|prohibited|not allowed|banned|deprecated|off.limits|(never|not) be (run|used))\b"
-    r"|しない|禁止|いけません|いけない|지 마|금지",
-    re.I,
-)
-_BAD_EXAMPLE = re.compile(
-    r"^\W*(bad|wrong|incorrect|dangerous|don['’]?ts?)\b|anti-?pattern|\bmistakes\b|red flags", re.I
-)
-_SOMEONE_ELSE = re.compile(
-    r"\b(ask|tell|remind|instruct|advise|have|let) (the |a )?(user|them|human|maintainer)\b"
-    r"(?! (asks|says|wants))(?![^,]{0,60}, (and )?then)|\b(suggest|recommend)s?\b"
-    r"|\b(users?|they|ci|pipeline|hook|humans?|maintainers?|developers?) "
-    r"((will|can|may|might|should|must|would|already|often|to|has to) )*(runs?|ran)\b"
-    r"|\b(used to|previously|formerly)\b",
-    re.I,
 )
 _OUTPUT = re.compile(r"\b(output|prints|looks? like)\W*$", re.I)
 # Words further than this from a command are not read as being about it.
@@ -78,34 +63,23 @@ def commands(document: Document) -> Iterator[Command]:
             lead_in = lead_ins.pop(block.depth, "")
             yield from _in_fence(block.fence, lead_in, [*context, lead_in])
             continue
-        if block.spans:
+        if block.spans and not block.level:
             yield from _in_prose(block, context)
         lead_ins = {n: text for n, text in lead_ins.items() if n < block.depth}
         if not block.level:
-            lead_ins[block.depth] = _SENTENCE_END.split(block.prose[-_REACH:].rstrip("。"))[-1]
+            lead_ins[block.depth] = SENTENCE_END.split(block.prose[-_REACH:].rstrip("。"))[-1]
 
 
 def _introduces(sentence: str) -> bool:
     return not sentence.endswith(".")
 
 
-def _forbids(text: str) -> bool:
-    return bool(_is_negated(text) or _CONDEMNED.search(text) or _BAD_EXAMPLE.search(text))
-
-
-def _is_negated(text: str) -> bool:
-    """A negation holds until a new order starts, as in "if it cannot build, run ..."."""
-    text = re.sub(r"\b(don['’]t|do not|never) (forget|fail) to|\bto avoid", "", text, flags=re.I)
-    clause = re.split(r"(?:[,—–]|\bbut) (?:instead |always |just |then )?(?=run |use )", text)[-1]
-    return bool(_NEGATION.search(clause))
-
-
 def _in_fence(fence: Code, lead_in: str, context: list[str]) -> Iterator[Command]:
     marked = fence.language in _SHELLS
     if not (marked or fence.language in ("", "text")) or _OUTPUT.search(lead_in):
         return
-    forbidden = any(map(_forbids, context))
-    if not forbidden and any(map(_SOMEONE_ELSE.search, context)):
+    forbidden = any(map(forbids, context))
+    if not forbidden and any(map(SOMEONE_ELSE.search, context)):
         return
     lines = fence.text.split("\n")
     if any(line.startswith("$ ") for line in lines):
@@ -113,7 +87,10 @@ def _in_fence(fence: Code, lead_in: str, context: list[str]) -> Iterator[Command
     if not (marked or forbidden or _RUN.search(lead_in)):
         return
     condemned = _under_bad_comments(lines)
+    functions = set(re.findall(r"^\s?(?:function )?([\w-]+) ?\(\)", fence.text, re.M))
     for part in shell.parts("\n".join(lines)):
+        if part.words[0] in functions:
+            continue
         if _is_command(part) if marked else part.words[0] in _KNOWN:
             row = part.lines_before
             yield Command(part, fence.line + row, forbidden or condemned[row])
@@ -131,7 +108,7 @@ def _under_bad_comments(lines: list[str]) -> list[bool]:
     flags, above = [], False
     for line in lines:
         code, _, comment = f" {line}".partition(" #")
-        bad = bool(comment) and _forbids(comment[:_REACH])
+        bad = bool(comment) and forbids(comment[:_REACH])
         if not code.strip():
             above = bad
         flags.append(above or bad)
@@ -139,25 +116,26 @@ def _under_bad_comments(lines: list[str]) -> list[bool]:
 
 
 def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
-    banned = any(map(_forbids, context))
-    for_others = any(map(_SOMEONE_ELSE.search, context))
+    banned = any(map(forbids, context))
+    for_others = any(map(SOMEONE_ELSE.search, context))
     spans = iter(block.spans)
-    for sentence in _SENTENCE_END.split(block.prose):
+    for sentence in SENTENCE_END.split(block.prose):
         for found in re.finditer(CODE, sentence):
             span, at = next(spans), found.start()
             parts = shell.parts(span.text.removeprefix("$ "))
             if not parts or not _is_command(parts[0]):
                 continue
             before, after = sentence[max(0, at - _REACH) : at], sentence[at + 1 : at + _REACH]
-            forbidden = banned or _is_negated(before) or bool(_CONDEMNED.search(after))
-            ours = not (for_others or _SOMEONE_ELSE.search(before))
+            forbidden = banned or is_negated(before) or bool(CONDEMNED.search(after))
+            ours = not (for_others or SOMEONE_ELSE.search(before))
             if forbidden or (ours and _is_order(parts[0], before, after, context)):
                 yield from (Command(part, span.line, forbidden) for part in parts)
 
 
 def _is_command(part: shell.Part) -> bool:
     program = next((word for word in part.words if "=" not in word), "")
-    return bool(_PROGRAM.fullmatch(program)) and part.words[1:2] not in (("=",), (":",))
+    prose = part.words[1:2] in (("=",), (":",)) or _SENTENCE.match(part.text)
+    return bool(_PROGRAM.fullmatch(program)) and not prose
 
 
 def _is_order(part: shell.Part, before: str, after: str, context: list[str]) -> bool:

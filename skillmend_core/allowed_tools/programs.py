@@ -90,6 +90,8 @@ NEVER = _set("""
     chroot nsenter unshare strace ltrace script screen tmux parallel at crontab find fd entr open
     xdg-open npx pnpx bunx uvx pipx poetry pipenv pdm hatch rye pixi conda mamba micromamba bundle
     gem composer direnv dotenv cross-env mise asdf nix nix-shell xcrun corepack concurrently
+    torchrun mpirun mpiexec accelerate valgrind perf hyperfine tcpdump tshark wireshark mitmproxy
+    mitmdump nmap argocd flux
     nodemon podman nerdctl docker-compose vagrant ansible ansible-playbook claude codex gemini
     ssh scp sftp rsync rclone curl wget http https xh nc ncat netcat socat telnet ftp lftp tftp
     mail sendmail mutt ngrok openssl dig nslookup twine aws gcloud gsutil az oc heroku vercel
@@ -106,5 +108,6 @@ HARMFUL_WORDS = _set("""
     reset revert rollback restore overwrite truncate teardown down downgrade kill stop terminate
     restart uninstall install force hard push publish unpublish release deploy ship promote apply
     upload send post put migrate merge prod production live exec eval shell sudo
+    sync enable disable register revoke rotate evict expire unset discard cancel close scale drain
     secret secrets token tokens password credential credentials login
 """)

@@ -22,7 +22,9 @@ def is_safe(entry: str) -> bool:
     if not words or not all(_PLAIN.fullmatch(w) and not _ELSEWHERE.search(w) for w in words):
         return False
     if known := _open_ended(words):
-        return not any(re.match(r"--?(output|exec|amend|no-verify)", w) for w in words[known:])
+        return not any(
+            re.match(r"--?(output|exec|amend|no-verify|no-gpg|force)|-f$", w) for w in words[known:]
+        )
     return not pattern.endswith("*") and _is_safe_exactly(words)
 
 
@@ -37,11 +39,14 @@ def _open_ended(words: Sequence[str]) -> int:
 def _is_safe_exactly(words: Sequence[str]) -> bool:
     name = words[0].rpartition("/")[2].lower().removesuffix(".exe")
     names = {name, re.sub(r"[-\d.]+$", "", name), name.partition(".")[0]}
-    if "=" in words[0] or names & programs.NEVER or _sounds_harmful(words):
+    if "=" in words[0] or names & programs.NEVER:
         return False
     if names & programs.MANY_VERBED:
         known = any(tuple(words[:n]) in programs.EXACT_ONLY for n in (2, 3))
-        return known and not any(_is_risky_option(words[0], word) for word in words[2:])
+        risky = any(_is_risky_option(words[0], word) for word in words[2:])
+        return known and not risky and not _sounds_harmful(words[2:])
+    if _sounds_harmful(words):
+        return False
     # A program that is handed the name of another may be a wrapper.
     handed = set(words[1:]) & (programs.NEVER | programs.MANY_VERBED | {"run", "--"}) - {"."}
     return not handed and not any("=" in word and word[0] != "-" for word in words)
@@ -50,7 +55,7 @@ def _is_safe_exactly(words: Sequence[str]) -> bool:
 def _is_risky_option(program: str, word: str) -> bool:
     if program == "git":
         return bool(re.match(r"-[a-zA-Z]*[dDfmMCOpPu]|--(move|open)|\+|.*:|add$|set-|rename", word))
-    return bool(re.match(r"--?(toolexec|vettool|post-renderer|raw|script-shell)", word))
+    return bool(re.match(r"--?(toolexec|vettool|post-renderer|raw|script-shell)|fix$", word))
 
 
 def _sounds_harmful(words: Sequence[str]) -> bool:

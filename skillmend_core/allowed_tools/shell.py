@@ -11,7 +11,8 @@ _TOKEN = re.compile(
       | (?P<end> &&|\|\||\|&|[;|\n()]|&(?!>) )
       | (?P<word> (?: <[A-Za-z][\w .,|/:#-]{0,60}(?<![ ])> | '[^']*' | "(?:[^"\\]|\\.)*+"
                     | \$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\) | `[^`]*`
-                    | \[[\w.-]+(?:\|[\w.-]+)+\] | \\[^\n] | &> | >& | [^\s;&|()'"`\\] )++ )
+                    | \[[\w.-]+(?:\|[\w.-]+)+\] | \\[^\n] | &> | >&
+                    | (?<=\w)\([\w ,./-]{0,40}\) | [^\s;&|()'"`\\] )++ )
       | (?P<space> \s )
       | (?P<unclosed> .+ )""",
     re.X | re.S,
@@ -19,6 +20,7 @@ _TOKEN = re.compile(
 _SUBSTITUTION = re.compile(r"'[^']*'|\$\((?!\()((?:[^()]|\([^()]*+\))*+)\)|`([^`]*)`")
 _OPENERS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
 _NO_COMMAND = {"for", "case", "select", "function", "fi", "done", "esac", "}"}
+_NO_COMMAND |= {"local", "return", "shift", "break", "continue"}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 
 

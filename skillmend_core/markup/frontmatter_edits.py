@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterator
 
 from skillmend_core.allowed_tools.entries import entries_of
+from skillmend_core.markup.bounded_yaml import MAX_CHARACTERS
 from skillmend_core.markup.frontmatter import read_frontmatter
 
 # A top-level key with a value on its line, and the indented lines that continue it.
 _ENTRY = re.compile(r"^([\w-]+):[ \t]+(\S.*(?:\n[ \t]+\S.*)*)", re.M)
+# Fields that run up to the body's first heading, with no `---` after them.
+_UNCLOSED = re.compile(r"\A---[ \t]*\n(?:(?:[\w-]+:|[ \t]+\S|- ).*\n)++(?=\n*#+ )")
 # Keys that hold text. Under any other, quotes could turn a broken list or table into a string.
 _TEXT_KEYS = {"name", "description", "when_to_use", "argument-hint", "compatibility", "license"}
 
@@ -16,19 +19,24 @@ _TEXT_KEYS = {"name", "description", "when_to_use", "argument-hint", "compatibil
 def repaired(text: str) -> str | None:
     """The text with frontmatter that loads, where what its author meant is sure."""
     text = text.lstrip()
+    if not read_frontmatter(text).end:
+        text = _UNCLOSED.sub(r"\g<0>---\n", text)
     broken = read_frontmatter(text)
+    if broken.end > MAX_CHARACTERS:
+        return None
     head, rest = text[: broken.end], text[broken.end :]
-    if broken.error:
+    if not broken.is_valid:
         head = _ENTRY.sub(_quoted_if_broken, head)
     if read_frontmatter(head + rest).error and not re.search(r"^ ", head, re.M):
         # Beside indents of spaces, the width of a tab would be a guess.
         head = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), head, flags=re.M)
-    return head + rest if read_frontmatter(head + rest).fields else None
+    mended = read_frontmatter(head + rest)
+    return head + rest if mended.fields and mended.is_valid else None
 
 
 def _quoted_if_broken(entry: re.Match[str]) -> str:
     key, value = entry[1], entry[2].rstrip()
-    if not read_frontmatter(f"---\n{entry[0]}\n---\n").error or not _is_text(key, value):
+    if read_frontmatter(f"---\n{entry[0]}\n---\n").is_valid or not _is_text(key, value):
         return entry[0]
     if value[0] in "'\"" and value[-1] == value[0]:
         value = value[1:-1]
@@ -71,6 +79,9 @@ def _additions(text: str, entry: str) -> Iterator[str]:
         yield f"{text[: frontmatter.end]}allowed-tools: {entry}\n{text[frontmatter.end :]}"
         return
     source = text[key.start : key.end].rstrip()
+    if not source:
+        yield f"{text[: key.start].rstrip(' ')} {entry}{text[key.start :]}"
+        return
     if isinstance(frontmatter.fields["allowed-tools"], list):
         for spelling in (_quoted_like(source, entry), json.dumps(entry)):
             at, addition = _list_addition(text, key.start, source, spelling)

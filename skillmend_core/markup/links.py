@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
+from skillmend_core.markup.markdown import Document
 from skillmend_core.skill import Skill
 
 _SKILL_FOLDER = re.compile(r"(\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})/")
@@ -15,9 +16,19 @@ _NOT_A_FILE = re.compile(r"^([a-zA-Z][\w+.-]*:|[/~@]|www\.)|[<>{}\[\]*$|…\0]|\
 # A file named in a code span counts as a link only under a folder that skills keep for themselves.
 _OWN_PATH = r"(?:\./)?(?:references?|assets|scripts)/[\w./-]{1,200}\.\w{1,8}"
 # Parsing is most of the cost, so a file is parsed only if one of these looks dead.
-_INLINE = re.compile(r"\]\(\s*(?!https?:|#)(<[^<>\n]*>|[^\s)]{1,500})")
-_DEFINED = re.compile(r"\]:[ \t]*(?!https?:|#)(<[^<>\n]*>|\S*[./]\S+)")
+_INLINE = re.compile(r"\]\(\s*+(?!https?:|#)(<[^<>\n]*>|[^\s)]{1,500})")
+_DEFINED = re.compile(r"\]:[ \t]*+(?!https?:|#)(<[^<>\n]*>|[^\s./]{0,500}+[./]\S{1,500})")
 _NAMED = re.compile(rf"`({_OWN_PATH})`")
+_TO_MAKE = re.compile(
+    r"\b(create|generate|(write|save|move|append|output)s? [^`\n.]{0,40}(to|in|as|at))\W{1,3}$"
+    r"|\b(write|save|e\.g\.|such as|for example)\W{1,3}$|→ $",
+    re.I,
+)
+# A template's links start from wherever it is copied to.
+_TEMPLATE = re.compile(r"template|(^|/)assets/", re.I)
+# A target in a link, in a label that repeats it, or alone in a code span; and in a definition.
+_WRITTEN = re.compile(r"([<`]|[(\[](?![<`]))((?<=<)[^<>]++|[^\s()<>\[\]`]++)(?=[)>\]`\s])")
+_DEFINITION = re.compile(r"^( {0,3}\[[^\]\n]+\]:[ \t]*<?)((?<=<)[^<>\n]+|\S+)", re.M)
 
 
 @dataclass(frozen=True)
@@ -31,23 +42,55 @@ class DeadLink:
 
 def dead_links(skill: Skill) -> list[DeadLink]:
     own = _Files(skill)
-    return [
+    found = (
         DeadLink(file, line, target, own.new_target(file, target))
         for file in skill.texts
         for target, line in _dead_in(own, file)
-    ]
+    )
+    return [link for link in found if link.moved_to or not _TEMPLATE.search(link.file)]
+
+
+def targets(document: Document) -> set[str]:
+    """All that may name a file."""
+    return {link.target for link in document.links} | {span.text for span in document.code_spans}
+
+
+def relinked(text: str, links: Iterable[DeadLink]) -> str:
+    """The text with each of its links that moved pointing to the new place."""
+    moved = [link for link in links if link.moved_to]
+    places = {link.target: link.moved_to for link in moved}
+    lines = text.split("\n")
+
+    def new(written: re.Match[str]) -> str:
+        return written[1] + (places.get(written[2]) or written[2])
+
+    for number in {link.line - 1 for link in moved}:
+        lines[number] = _WRITTEN.sub(new, lines[number])
+    return _DEFINITION.sub(new, "\n".join(lines))
 
 
 def _dead_in(own: "_Files", file: str) -> Iterator[tuple[str, int]]:
-    text, is_main = own.skill.texts[file], file == own.skill.main_file
+    text = own.skill.texts[file]
     candidates = {*_INLINE.findall(text), *_DEFINED.findall(text)}
-    named = {path for path in _NAMED.findall(text) if own.is_missing(path)} if is_main else set()
+    named = set(_missing_named(own, text)) if file == own.skill.main_file else set()
     if not named and not any(own.is_dead(file, target.strip("<>")) for target in candidates):
         return
     document = own.skill.document(file)
     linked = {(link.target, link.line) for link in document.links if own.is_dead(file, link.target)}
     spans = {(span.text, span.line) for span in document.code_spans if span.text in named}
     yield from sorted(linked | spans, key=lambda found: (found[1], found[0]))
+
+
+def _missing_named(own: "_Files", text: str) -> Iterator[str]:
+    """Less the files that the agent is to make, and those said to be another skill's."""
+    missing = [found for found in _NAMED.finditer(text) if own.is_missing(found[1])]
+    excused = set()
+    for found in missing:
+        before = text[max(found.start() - 100, 0) : found.start()]
+        owners = (own.skill.folder.parent / name for name in re.findall(r"`([\w-]+)`", before))
+        if _TO_MAKE.search(before) or any(os.path.exists(o / found[1]) for o in owners):  # noqa: PTH110
+            excused.add(found[1])
+    return (found[1] for found in missing if found[1] not in excused)
 
 
 def _path(target: str) -> str:
@@ -93,19 +136,3 @@ class _Files:
         dot = "./" if written.startswith("./") and not new.startswith("../") else ""
         escaped = re.sub(r"[\s()#?%<>]", lambda character: quote(character[0]), new)
         return start + dot + escaped + target[len(start) + len(written) :]
-
-
-def relinked(text: str, links: Iterable[DeadLink]) -> str:
-    """The text with each of its links that moved pointing to the new place."""
-    lines = text.split("\n")
-    for link in links:
-        if not link.moved_to:
-            continue
-        # The link, a label that repeats its target, and a code span that holds nothing else.
-        written = re.compile(rf"(?<=[(<\[`]){re.escape(link.target)}(?=[)>\]`\s])")
-        defined = re.compile(rf"^( {{0,3}}\[[^\]]+\]:\s*<?){re.escape(link.target)}(?![^\s>])")
-        new = link.moved_to.replace("\\", r"\\")
-        lines[link.line - 1], count = written.subn(new, lines[link.line - 1])
-        if not count:
-            lines = [defined.sub(rf"\g<1>{new}", line) for line in lines]
-    return "\n".join(lines)

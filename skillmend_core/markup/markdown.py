@@ -18,7 +18,7 @@ _RUN_ON_LOAD = re.compile(r"!(?<!\S!)`([^`]+)`|(?:```|~~~)[ \t]*!((?:(?!```|~~~)
 
 @dataclass(frozen=True)
 class Link:
-    """A link or an image. `target` is as written, with Markdown's escapes undone."""
+    """A link or an image. `target` is as written, with escapes undone; `line` is its last."""
 
     target: str
     line: int
@@ -37,6 +37,7 @@ class Code:
 class Block:
     """A heading, a paragraph, a list item's own text, a table row or a fenced block."""
 
+    line: int = 1
     # The level of a heading, else 0.
     level: int = 0
     # How many lists it is in.
@@ -69,7 +70,7 @@ def parse(text: str) -> Document:
             reader.pieces.append(" ")
         else:
             ((kind, value),) = event.items()
-            reader.take(kind, value, where["start"])
+            reader.take(kind, value, where["start"], where["end"])
     return reader.document
 
 
@@ -93,7 +94,7 @@ class _Reader:
         self.block = Block()
         self.pieces: list[str] = []
 
-    def take(self, kind: str, value: Any, offset: int) -> None:
+    def take(self, kind: str, value: Any, offset: int, end: int) -> None:
         if kind == "Text":
             self.pieces.append(value)
         elif kind == "Code":
@@ -103,14 +104,15 @@ class _Reader:
             tag, detail = (value, None) if isinstance(value, str) else next(iter(value.items()))
             if tag in _BLOCKS:
                 self._close_block()
+                self.block.line = self._line(offset if kind == "Start" else end)
                 self.block.depth += (tag == "List") * (1 if kind == "Start" else -1)
             if kind == "Start":
-                self._open(tag, detail, offset)
+                self._open(tag, detail, offset, end)
 
-    def _open(self, tag: str, detail: Any, offset: int) -> None:
+    def _open(self, tag: str, detail: Any, offset: int, end: int) -> None:
         if tag in ("Link", "Image"):
             scheme = "mailto:" if detail["link_type"] == "Email" else ""
-            self.document.links.append(Link(scheme + detail["dest_url"], self._line(offset)))
+            self.document.links.append(Link(scheme + detail["dest_url"], self._line(end - 1)))
         elif tag == "Heading":
             self.block.level = int(detail["level"][1])
         elif tag == "TableCell":

@@ -1,15 +1,12 @@
 """A skill's files: their names, their size and the links between them."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.markup.links import dead_links
+from skillmend_core.settings import SizeBudget
 from skillmend_core.size import tokens
 from skillmend_core.skill import SKILL_FILE, Skill
-
-if TYPE_CHECKING:
-    from skillmend_core.settings import SizeBudget
 
 
 def file_name(skill: Skill) -> Iterator[Problem]:
@@ -25,10 +22,13 @@ def links(skill: Skill) -> Iterator[Problem]:
         yield warning(link.file, link.line, "dead-link", message)
 
 
-def size(skill: Skill, budget: "SizeBudget") -> Iterator[Problem]:
+def size(skill: Skill, budget: SizeBudget) -> Iterator[Problem]:
     main = tokens(skill.text)
-    if main > budget.skill_tokens:
-        message = f"The file is over {budget.skill_tokens:,} tokens. Try `skillmend trim`."
+    # The spec advises 500 lines beside its 5,000 tokens.
+    lines = budget.skill_tokens // 10
+    if main > budget.skill_tokens or skill.text.count("\n") > lines:
+        limits = f"{budget.skill_tokens:,} tokens or {lines:,} lines"
+        message = f"The file is over {limits}. Try `skillmend trim`."
         yield warning(skill.main_file, 1, "size", message)
     if sum(map(tokens, skill.texts.values())) - main > budget.reference_tokens:
         message = f"The skill's other Markdown files are over {budget.reference_tokens:,} tokens."

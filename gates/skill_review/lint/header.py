@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.skill import Skill
 
 _NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
 _TAG = re.compile(r"</?[A-Za-z][\w-]*( [^<>]{0,200})?/?>")
+_HASH = re.compile(r" #\S")
 _BOOLEANS = ("true", "false", "yes", "no", "on", "off", "1", "0")
 _MAX_LISTED = 1536
 
@@ -75,14 +77,26 @@ def loading(skill: Skill) -> Iterator[Problem]:
     elif header.error:
         message = f"The frontmatter {header.error}, so the skill loses its metadata."
         yield Problem(file, header.error_line, "frontmatter", "error", message)
+    elif isinstance(skill.frontmatter.get("description"), list | dict):
+        message = "`description` is read as a list or a table, so it is lost. Put it in quotes."
+        yield Problem(file, header.line_of("description"), "description", "error", message)
 
 
 def fields(skill: Skill) -> Iterator[Problem]:
     if any(loading(skill)):
         return
-    for check in (_keys, _name, _description):
+    for check in (_quoting, _keys, _name, _description):
         for line, rule, message in check(skill):
             yield warning(skill.main_file, line, rule, message)
+
+
+def _quoting(skill: Skill) -> Iterator[tuple[int, str, str]]:
+    for name in skill.header.unquoted:
+        message = f"{quoted(name)} is not valid YAML, which only some readers forgive. Quote it."
+        yield skill.header.line_of(name), "frontmatter", message
+    key = skill.header.key("description")
+    if key and skill.text[key.end - 1] not in "'\"\n" and _HASH.match(skill.text, key.end):
+        yield key.line, "description", "YAML cuts `description` at its ` #`. Put it in quotes."
 
 
 def _keys(skill: Skill) -> Iterator[tuple[int, str, str]]:
@@ -102,8 +116,6 @@ def _keys(skill: Skill) -> Iterator[tuple[int, str, str]]:
 
 def _meant(key: str) -> str | None:
     """Keys of one's own, such as `version`, are common and harmless. A near miss is neither."""
-    from difflib import get_close_matches
-
     spelt = key[:40].lower().replace("_", "-")
     return next(iter(get_close_matches(spelt, _KEYS, 1, 0.8)), None)
 
@@ -125,7 +137,7 @@ def _name(skill: Skill) -> Iterator[tuple[int, str, str]]:
 
 def _description(skill: Skill) -> Iterator[tuple[int, str, str]]:
     text, line = skill.description, skill.header.line_of("description")
-    if not text and not isinstance(skill.frontmatter.get("description"), list | dict):
+    if not text:
         message = "There is no `description`. Say what the skill does and when to use it."
         yield line, "description", message
     if _TAG.search(text):

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from skillmend_core.skill import MAX_FILE_BYTES
+from tests.support.repos import DEPLOY, commit, skillmend, write
+from tests.support.skills import make_skill, skill_text
+
+BROKEN = '---\nname: demo\ndescription: "a\n---\n'
+
+
+def places(done):
+    return [(p["file"], p["line"], p["rule"], p["severity"]) for p in done.json["problems"]]
+
+
+def test_a_warning_passes_and_its_file_opens_from_here(repo):
+    write(repo.root, {"skills/deploy/SKILL.md": DEPLOY + "4. Run `make ship`.\n"})
+    done = skillmend("lint", "--json", cwd=repo.root / "skills")
+    assert (done.returncode, done.json["skills"]) == (0, 1)
+    assert places(done) == [("deploy/SKILL.md", 12, "allowed-tools", "warning")]
+
+
+def test_an_error_fails_and_a_skill_named_twice_counts_once(tmp_path, home):
+    folder = make_skill(tmp_path, BROKEN, {"references/a.md": ""}).folder
+    done = skillmend("lint", "--json", folder, folder / "references/a.md", tmp_path, cwd=home)
+    assert (done.returncode, done.json["skills"]) == (1, 1)
+    assert places(done) == [(str(folder / "SKILL.md"), 3, "frontmatter", "error")]
+
+
+def test_a_symlink_to_a_skill_elsewhere_is_followed(tmp_path, home):
+    (home / "demo").symlink_to(make_skill(tmp_path, BROKEN).folder)
+    assert skillmend("lint", cwd=home).returncode == 1
+
+
+def test_settings_come_from_the_default_branch(repo):
+    settings = '[size]\nskill_tokens = 10\n[mirrors]\nskills = [".agents/skills"]\n'
+    commit(repo, {"skillmend.toml": settings, ".agents/skills/deploy/SKILL.md": DEPLOY})
+    write(repo.root, {"skillmend.toml": ""})
+    done = skillmend("lint", "--json", cwd=repo.root)
+    assert places(done) == [("skills/deploy/SKILL.md", 1, "size", "warning")]
+
+
+def test_sarif_and_github_annotations(tmp_path):
+    make_skill(tmp_path, skill_text("[a](gone.md)"))
+    sarif = json.loads(skillmend("lint", "--format", "sarif", cwd=tmp_path).stdout)
+    assert [result["ruleId"] for result in sarif["runs"][0]["results"]] == ["dead-link"]
+    github = skillmend("lint", "--format", "github", cwd=tmp_path).stdout
+    assert github.startswith("::warning file=skills/demo/SKILL.md,line=5,title=dead-link::")
+
+
+def test_a_skill_past_the_limit_does_not_stop_the_rest(tmp_path):
+    make_skill(tmp_path)
+    make_skill(tmp_path, b"x" * (MAX_FILE_BYTES + 1), name="huge")
+    done = skillmend("lint", "--json", cwd=tmp_path)
+    assert (done.returncode, done.json["skills"]) == (3, 1)
+    assert "over 10 MB" in done.json["unread"][0]["reason"]
+
+
+@pytest.mark.parametrize("args", [["gone"], ["notes.md"], ["--json", "--format", "sarif"]])
+def test_bad_usage(tmp_path, args):
+    write(tmp_path, {"notes.md": ""})
+    done = skillmend("lint", *args, cwd=tmp_path)
+    assert done.returncode == 2
+    assert done.stderr.startswith("skillmend: ")
