@@ -8,7 +8,7 @@ from benchmarks.corrections.data import HERE, Example, real, written
 from benchmarks.corrections.train import fit
 from benchmarks.timing import run
 from reflector.signals.corrections import TurnContext
-from reflector.signals.corrections.features import features
+from reflector.signals.corrections.features import features_of
 from reflector.signals.corrections.weights import Weights
 
 
@@ -46,7 +46,7 @@ def _figures(examples: Sequence[Example], weights: dict[str, Weights]) -> str:
 
 
 def _flags(weights: Weights, one: Example) -> bool:
-    return not one.context.first and weights.score(features(one.text, one.context)) > 0
+    return not one.context.first and weights.score(features_of(one.text, one.context)) > 0
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.corrections.data import HERE, Example, real, written
 from benchmarks.timing import run
-from reflector.signals.corrections.features import BUCKETS, features
+from reflector.signals.corrections.features import BUCKETS, features_of
 from reflector.signals.corrections.weights import WEIGHTS_FILE, Weights
 
 # The chance above which a turn is flagged. Cues fit the training turns better than new ones, so
@@ -47,7 +47,7 @@ def _rows(example: Example) -> Iterator[dict[str, float]]:
 
     Names with "@" are offsets for training only: corrections are far commoner in the written set.
     """
-    turn = features(example.text, example.context)
+    turn = features_of(example.text, example.context)
     row = {f"#{bucket}": turn.bucket_share * _BUCKET_GAIN for bucket in turn.buckets}
     row |= dict.fromkeys(turn.facts, 1)
     if not example.source:

@@ -43,7 +43,8 @@ class Features(NamedTuple):
         return 1 / sqrt(len(self.buckets))
 
 
-def features(text: str, context: TurnContext) -> Features:
+def features_of(text: str, context: TurnContext) -> Features:
+    text = text.replace("\r\n", "\n").strip()
     prose = own_words(text)
     language = language_of(prose)
     words = tokens(prose, language)
@@ -73,8 +74,8 @@ def _cues(words: list[str], language: str) -> Iterator[str]:
                 yield name
                 if number < _OPENING_CLAUSES:
                     yield f"opening {name}"
-                if end == "?":
-                    yield f"asked {name}"
+            if grade and end == "?":
+                yield f"asked {grade}"
 
 
 def _scoped(cues: list[Cue]) -> Iterator[tuple[str, str]]:

@@ -34,8 +34,14 @@ _SCRIPTS = {"ko": "[가-힣\u1100-\u11ff]", "ja": "[ぁ-ヺ]", "zh": "[一-鿿]"
 
 def own_words(text: str) -> str:
     """The ends of a turn, without code, links and quotations: those are not the user's verdict."""
-    ends = [text] if len(text) <= _HEAD + _TAIL else [text[:_HEAD], text[-_TAIL:]]
+    ends = [text] if len(text) <= _HEAD + _TAIL else [text[:_HEAD], _tail(text)]
     return normalize("NFKC", "\n".join(_QUOTED.sub(" _ ", end) for end in ends))
+
+
+def _tail(text: str) -> str:
+    tail = text[-_TAIL:]
+    # An odd fence closes a block that began before the tail.
+    return "```" + tail if tail.count("```") % 2 else tail
 
 
 def language_of(text: str) -> str:
