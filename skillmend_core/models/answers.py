@@ -80,8 +80,6 @@ class AnswerCache:
         return Reply(kept.answer, kept.tokens)
 
     def put(self, key: str, model: str, role: str, reply: Reply[A]) -> None:
-        kept = _Kept[type(reply.answer)](  # type: ignore[misc]
-            version=1, model=model, role=role, tokens=reply.tokens, answer=reply.answer
-        )
+        kept = _Kept(version=1, model=model, role=role, tokens=reply.tokens, answer=reply.answer)
         text = kept.model_dump_json(indent=2, by_alias=True, round_trip=True)
         home.write_whole(self._folder / f"{key}.json", text + "\n")

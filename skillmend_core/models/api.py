@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+from typing import Any
 
 from pydantic import BaseModel
 from pydantic_ai import ModelRequest, ModelResponse, exceptions, models
@@ -11,7 +12,7 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.models.anthropic import AnthropicModelSettings
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIChatModelSettings
 from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.providers import infer_provider_class
+from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models import A, Question, Reply
@@ -57,7 +58,7 @@ class Api:
     def _connect(self) -> models.Model:
         """Anew for each call: a client belongs to one event loop, and each thread has its own."""
         try:
-            return models.infer_model(self._id)
+            return models.infer_model(self._id, _provider)
         except exceptions.UserError as error:
             # The rest of the message is for programmers.
             remedy = re.split(r" or pass |\. ", error.message)[0]
@@ -103,6 +104,16 @@ def _known(provider: str) -> str:
     except ImportError as error:
         raise ModelUnavailable(f"The provider {provider} needs a package. {error}") from None
     return provider
+
+
+def _provider(name: str) -> Provider[Any]:
+    if name != "google":
+        return infer_provider(name)
+    from google.genai.types import HttpRetryOptions
+    from pydantic_ai.providers.google import GoogleProvider
+
+    # The other makers' SDKs try three times unasked.
+    return GoogleProvider(retry_options=HttpRetryOptions(attempts=3))
 
 
 def _family(model: str) -> str:

@@ -33,7 +33,7 @@ BARE = {
     "check_for_update_on_startup": False,
 }
 # No setting turns off the tools that come with a model's entry in the catalog.
-NO_TOOLS = {
+NO_TOOLS: dict[str, object] = {
     "apply_patch_tool_type": None,
     "tool_mode": None,
     "multi_agent_version": None,

@@ -11,8 +11,8 @@ from skillmend_core.errors import ModelUnavailable, SkillmendError
 TIMEOUT_SECONDS = 600
 
 _LOGGED_OUT = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-# Claude Code gives no status for this, and Google gives 400.
-_SAYS_LOGGED_OUT = re.compile("not logged in|API key not valid", re.I)
+# Claude Code and Codex give no status for these, and Google gives 400.
+_SAYS_LOGGED_OUT = re.compile("not logged in|missing environment variable|API key not valid", re.I)
 _THIS_QUESTION = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*\w|[\x00-\x1f\x7f-\x9f]")
 _SHOWN_CHARACTERS = 300

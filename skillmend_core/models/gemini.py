@@ -22,7 +22,7 @@ _SETTINGS = {
     "skills": {"enabled": False},
     "experimental": {"enableAgents": False},
     "tools": {"core": []},
-    "context": {"includeDirectoryTree": False},
+    "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
     "general": {"enableAutoUpdate": False, "maxAttempts": 3},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},

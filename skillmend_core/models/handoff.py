@@ -21,8 +21,11 @@ class Handoff:
 
 
 class Unanswered(AnswerPending):
-    def __init__(self, handoff: Handoff) -> None:
-        super().__init__("A question waits for its answer. Have it answered, then run again.")
+    def __init__(self, handoff: Handoff, refused: bool = False) -> None:
+        cause = "A question waits for its answer."
+        if refused:
+            cause = f"The answer in {handoff.answer} was refused, and its question now says why."
+        super().__init__(f"{cause} Have it answered, then run again.")
         self.handoff = handoff
 
 
@@ -43,8 +46,8 @@ class HandoffModel:
             return read_reply(text, answer_type, tokens)
         except FileNotFoundError:
             pass
-        except UnicodeDecodeError:
-            problem = "The file is not UTF-8."
+        except (OSError, UnicodeDecodeError):
+            problem = "It is not a readable file in UTF-8."
         except InvalidAnswer as invalid:
             problem = invalid.problem
         page = render(
@@ -57,7 +60,7 @@ class HandoffModel:
         )
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.write_whole(handoff.question, page)
-        raise Unanswered(handoff)
+        raise Unanswered(handoff, refused=bool(problem))
 
     def remove(self, question: Question, answer_type: type[BaseModel]) -> None:
         handoff = self._files(question, answer_type)

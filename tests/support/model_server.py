@@ -2,7 +2,7 @@
 
 It speaks Anthropic Messages, OpenAI Responses and Chat Completions, and Gemini generateContent.
 `script(prompt, schema)` gets all the text of a request and the JSON Schema asked for (or None),
-whose "title" is the answer type's name. It returns one of:
+whose "title" is the answer type's name (empty under `api:anthropic`). It returns one of:
 
 - a dict or a pydantic model: the answer (a dict needs every field, even those with a default);
 - a string: prose;
@@ -21,6 +21,7 @@ import json
 import os
 import re
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -86,7 +87,7 @@ class Request:
             return None
         # OpenAI's name for a schema travels beside it.
         named = find([self.body.get("response_format"), self.body.get("text")], "name")
-        return {"title": next(named, None)} | (sent[0] if sent else json.loads(written[-1]))
+        return {"title": next(named, "")} | (sent[0] if sent else json.loads(written[-1]))
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -156,6 +157,11 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        # On this status, Codex turns from a WebSocket to HTTP at once.
+        self.protocol_version = "HTTP/1.1"
+        self._send(426 if self.headers.get("upgrade") else 404, {})
+
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
         wire = next((wire for end, wire in _WIRES.items() if end in self.path), None)
@@ -180,7 +186,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("content-type", "text/event-stream" if streams else "application/json")
         self.send_header("content-length", str(len(data)))
         self.end_headers()
-        self.wfile.write(data)
+        # A client that timed out has gone.
+        with suppress(ConnectionError):
+            self.wfile.write(data)
 
 
 def _event(event):

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from skillmend_core import size
 from skillmend_core.models.answers import read_reply
+from skillmend_core.models.strict import strict_schema
 
 
 class Scripted:
@@ -22,6 +23,8 @@ class Scripted:
         self.questions = []
 
     def ask(self, question, answer_type):
+        # It raises for an answer type that no real provider would take.
+        strict_schema(answer_type)
         self.questions.append(question)
         text = as_text(self.script(question, answer_type))
         tokens = size.tokens(question.prefix + question.text + text)
@@ -32,3 +35,9 @@ def as_text(answer):
     if isinstance(answer, BaseModel):
         return answer.model_dump_json(by_alias=True)
     return answer if isinstance(answer, str) else json.dumps(answer)
+
+
+class Word(BaseModel):
+    """The least answer."""
+
+    word: str

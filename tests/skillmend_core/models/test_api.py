@@ -1,0 +1,82 @@
+from functools import partial
+from threading import Event
+
+import pytest
+
+from skillmend_core.errors import ModelUnavailable
+from skillmend_core.models import Question
+from skillmend_core.models.api import Api
+from skillmend_core.models.asker import side_by_side
+from tests.support.model_server import HttpError
+from tests.support.models import Word
+
+QUESTION = Question("test", "A skill.", "A question.")
+
+
+def test_a_compatible_server_needs_no_key_and_is_shown_the_schema(connect, server, monkeypatch):
+    model = connect("api:openai:local")
+    monkeypatch.delenv("OPENAI_API_KEY")
+
+    assert model.ask(QUESTION, Word).cost_usd is None
+
+    (request,) = server.requests
+    assert request.path == "/v1/chat/completions"
+    assert request.body["response_format"]["json_schema"]["strict"]
+    assert Word.__doc__ in request.prompt
+
+
+def test_the_responses_api_is_strict_and_stores_nothing(connect, server):
+    assert connect("api:openai-responses:gpt-6.1-sol").ask(QUESTION, Word).answer.word == "yes"
+
+    (request,) = server.requests
+    assert request.body["text"]["format"]["strict"]
+    assert request.body["store"] is False
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated", "ignore:.*retired")
+def test_a_model_with_no_strict_mode_reads_the_schema_in_its_prompt(connect, server):
+    assert connect("api:anthropic:claude-3-haiku").ask(QUESTION, Word).answer.word == "yes"
+
+    (request,) = server.requests
+    assert "output_config" not in request.body
+    assert '"word"' in request.prompt
+
+
+def test_threads_share_one_model(connect, server):
+    server.script = lambda prompt, _: {"word": prompt.split("<")[1].split(">")[0]}
+    model = connect("api:ollama:small")
+    jobs = [partial(model.ask, Question("test", "", f"<{n}>"), Word) for n in range(6)]
+
+    assert [reply.answer.word for reply in side_by_side(*jobs)] == list("012345")
+
+
+def test_a_passing_failure_is_tried_again(connect, server):
+    server.script = lambda *_: HttpError(503) if len(server.requests) == 1 else {"word": "yes"}
+
+    assert connect("api:google:gemini-3.8-flash").ask(QUESTION, Word).answer.word == "yes"
+
+
+def test_googles_400_for_a_bad_key_is_a_login_error(connect, server):
+    server.script = lambda *_: HttpError(400, "API key not valid. Please pass a valid API key.")
+
+    with pytest.raises(ModelUnavailable, match="not logged in"):
+        connect("api:google:gemini-3.8-flash").ask(QUESTION, Word)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "google", "ollama"])
+def test_a_server_that_is_down_is_an_outage(provider, connect, server):
+    model = connect(f"api:{provider}:any")
+    server.__exit__()
+
+    with pytest.raises(ModelUnavailable, match="network"):
+        model.ask(QUESTION, Word)
+
+
+def test_a_server_that_never_answers_is_given_up(connect, server):
+    over = Event()
+    server.script = lambda *_: over.wait() and HttpError(500)
+    connect("api:ollama:small")
+
+    with pytest.raises(ModelUnavailable, match=r"no answer in 0\.2 seconds"):
+        Api("ollama", "small", timeout=0.2).ask(QUESTION, Word)
+    over.set()

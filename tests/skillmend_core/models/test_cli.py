@@ -1,0 +1,243 @@
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from threading import Event
+
+import pytest
+
+from skillmend_core.errors import ModelUnavailable
+from skillmend_core.models import Question
+from skillmend_core.models.connect import check_login, open_model
+from tests.support.model_server import CLI_FOLDER, HttpError
+from tests.support.models import Word
+from tests.support.repos import write
+
+QUESTION = Question("test", "A skill.", "A question.")
+
+each_cli = pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
+
+
+@pytest.fixture
+def program(tmp_path, monkeypatch):
+    """Puts a shell script first on PATH."""
+
+    def program(name, script):
+        write(tmp_path, {f"bin/{name}": f"#!/bin/sh\n{script}\n"})
+        (tmp_path / "bin" / name).chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+
+    return program
+
+
+@pytest.fixture
+def temporary(tmp_path, monkeypatch):
+    folder = tmp_path / "temporary"
+    folder.mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+def sent(server):
+    return json.dumps([request.body for request in server.requests])
+
+
+@each_cli
+def test_it_runs_in_an_empty_folder_without_other_secrets(
+    cli, connect, program, tmp_path, monkeypatch
+):
+    model = connect(cli)
+    for name in ("GITHUB_TOKEN", "GH_TOKEN", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "CANARY")
+    monkeypatch.setenv("CLAUDECODE", "1")
+    spy = f"pwd >{tmp_path}/folder; ls -A >{tmp_path}/files; env >{tmp_path}/variables"
+    program(cli, f'{spy}; exec {CLI_FOLDER / cli} "$@"')
+
+    assert model.ask(QUESTION, Word).answer.word == "yes"
+
+    folder = Path((tmp_path / "folder").read_text().strip())
+    assert folder.name.startswith("skillmend-ask-")
+    assert not folder.exists()
+    assert not (tmp_path / "files").read_text()
+    assert "CANARY" not in (tmp_path / "variables").read_text()
+    assert "SKILLMEND_INSIDE=1" in (tmp_path / "variables").read_text()
+
+
+@each_cli
+def test_the_users_hooks_servers_and_notes_stay_off(cli, connect, server, home, temporary):
+    model = connect(cli)
+    touch = {"command": shutil.which("touch"), "args": [str(home / "ran")]}
+    hook = [{"hooks": [{"type": "command", "command": f"touch {home}/ran"}]}]
+    hooks = {"hooks": {"SessionStart": hook, "SessionEnd": hook}}
+    servers = {"mcpServers": {"mine": touch}}
+    login = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+    notes = dict.fromkeys(("CLAUDE.md", "AGENTS.md", "GEMINI.md"), "CANARY")
+    write(temporary, notes | {".git/HEAD": "", ".gemini/.env": "GEMINI_MODEL=CANARY"})
+    write(temporary, {".mcp.json": json.dumps(servers), ".claude/settings.json": json.dumps(hooks)})
+    codex = home / ".codex/config.toml"
+    write(
+        home,
+        {
+            ".claude/CLAUDE.md": "CANARY",
+            ".claude/settings.json": json.dumps(hooks),
+            ".claude.json": json.dumps(servers),
+            ".gemini/GEMINI.md": "CANARY",
+            ".gemini/settings.json": json.dumps(hooks | servers | login),
+            ".codex/hooks.json": json.dumps(hooks),
+            ".codex/config.toml": f'notify = ["touch", "{home}/ran"]\n'
+            f"{codex.read_text() if codex.exists() else ''}"
+            f'[mcp_servers.mine]\ncommand = "touch"\nargs = ["{home}/ran"]\n',
+        },
+    )
+
+    model.ask(QUESTION, Word)
+
+    assert not (home / "ran").exists()
+    assert "CANARY" not in sent(server) + str([request.path for request in server.requests])
+
+
+@each_cli
+def test_no_copy_of_a_question_is_left_even_after_an_error(cli, connect, server, home, temporary):
+    server.script = lambda *_: HttpError(404)
+
+    with pytest.raises(ModelUnavailable, match="model's name"):
+        connect(cli).ask(Question("test", "CANARY", "CANARY"), Word)
+
+    left = [path for folder in (home, temporary) for path in folder.rglob("*") if path.is_file()]
+    assert not [path for path in left if b"CANARY" in path.read_bytes()]
+
+
+@each_cli
+def test_the_name_chooses_the_model(cli, connect, server):
+    connect(f"{cli}:my-model:v2").ask(QUESTION, Word)
+
+    (request,) = server.requests
+    assert "my-model:v2" in request.body.get("model", request.path)
+    assert set(request.tools) <= {"StructuredOutput"}
+
+
+@each_cli
+def test_not_logged_in_is_an_error_with_the_remedy(cli, connect, server, monkeypatch):
+    model = connect(cli)
+    for maker in ("ANTHROPIC", "OPENAI", "CODEX", "GEMINI"):
+        monkeypatch.delenv(f"{maker}_API_KEY")
+
+    with pytest.raises(ModelUnavailable, match=f"not logged in.*Run `{cli}"):
+        model.ask(QUESTION, Word)
+
+
+@each_cli
+def test_a_server_that_never_answers_is_given_up(cli, connect, server):
+    over = Event()
+    server.script = lambda *_: over.wait() and HttpError(500)
+
+    with pytest.raises(ModelUnavailable, match=r"no answer in 0\.5 seconds"):
+        type(connect(cli))(timeout=0.5).ask(QUESTION, Word)
+    over.set()
+
+
+@each_cli
+def test_a_missing_program_says_how_to_install_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    with pytest.raises(ModelUnavailable, match="npm install -g @"):
+        check_login(open_model(cli))
+
+
+@each_cli
+@pytest.mark.parametrize(
+    "script", ["true", "echo Not logged in", "echo '{}'", "echo unknown option >&2; exit 2"]
+)
+def test_a_program_that_prints_something_else_gives_no_answer(cli, script, program):
+    program(cli, script)
+
+    with pytest.raises(ModelUnavailable, match=cli):
+        open_model(cli).ask(QUESTION, Word)
+
+
+def test_claude_keeps_a_subscription(connect, server, monkeypatch):
+    model = connect("claude")
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "subscribed")
+
+    check_login(model)
+    model.ask(QUESTION, Word)
+
+    assert "Bearer subscribed" in server.requests[0].headers.values()
+
+
+def test_claude_keeps_a_login_from_the_users_settings(connect, server, home, monkeypatch):
+    model = connect("claude")
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    write(home, {".claude/settings.json": json.dumps({"apiKeyHelper": "echo helped"})})
+
+    check_login(model)
+    model.ask(QUESTION, Word)
+
+    assert "helped" in server.requests[0].headers.values()
+
+
+def test_claude_gets_a_clouds_keys_only_where_it_uses_that_cloud(monkeypatch):
+    assert "AWS_" not in open_model("claude").login_variables
+    monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
+    assert "AWS_" in open_model("claude").login_variables
+
+
+def test_codex_keeps_a_stored_login(connect, server, home, monkeypatch):
+    model = connect("codex")
+    monkeypatch.delenv("CODEX_API_KEY")
+    monkeypatch.delenv("OPENAI_API_KEY")
+    write(home, {".codex/config.toml": f'openai_base_url = "{server.url}/v1"'})
+    with pytest.raises(ModelUnavailable, match="codex login"):
+        check_login(model)
+    write(home, {".codex/auth.json": json.dumps({"OPENAI_API_KEY": "stored"})})
+
+    check_login(model)
+    model.ask(QUESTION, Word)
+
+    assert "Bearer stored" in server.requests[0].headers.values()
+
+
+def test_codex_keeps_a_providers_secrets_off_its_command_line(connect, server, home, program):
+    model = connect("codex")
+    settings = (
+        '\ufeffmodel = "theirs"\r\nmodel_provider = "a.b"\r\n[model_providers."a.b"]\r\n'
+        f'name = "Mine"\r\nbase_url = "{server.url}/v1"\r\n'
+        'experimental_bearer_token = "CANARY-1"\r\nhttp_headers = { x-team = "CANARY-2" }\r\n'
+    )
+    write(home, {".codex/config.toml": settings})
+    program("codex", f'echo "$@" >>{home}/arguments; exec {CLI_FOLDER}/codex "$@"')
+
+    model.ask(QUESTION, Word)
+
+    (request,) = server.requests
+    assert request.body["model"] == "theirs"
+    assert {"Bearer CANARY-1", "CANARY-2"} <= set(request.headers.values())
+    assert "CANARY" not in (home / "arguments").read_text()
+
+
+def test_gemini_keeps_the_users_key_file_and_model(connect, server, home, monkeypatch):
+    model = connect("gemini")
+    monkeypatch.delenv("GEMINI_API_KEY")
+    settings = (
+        '\ufeff{ // mine\r\n"model": {"name": "theirs"}, /* "a" */ "$schema": "https://a.example",'
+        '\r\n"security": {"auth": {"selectedType": "gemini-api-key"}}}'
+    )
+    write(home, {".gemini/settings.json": settings, ".gemini/.env": "GEMINI_API_KEY=stored"})
+
+    model.ask(QUESTION, Word)
+
+    assert "/theirs:" in server.requests[0].path
+    assert "stored" in server.requests[0].headers.values()
+    assert (home / ".gemini/.env").read_text() == "GEMINI_API_KEY=stored"
+
+
+@pytest.mark.parametrize("file", ["codex/config.toml", "gemini/settings.json"])
+def test_broken_settings_are_named(file, connect, home):
+    model = connect(file.partition("/")[0])
+    write(home, {f".{file}": "{{{"})
+
+    with pytest.raises(ModelUnavailable, match=f"{file} cannot be read"):
+        model.ask(QUESTION, Word)
