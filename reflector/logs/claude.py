@@ -1,13 +1,15 @@
 """Claude Code's logs as events."""
 
+import sys
 from collections import deque
 from collections.abc import Iterator
 
 from msgspec.json import Decoder
 
 from reflector.logs import events
+from reflector.logs.claude_queue import Queue
 from reflector.logs.claude_records import Block, Record
-from reflector.logs.claude_results import INTERRUPT, agent_of, answers, error_event
+from reflector.logs.claude_results import INTERRUPT, answers, error_event, note_agent
 from reflector.logs.events import Action, Event, Header, Loaded, loaded, text_of
 from reflector.logs.lines import Lines, parse
 from reflector.logs.wording import human_words, tagged, unwrapped
@@ -22,6 +24,8 @@ _ACTIONS: dict[str, Action] = {
     "ExitPlanMode": "plan",
     "EnterPlanMode": "plan",
 }
+# The client runs these sub-agents itself, and they retell the conversation.
+_CHORES = ("acompact", "aprompt_suggestion")
 _BASE = "Base directory for this skill:"
 # So many record ids are remembered, twice over, to know a repeated record in bounded memory.
 _REMEMBERED = 200_000
@@ -32,7 +36,9 @@ def read(lines: Lines, header: Header) -> Iterator[Event]:
     seen: set[int] = set()
     older: set[int] = set()
     for line, record in lines.records(_DECODER):
-        if record.type not in _READ:
+        if record.type not in _READ or (record.agent_id and record.agent_id.startswith(_CHORES)):
+            continue
+        if record.attachment and record.attachment.type != "queued_command":
             continue
         if record.uuid:
             mark = hash(record.uuid)
@@ -42,6 +48,7 @@ def read(lines: Lines, header: Header) -> Iterator[Event]:
                 seen, older = set(), seen
             seen.add(mark)
         yield from reader.events(line, record)
+    yield from reader.queue.rest()
 
 
 class _Reader:
@@ -55,11 +62,11 @@ class _Reader:
         self._watched: dict[str, Action] = {}
         self._bodiless: deque[Loaded] = deque(maxlen=8)
         self._command: Loaded | None = None
-        self._queued: deque[str] = deque(maxlen=20)
+        self.queue = Queue()
 
     def events(self, line: int, record: Record) -> Iterator[Event]:
         time = record.timestamp or ""
-        key = f"{record.uuid or line}@{time}"
+        key = f"{record.uuid or (self._header.session, line)}@{time}"
         if record.cwd and (record.cwd, record.git_branch) != self._place:
             self._note_place(record)
         if record.message is None:
@@ -67,15 +74,21 @@ class _Reader:
             return
         if not self._begun:
             self._begin(record)
-        if (record.is_sidechain or self._thread) and not self._header.agent:
+        if self._header.agent:
+            if not record.is_sidechain:
+                self._header.agent = self._header.parent = ""
+        elif record.is_sidechain or self._thread:
             yield from self._switch(line, time, record)
         content = record.message.content
         blocks = [Block("text", content)] if isinstance(content, str) else content
         if record.type == "user":
-            results = [block for block in blocks if block.type == "tool_result"]
-            for block in results:
-                yield from self._result(line, time, key, record, block)
-            text = "\n".join([block.text for block in blocks if block.text])
+            text, results = "", False
+            for block in blocks:
+                if block.type == "tool_result":
+                    results = True
+                    yield from self._result(line, time, key, record, block)
+                elif block.text:
+                    text += f"{block.text}\n"
             if text and (not results or text.startswith(INTERRUPT)):
                 yield from self._user(line, time, key, record, unwrapped(text))
         elif record.message.model == "<synthetic>":
@@ -110,6 +123,8 @@ class _Reader:
         self, line: int, time: str, key: str, record: Record, blocks: list[Block]
     ) -> Iterator[Event]:
         self._command = None
+        if self.queue.handed_over and not record.is_sidechain:
+            yield from self.queue.deliver()
         if record.attribution_skill != self._skill:
             self._skill = record.attribution_skill
             if self._skill:
@@ -137,8 +152,10 @@ class _Reader:
             if event := error_event(line, time, key, record, block):
                 yield event
             return
-        agent = agent_of(record) if action == "spawn" else ""
-        yield events.Returned(line, time, key, call, False, block.content, agent)
+        result = events.Returned(line, time, key, call, False, block.content)
+        if action == "spawn":
+            note_agent(result, record)
+        yield result
         if action == "ask":
             yield from answers(line, time, key, record)
 
@@ -186,15 +203,19 @@ class _Reader:
             yield (load := command or loaded(line, time, key, name))
         else:
             return
-        load.use.folder, load.use.text = folder, text
+        load.use.folder, load.use.text = folder, sys.intern(text)
 
     def _aside(self, line: int, time: str, record: Record) -> Iterator[Event]:
-        """Text typed while the agent works may never become a `user` record."""
         key, attached = time, record.attachment
-        if attached and attached.type == "queued_command" and not record.is_sidechain:
+        if attached and not record.is_sidechain:
             human = attached.command_mode == "prompt" and not attached.is_meta
             human = human and (not attached.origin or attached.origin.kind == "human")
             yield from self._prompt(line, time, key, text_of(parse(attached.prompt)), human)
+        elif record.operation:
+            words = human_words(text_of(parse(record.content)))
+            self.queue.apply(
+                record.operation, events.Typed(line, time, key, words) if words else None
+            )
         elif record.pr_repository:
             self._header.remotes.add(record.pr_repository)
 
@@ -206,9 +227,11 @@ class _Reader:
                 yield events.Reported(line, time, key, tagged(text, "task-id"), failed, said)
         elif text.startswith("<teammate-message"):
             yield events.Reported(line, time, key, "", False, text)
+        elif text.startswith("Implement the following plan:"):
+            self._header.scripted = True
         elif human and (words := human_words(text)):
             self._bodiless.clear()
-            yield events.Typed(line, time, key, words)
+            yield self.queue.recorded(events.Typed(line, time, key, words))
 
 
 def _skill_name(block: Block) -> str:

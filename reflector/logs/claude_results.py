@@ -53,9 +53,10 @@ def _feedback(text: str) -> str:
     return "" if words.startswith("The user wants to clarify") else words
 
 
-def agent_of(record: Record) -> str:
-    result = parse(record.tool_use_result)
-    return str(result.get("agentId") or "") if isinstance(result, dict) else ""
+def note_agent(result: Returned, record: Record) -> None:
+    if isinstance(details := parse(record.tool_use_result), dict):
+        result.agent = str(details.get("agentId") or "")
+        result.background = details.get("status") in ("async_launched", "teammate_spawned")
 
 
 def answers(line: int, time: str, key: str, record: Record) -> Iterator[Typed]:

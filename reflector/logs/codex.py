@@ -1,6 +1,7 @@
 """Codex CLI's rollouts as events."""
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -75,6 +76,7 @@ class _Reader:
         self._step = 0
         self._last_words = ""
         self._reading: dict[str, list[Loaded]] = {}
+        self._about_agents: set[str] = set()
         self._read_this_turn: set[str] = set()
 
     def meta(self, time: str, meta: _Payload) -> None:
@@ -113,7 +115,7 @@ class _Reader:
             if event.turn_id:
                 self._turn, self._step = event.turn_id, 0
         elif kind == "turn_aborted" and event.reason == "interrupted":
-            yield events.Interrupted(line, time, self._key())
+            yield events.Interrupted(line, time, self._key(), reply_lost=True)
         elif kind == "error":
             yield events.Broke(line, time, "")
 
@@ -123,11 +125,7 @@ class _Reader:
             self._last_words = ""
             yield from self._call(line, time, call, item)
         elif item.type in ("function_call_output", "custom_tool_call_output"):
-            result = outcome(line, time, call, item.output)
-            loads = self._reading.pop(call, [])
-            if len(loads) == 1 and isinstance(result, events.Returned):
-                loads[0].use.text = result.text
-            yield result
+            yield from self._output(line, time, call, item)
         elif item.role == "user":
             for part in parts if isinstance(parts := parse(item.content), list) else []:
                 yield from self._injected(line, time, text_of([part]).lstrip())
@@ -140,6 +138,8 @@ class _Reader:
         action = action_of(tool, given)
         called = events.Called(line, time, call, call, tool, action, input_of(tool, given))
         yield called
+        if tool in ("spawn_agent", "wait_agent", "wait"):
+            self._about_agents.add(call)
         if action != "shell" or "SKILL.md" not in given:
             return
         for file in skill_files(called.subject):
@@ -148,6 +148,21 @@ class _Reader:
                 load.call = "" if re.search(r"&&|;|\n", called.subject) else call
                 self._reading.setdefault(call, []).append(load)
                 yield load
+
+    def _output(self, line: int, time: str, call: str, item: _Payload) -> Iterator[Event]:
+        result, loads = outcome(line, time, call, item.output), self._reading.pop(call, [])
+        details = None
+        if isinstance(result, events.Returned):
+            if len(loads) == 1:
+                loads[0].use.text = sys.intern(result.text)
+            details = parse(result.text) if call in self._about_agents else None
+            result.background = call in self._about_agents and not result.failed
+            if isinstance(details, dict):
+                result.agent = str(details.get("agent_id") or details.get("task_name") or "")
+        yield result
+        if isinstance(details, dict) and isinstance(statuses := details.get("status"), dict):
+            for agent, status in statuses.items():
+                yield from _report(line, time, call, agent, status)
 
     def _injected(self, line: int, time: str, text: str) -> Iterator[Event]:
         if text.startswith("<skill>"):
@@ -162,8 +177,7 @@ class _Reader:
             match parse(tagged(text, "subagent_notification")):
                 case {"status": dict(status)} as notice:
                     agent = str(notice.get("agent_id") or notice.get("agent_path") or "")
-                    said = text_of(list(status.values()))
-                    yield events.Reported(line, time, self._key(), agent, "errored" in status, said)
+                    yield from _report(line, time, self._key(), agent, status)
 
     def _load(self, line: int, time: str, key: str, file: str, name: str) -> Loaded | None:
         """A long skill is read in several pieces, which are one use."""
@@ -182,3 +196,9 @@ class _Reader:
     def _key(self) -> str:
         self._step += 1
         return f"{self._turn}#{self._step}"
+
+
+def _report(line: int, time: str, key: str, agent: str, status: object) -> Iterator[Event]:
+    if isinstance(status, dict):
+        said = text_of(list(status.values()))
+        yield events.Reported(line, time, key, agent, "errored" in status, said)

@@ -12,6 +12,7 @@ Client = Literal["claude-code", "codex", "gemini"]
 Action = Literal["shell", "edit", "spawn", "ask", "plan", "other"]
 Refuser = Literal["user", "rule", "permission", "hook"]
 
+_HEAD = 500
 _SUBJECTS = ("command", "cmd", "file_path", "pattern", "path", "url", "prompt", "message", "skill")
 
 
@@ -88,6 +89,13 @@ class Called(Event):
     input: Raw | str
 
     @property
+    def head(self) -> str:
+        """The start of the undecoded input, for a quick look."""
+        if isinstance(self.input, str):
+            return self.input[:_HEAD]
+        return str(memoryview(self.input)[:_HEAD], errors="replace")
+
+    @property
     def subject(self) -> str:
         """The command, file or task. Few calls are looked at, so the input is decoded only here."""
         value = parse(self.input)
@@ -102,12 +110,13 @@ class Called(Event):
 
 
 class Returned(Event):
-    """`agent` names the sub-agent that the call started."""
+    """`agent` names the sub-agent that the call started, which may go on in the `background`."""
 
     call: str
     failed: bool
     output: Raw | str
     agent: str = ""
+    background: bool = False
 
     @property
     def text(self) -> str:
@@ -123,7 +132,9 @@ class Denied(Event):
 
 
 class Interrupted(Event):
-    pass
+    """`reply_lost` where the client does not log a reply that was cut short."""
+
+    reply_lost: bool = False
 
 
 class Broke(Event):

@@ -21,6 +21,7 @@ _ACTIONS: dict[str, Action] = {
 }
 _WORKSPACE = re.compile(r"Workspace Directories:\W*?\n\s*- (.+)|working in the directory: (.+)")
 _EXIT = re.compile(r"^Exit Code: [1-9]", re.M)
+_SNAPSHOT = "<state_snapshot>"
 _FILES = "available_resources"
 # Later lines change earlier messages. Those further back than this are taken as final.
 _OPEN_BYTES = 16 * 2**20
@@ -55,6 +56,10 @@ class _Record(_Message, rename="camel"):
     update: _Update | None = field(default=None, name="$set")
     rewind_to: str | None = field(default=None, name="$rewindTo")
 
+    @property
+    def history(self) -> list[_Message] | None:
+        return self.update.messages if self.update else self.messages
+
 
 _DECODER = Decoder(_Record)
 _History = dict[str, tuple[int, int, _Message]]
@@ -63,11 +68,13 @@ _History = dict[str, tuple[int, int, _Message]]
 def read(lines: Lines, header: Header) -> Iterator[Event]:
     history: _History = {}
     for line, record in lines.records(_DECODER):
-        _note(record, header, lines)
-        _apply(record, history, line, lines.size)
-        while history and next(iter(history.values()))[1] < lines.size - _OPEN_BYTES:
+        # A second header starts another conversation.
+        open_from = lines.size + 1 if record.session_id else lines.size - _OPEN_BYTES
+        while history and next(iter(history.values()))[1] < open_from:
             first, _, message = history.pop(next(iter(history)))
             yield from _events(first, message, header)
+        _note(record, header, lines)
+        _apply(record, history, line, lines.size)
     for line, _, message in history.values():
         yield from _events(line, message, header)
 
@@ -96,34 +103,43 @@ def _note(record: _Record, header: Header, lines: Lines) -> None:
         header.session, header.started = record.session_id, record.start_time
         if record.kind == "subagent":
             header.agent, header.parent = record.session_id, lines.path.parent.name
+    for message in record.history or [record]:
+        if message.type == "user" and not header.cwd:
+            text = text_of(message.content)[:2000]
+            if text.startswith("<session_context>") and (found := _WORKSPACE.search(text)):
+                header.cwd = (found[1] or found[2]).strip()
+                header.folders.add(header.cwd)
 
 
 def _apply(record: _Record, history: _History, line: int, offset: int) -> None:
-    messages = record.update.messages if record.update else record.messages
     if record.rewind_to in history:
         while history.popitem()[0] != record.rewind_to:
             pass
-    elif messages is not None:
-        old = history.copy()
-        # Compression replaces the history too, but what it sums up did happen.
-        if not any("<state_snapshot>" in text_of(message.content) for message in messages):
-            history.clear()
-        for number, message in enumerate(messages):
-            key = message.id or f"{line}.{number}"
-            history[key] = (*old.get(key, (line, offset))[:2], message)
+    elif record.history is not None:
+        _replace(record.history, history, line, offset)
     elif record.type:
         key = record.id or str(line)
         history[key] = (*history.get(key, (line, offset))[:2], record)
+
+
+def _replace(messages: list[_Message], history: _History, line: int, offset: int) -> None:
+    """The messages that stay may come under new ids."""
+    if history and any(_SNAPSHOT in text_of(message.content) for message in messages):
+        return  # Compression: what it sums up did happen.
+    by_text = {(old[2].type, text_of(old[2].content)): old for old in history.values()}
+    by_id = history.copy()
+    history.clear()
+    for number, message in enumerate(messages):
+        text = text_of(message.content)
+        old = by_id.get(message.id) or (by_text.pop((message.type, text), None) if text else None)
+        history[message.id or f"{line}.{number}"] = old or (line, offset, message)
 
 
 def _events(line: int, message: _Message, header: Header) -> Iterator[Event]:
     time, text = message.timestamp, text_of(message.display_content or message.content)
     key = f"{message.id}@{time}"
     if message.type == "user":
-        if not header.cwd and not human_words(text) and (found := _WORKSPACE.search(text)):
-            header.cwd = (found[1] or found[2]).strip()
-            header.folders.add(header.cwd)
-        if not header.agent and (words := human_words(text)):
+        if not header.agent and _SNAPSHOT not in text and (words := human_words(text)):
             yield events.Typed(line, time, key, words)
     elif message.type == "gemini":
         if text:
@@ -131,7 +147,7 @@ def _events(line: int, message: _Message, header: Header) -> Iterator[Event]:
         for call in message.tool_calls or []:
             yield from _call(line, time, key + call.id, call)
     elif text.startswith("Request cancelled."):
-        yield events.Interrupted(line, time, key)
+        yield events.Interrupted(line, time, key, reply_lost=True)
     elif text.startswith("A potential loop was detected"):
         yield events.Looped(line, time, key)
     elif text.startswith("Agent execution blocked:"):
@@ -154,7 +170,7 @@ def _call(line: int, time: str, key: str, call: _Call) -> Iterator[Event]:
             case {"name": str(name)}:
                 load = loaded(line, time, key, name)
                 load.use.text = tagged(said, "instructions") or None
-                folder = re.search(r"^\s*((?:/|\w:\\).*?)[/\\]?$", tagged(said, _FILES), re.M)
+                folder = re.search(r"^ *((?:/|\w:\\).*?)[/\\]?$", tagged(said, _FILES), re.M)
                 load.use.folder = folder[1] if folder else None
                 yield load
 

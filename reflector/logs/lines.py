@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from io import BufferedReader, FileIO
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from msgspec import DecodeError, Raw
 from msgspec.json import Decoder, decode
@@ -37,41 +38,39 @@ class Lines:
         self.size = 0
 
     def records(self, decoder: Decoder[Record]) -> Iterator[tuple[int, Record]]:
-        fast = decoder.decode
-        for self.count, line in enumerate(self.raw(), 1):  # noqa: B020
+        decode_line = decoder.decode
+        for line in self.raw():
             try:
-                record = fast(line)
+                yield self.count, decode_line(line)
             except BAD_JSON:
-                if (mended := self._retry(decoder, line)) is None:
-                    continue
-                record = mended
-            yield self.count, record
+                if (record := self._retry(decoder, line)) is not None:
+                    yield self.count, record
 
     def raw(self) -> Iterator[bytes]:
         """A line over the limit comes as an empty one."""
+        with self._open() as file:
+            for line in iter(partial(file.readline, MAX_LINE), b""):
+                self.count += 1
+                self.size += (size := len(line))
+                if size == MAX_LINE and not line.endswith(b"\n"):
+                    while line and not line.endswith(b"\n"):
+                        line = file.readline(_BUFFER)
+                    line = b""
+                yield line
+
+    @contextmanager
+    def _open(self) -> Iterator[BinaryIO]:
         with BufferedReader(FileIO(self.path), _BUFFER) as file:
-            if file.peek(4).startswith(_ZSTANDARD):
-                yield from self._unpacked(file)
-            else:
-                yield from self._split(file)
+            if not file.peek(4).startswith(_ZSTANDARD):
+                yield file
+                return
+            from zstandard import ZstdDecompressor, ZstdError
 
-    def _unpacked(self, file: BufferedReader) -> Iterator[bytes]:
-        from zstandard import ZstdDecompressor, ZstdError
-
-        stream: Any = ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        try:
-            yield from self._split(BufferedReader(stream, _BUFFER))
-        except ZstdError:
-            self.skipped += 1
-
-    def _split(self, file: BufferedReader) -> Iterator[bytes]:
-        for line in iter(partial(file.readline, MAX_LINE), b""):
-            self.size += (size := len(line))
-            if size == MAX_LINE and not line.endswith(b"\n"):
-                while line and not line.endswith(b"\n"):
-                    line = file.readline(_BUFFER)
-                line = b""
-            yield line
+            stream: Any = ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            try:
+                yield BufferedReader(stream, _BUFFER)
+            except ZstdError:
+                self.skipped += 1
 
     def _retry(self, decoder: Decoder[Record], line: bytes) -> Record | None:
         if line.isspace():

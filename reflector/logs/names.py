@@ -2,9 +2,7 @@
 
 import re
 
-from msgspec import Raw
-
-from reflector.logs.events import Header
+from reflector.logs.events import Called, Header, Returned, Use
 
 # These tell nothing about anyone, and a finding could not be written without them.
 _COMMON = frozenset(
@@ -16,10 +14,12 @@ _COMMON = frozenset(
     bin packages internal core api cli web server client backend frontend docs doc test tests
     scripts tools config build dist public main master trunk head staging production release
     feature feat fix bugfix hotfix chore skill skills plugin plugins cache marketplaces agents
-    claude codex gemini system
+    claude codex gemini system cwd path types demo example examples
     """.split()  # noqa: SIM905
 )
-_NETWORK = re.compile(rb"git (?:push|pull|fetch|clone|remote)|ssh ")
+_GIT_NETWORK = re.compile(r"git (?:push|pull|fetch|clone|remote)")
+_SHELL_PROMPT = re.compile(r"(?<![\w.-])([\w.-]++@[\w.-]++)[: ][~/]")
+_HOME = re.compile(r"(?:/home|[/\\]Users)[/\\]([^/\\]+)")
 # As `git` and `ssh` print and take them.
 _REMOTE = re.compile(
     r"(?:\b(?:git@|ssh://|ssh (?:-\w )*(?=[\w.-]+@))|(?:^To|^From|^origin|^upstream|git clone)\s+"
@@ -28,22 +28,28 @@ _REMOTE = re.compile(
 )
 
 
-def names_remote(command: Raw | str) -> bool:
-    """Whether a shell call's input is worth decoding for `remotes_in`."""
-    return bool(_NETWORK.search(command.encode() if isinstance(command, str) else bytes(command)))
+def remotes_in(call: Called, result: Returned) -> list[str]:
+    head = call.head
+    if not (_GIT_NETWORK.search(head) or "ssh " in head):
+        return []
+    return _REMOTE.findall(f"{call.subject[:2000]}\n{result.text[:2000]}")
 
 
-def remotes_in(text: str) -> list[str]:
-    return _REMOTE.findall(text, 0, 2000)
+def logins_in(text: str) -> list[str]:
+    """`user@host`, from a pasted shell prompt."""
+    return _SHELL_PROMPT.findall(text) if "@" in text else []
 
 
-def revealed_names(header: Header) -> frozenset[str]:
+def revealed_names(header: Header, uses: list[Use]) -> frozenset[str]:
     """Each folder in a working path, each branch, and a remote's host, owner and repository."""
     names = set(header.branches)
+    names.update(home[1] for use in uses if (home := _HOME.search(use.folder or "")))
     for folder in header.folders:
         names.update(re.split(r"[/\\]", folder))
     for remote in header.remotes:
-        bare = re.sub(r"^\w+://(?:[^/@:]*:[^/@]*@)?", "", remote)
+        bare = re.sub(r"^\w+://", "", remote)
+        if not remote.startswith("ssh:") and "://" in remote:
+            bare = bare.rpartition("@")[2]  # What comes before it is a credential.
         names.update(re.split(r"[/:@]", bare.rstrip("/").removesuffix(".git")))
     return frozenset(
         name

@@ -9,14 +9,15 @@ _WRAPPERS = (
 _WRAPPER = re.compile(rf"<({_WRAPPERS})>.*?(?:</\1>|\Z)", re.S)
 _MACHINE = re.compile(
     # Clients name their tags with a hyphen or an underscore, which HTML's own tags never have.
-    r"<(?:[a-z]+[-_][\w-]+|skill|heartbeat|tick)[\s>]"
+    r"<(?:[a-z]+[-_][\w-]+|skill|scratchpad|heartbeat|tick)[\s>]"
     r"|This session is being continued|Implement the following plan:|PLEASE IMPLEMENT THIS PLAN:"
     r"|Caveat: The messages below|Base directory for this skill:|# AGENTS\.md instructions"
     r"|\[Request interrupted|\[Image: |Unknown (?:skill|slash command): |\w+ hook feedback:"
     r"|Another Claude session sent a message|## Code review guidelines:|System: "
+    r'|\{"task_id":'
     r"|(?:Tool loaded\.|Warmup|Continue from where you left off\.)\Z"
 )
-# Both come with editors and front ends: the first before the typed text, the second after it.
+# Codex puts an editor's context before the typed text, and Gemini the named files after it.
 _REQUEST = "## My request for Codex:"
 _ATTACHED = "--- Content from referenced files ---"
 

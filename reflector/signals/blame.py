@@ -2,7 +2,7 @@
 
 import re
 
-_SKILL = re.compile(r"skill|スキル|스킬|技能")
+_LONGEST = 20_000
 _SUBJECT = (
     r"(?:\b(?:the|this|that|your) (?:[\w`/:-]+ )?skill"
     r"(?:'s \w+| (?:file|text|docs?|instructions?))?"
@@ -20,6 +20,7 @@ _BLAME = re.compile(
     rf"|{_SUBJECT} (?:is|are|was|were|seems?) (?:\w+ )?{_WRONG}"
     rf"|{_SUBJECT} (?:misled|contradicts|never (?:says|mentions)"
     r"|(?:does|did)(?:n't| not) (?:say|mention|specify|cover|tell|explain|warn))"
+    rf"|the (?:issue|problem|root cause|cause) (?:is|was) (?:that |in )?{_SUBJECT}"
     rf"|(?:because|caused by|due to|root cause is|misled by) (?:of )?{_SUBJECT} "
     r"(?:said|told|instructed|wording)"
     rf"|(?:{_WRONG} \w+|ambiguity|mistake|contradiction) in {_SUBJECT}"
@@ -29,11 +30,15 @@ _BLAME = re.compile(
 
 
 def blaming_passage(text: str) -> str:
-    """The words around the blame, or nothing."""
-    if not ("kill" in text or "SKILL" in text or (not text.isascii() and _SKILL.search(text))):
-        return ""
-    for paragraph in text[:20_000].split("\n"):
-        lower = paragraph.lower()
-        if _SKILL.search(lower) and _BLAME.search(lower.replace("’", "'")):
-            return paragraph
+    """The line that holds the blame, or nothing."""
+    if _mentions_skill(text):
+        for line in text[:_LONGEST].split("\n"):
+            if _mentions_skill(line) and _BLAME.search(line.lower().replace("’", "'")):
+                return line
     return ""
+
+
+def _mentions_skill(text: str) -> bool:
+    if "kill" in text or "SKILL" in text:
+        return True
+    return not text.isascii() and ("スキル" in text or "스킬" in text or "技能" in text)

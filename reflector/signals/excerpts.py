@@ -1,13 +1,15 @@
 """A moment of a log as a few short lines."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from reflector.logs import events
 from reflector.logs.events import Event
 
-MAX_EXCERPT = 2400
+MAX_EXCERPT = 3000
+_SEQUEL = 400
 
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z)", re.S)
 _LAST_WORD = re.compile(r"[!-~]*")
 
 
@@ -19,16 +21,19 @@ def clip(text: str, limit: int) -> str:
     return text[: min(limit, limit + 1 - (broken.end() if broken else 0))].rstrip() + " …"
 
 
-def excerpt(trail: Iterable[Event]) -> str:
+def excerpt(trail: Sequence[Event]) -> str:
     """The last event gets the most room, and the oldest go if there is none left."""
-    *before, last = trail
-    lines = [line for event in before if (line := describe(event, 300))] + [describe(last, 900)]
-    while sum(map(len, lines)) + len(lines) > MAX_EXCERPT:
+    lines = [_describe(event, 900 if event is trail[-1] else 300) for event in trail]
+    while sum(map(len, lines)) + len(lines) > MAX_EXCERPT - 2 * _SEQUEL and len(lines) > 1:
         del lines[0]
     return "\n".join(lines)
 
 
-def describe(event: Event, room: int) -> str:
+def with_sequel(excerpt: str, event: Event) -> str:
+    return f"{excerpt}\n{_describe(event, _SEQUEL)}"
+
+
+def _describe(event: Event, room: int) -> str:
     match event:
         case events.Typed():
             who, text = "User", event.text
@@ -53,9 +58,12 @@ def describe(event: Event, room: int) -> str:
             who, text = "The client stopped a loop", ""
         case _:
             who, text = "User interrupted", ""
+    # A key that is cut or indented might not be recognised as one.
+    text = _PRIVATE_KEY.sub("[credential]", clip(text.strip(), room))
     # Indented, so that no line of the text can pass for another speaker's.
-    lines = filter(str.strip, clip(text.strip(), room).splitlines())
-    return "\n  ".join(lines).join((f"{who}: ", "")) if text.strip() else f"{who}."
+    lines = filter(str.strip, text.splitlines())
+    said = clip("\n  ".join(lines), room)
+    return f"{who}: {said}" if said else f"{who}."
 
 
 def _ends(text: str, room: int) -> str:

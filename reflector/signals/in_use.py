@@ -4,8 +4,9 @@ import re
 
 from reflector.logs.events import Use
 
-# A skill is over after so many human turns that neither complain nor answer the agent's question.
-_NEW_TASKS = 3
+# A skill is over after three turns that start something new, or nine that reply or complain.
+_PATIENCE = 9
+_NEW_TASK = 3
 
 
 class InUse:
@@ -13,10 +14,10 @@ class InUse:
         self.current = inherited
         self._before: Use | None = None
         self._known: dict[str, Use] = {}
-        self._new_tasks = 0
+        self._faded = 0
 
     def start(self, use: Use) -> None:
-        self._before, self.current, self._new_tasks = self.current, use, 0
+        self._before, self.current, self._faded = self.current, use, 0
         self._known[use.skill] = use
 
     def cancel(self, use: Use) -> None:
@@ -31,18 +32,20 @@ class InUse:
         if use := self._known.get(skill):
             self.start(use)
 
-    def new_task(self) -> None:
-        self._new_tasks += 1
-        if self._new_tasks > _NEW_TASKS:
+    def fade(self, new_task: bool) -> None:
+        self._faded += _NEW_TASK if new_task else 1
+        if self._faded > _PATIENCE:
             self.current = None
 
-    def meant_by(self, text: str) -> Use | None:
-        """A loaded skill that the text calls by name, or else the one in use."""
+    def named_in(self, text: str) -> Use | None:
+        """A loaded skill that the text calls by name."""
         named = [use for skill, use in self._known.items() if skill in text and _names(text, skill)]
-        return named[0] if len(named) == 1 else self.current
+        return named[0] if len(named) == 1 else None
 
 
 def _names(text: str, skill: str) -> bool:
     name = re.escape(skill)
-    called = rf"(?<![\w/.])[/$]{name}(?![\w/-])|(?<![\w-]){name}`?(?: skill\b|/SKILL\.md)"
+    called = (
+        rf"(?<![\w/.])[/$]{name}(?![\w/-])|(?<![\w-]){name}`?(?: skill\b|/SKILL\.md)|skills/{name}/"
+    )
     return bool(re.search(called, text[:4000]))

@@ -6,8 +6,11 @@ from collections import Counter
 from reflector.logs.events import Called, Returned
 
 _FAILURES = 3
+# Different commands that all meet one error, which must say more than its exit code.
+_VARIED_FAILURES = 4
+_TELLING_ERROR = 50
 _IDLE_CALLS = 5
-_NUMBER = re.compile(r"\d+(?:\.\d+)?\s?m?s\b|\d\d:\d\d:\d\d\S*|0x[0-9a-f]+|PGID: \d+")
+_NUMBER = re.compile(r"\d[\da-f.:-]*")
 _LOOKS_ONLY = re.compile(
     r"(?:\s*(?:cd|ls|cat|head|tail|grep|rg|find|pwd|echo|which|wc|nl|sleep|sed -n"
     r"|git (?:status|diff|log|show))\b[^;&|>\n]*+[;&|\n]*+)++"
@@ -19,12 +22,14 @@ class Loops:
     def __init__(self) -> None:
         self._failures: Counter[int] = Counter()
         self._last: tuple[Called, Returned] | None = None
+        self._failed_at = 0
         self._idle = 0
         self._told = False
 
     def stuck(self, call: Called, result: Returned) -> bool:
         """True once for each loop, at the result that makes it one."""
         if result.failed:
+            self._last = None
             looping = self._fails_again(call, result)
         else:
             looping = self._idles(call, result)
@@ -37,10 +42,19 @@ class Loops:
         return True
 
     def _fails_again(self, call: Called, result: Returned) -> bool:
-        text = result.text
-        mark = hash((call.tool, call.subject, _NUMBER.sub("", text[:300] + text[-300:])))
-        self._failures[mark] += 1
-        return self._failures[mark] >= _FAILURES
+        if call.line < self._failed_at:
+            return False  # It was made before the agent saw the last failure.
+        self._failed_at, text = result.line, result.text
+        # An edit's error goes on to quote the text that was tried, which differs each time.
+        error = text.partition("\n")[0] if call.action == "edit" else f"{text[:300]} {text[-300:]}"
+        error = _NUMBER.sub("", error)
+        same_call, any_call = hash((call.action, call.subject, error)), hash(error)
+        self._failures[same_call] += 1
+        if call.action == "shell" and len(error) > _TELLING_ERROR:
+            self._failures[any_call] += 1
+        return (
+            self._failures[same_call] >= _FAILURES or self._failures[any_call] >= _VARIED_FAILURES
+        )
 
     def _idles(self, call: Called, result: Returned) -> bool:
         """The same call with the same result, over and over, when it is not waiting."""

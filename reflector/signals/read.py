@@ -1,7 +1,9 @@
 """Read one log, or many."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,13 +12,14 @@ from reflector.logs.formats import Source, is_own, open_log
 from reflector.logs.lines import NotALog
 from reflector.logs.names import revealed_names
 from reflector.signals.conversation import Conversation
-from reflector.signals.model import Log, Signal, Turn
+from reflector.signals.model import Log, Signal, Spawn, Turn
 
 # A session of this many lines in which nobody typed means that the format has changed.
 _BIG_LOG = 50
 # Below this many bytes, starting processes costs more than it saves.
 _PARALLEL_BYTES = 64 * 2**20
 _MAX_WORKERS = 4
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 _Item = TypeVar("_Item", Use, Signal, Turn)
 
@@ -29,7 +32,8 @@ def read_log(path: Path) -> Log:
     if is_own(header):
         log = Log(path, source.client, own=True)
     log.session, log.cwd, log.started = header.session, header.cwd, moment(header.started)
-    log.agent, log.parent, log.names = header.agent, header.parent, revealed_names(header)
+    log.agent, log.parent = header.agent, header.parent
+    log.names = revealed_names(header, log.uses)
     log.lines, log.skipped_lines = source.lines.count, source.lines.skipped
     if log.lines >= _BIG_LOG and not (log.human_turns or log.own or log.agent or header.scripted):
         log.warning = (
@@ -95,15 +99,20 @@ def _read_or_warn(path: Path) -> Log:
 
 def _inherit_skills(logs: list[Log]) -> None:
     """A sub-agent works for the skill that was in use when it was sent."""
-    sessions = {log.session: log for log in logs if log.session and not log.agent}
-    spawned = {spawn.agent: spawn for log in logs for spawn in log.spawns if spawn.agent}
-    for log in logs:
-        spawn = spawned.get(log.agent)
-        if not spawn and log.started and (parent := sessions.get(log.parent)):
-            earlier = [one for one in parent.spawns if one.time and one.time <= log.started]
-            spawn = earlier[-1] if earlier else None
-        for signal in log.signals if spawn else ():
-            signal.use = signal.use or (spawn.use if spawn else None)
+    sent: defaultdict[str, list[Spawn]] = defaultdict(list)
+    for log in sorted(logs, key=lambda log: (bool(log.agent), log.started or _LONG_AGO)):
+        if log.agent and (spawn := _spawn_of(log, sent[log.parent])):
+            heirs: list[Signal | Spawn] = [*log.signals, *log.spawns]
+            for heir in heirs:
+                heir.use = heir.use or spawn.use
+        sent[log.session] += log.spawns
+
+
+def _spawn_of(log: Log, spawns: list[Spawn]) -> Spawn | None:
+    """The one that names this sub-agent, or else the last before it started."""
+    named = [spawn for spawn in spawns if spawn.agent == log.agent]
+    earlier = [one for one in spawns if one.time and log.started and one.time <= log.started]
+    return max(named or earlier, key=lambda spawn: spawn.time or _LONG_AGO, default=None)
 
 
 def _drop_seen(log: Log, seen: set[str]) -> None:

@@ -1,0 +1,62 @@
+"""What has happened since the last human turn."""
+
+import re
+from collections import Counter
+
+from reflector.logs.events import Called, Denied, StopBlocked
+from reflector.signals.loops import Loops
+from reflector.signals.model import Signal
+
+_STOP_BLOCKS = 3
+# After an interrupt, these show that the agent had done nothing wrong.
+_OWN_REASON = re.compile(
+    r"(?:(?:ok|please|ah|oh)\W+){0,3}"
+    r"(?:(?:continue|go on|resume|carry on|继续|繼續|続けて|계속)\W*$"
+    r"|sorry|oops|my (?:bad|mistake)|i (?:messed up|forgot|meant)|never ?mind|or no\b"
+    r"|it (?:seems to work|works)|/(?:model|effort|theme|mcp|config|login|plugin|compact)\b)",
+    re.I,
+)
+
+
+class Stretch:
+    def __init__(self, prompt: str = "") -> None:
+        self._prompt = prompt
+        self.acted = False
+        self.asked = False
+        self.edited = False
+        self.broke = False
+        self.blamed = False
+        self.interrupted = False
+        self.refused = False
+        # The user has stopped the agent, and it has not acted since.
+        self.stopped = False
+        # The interrupt or refusal that the user has yet to explain.
+        self.stop: Signal | None = None
+        self.loops = Loops()
+        self._denied: set[str] = set()
+        self._blocks: Counter[str] = Counter()
+
+    def stopped_for_own_reason(self, next_words: str) -> bool:
+        reworded = not self.acted and self._prompt[:15] == next_words[:15]
+        return reworded or bool(_OWN_REASON.match(next_words))
+
+    def is_new_denial(self, denial: Denied, call: Called | None) -> bool:
+        if denial.by != "user":
+            known = len(self._denied)
+            self._denied.add(call.subject if call else denial.call)
+            return len(self._denied) > known
+        # One refusal also turns down the calls made beside it. Closing a dialog with no word is
+        # how people take a plan to a fresh context, or answer a question in their own way.
+        routine = self.stopped or is_dialog(call)
+        self.refused = self.stopped = True
+        return bool(denial.text) or not routine
+
+    def is_hook_loop(self, block: StopBlocked) -> bool:
+        """True once, when one hook keeps the agent from stopping again and again."""
+        hook = block.text[:200].partition("]:")[0] if block.text.startswith("[") else ""
+        self._blocks[hook] += 1
+        return self._blocks[hook] == _STOP_BLOCKS
+
+
+def is_dialog(call: Called | None) -> bool:
+    return call is not None and call.action in ("ask", "plan")
