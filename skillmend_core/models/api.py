@@ -6,6 +6,7 @@ import os
 import re
 from typing import Any
 
+from httpx2 import InvalidURL
 from pydantic import BaseModel
 from pydantic_ai import ModelRequest, ModelResponse, exceptions, models
 from pydantic_ai.direct import model_request
@@ -15,11 +16,10 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from skillmend_core.errors import ModelUnavailable, UsageError
-from skillmend_core.models import A, Question, Reply
+from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import InvalidAnswer, read_reply
 from skillmend_core.models.failures import TIMEOUT_SECONDS, failure, too_slow
 from skillmend_core.models.strict import strict_schema
-from skillmend_core.templates import render
 
 _MAKERS = {"claude": "anthropic", r"gpt|codex|\bo\d": "openai", "gemini|gemma": "google"}
 _LOGIN = "Set the provider's key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY."
@@ -59,6 +59,8 @@ class Api:
         """Anew for each call: a client belongs to one event loop, and each thread has its own."""
         try:
             return models.infer_model(self._id, _provider)
+        except InvalidURL as error:
+            raise UsageError(f"{self.name} has a bad _BASE_URL ({error}). Mend it.") from None
         except exceptions.UserError as error:
             # The rest of the message is for programmers.
             remedy = re.split(r" or pass |\. ", error.message)[0]
@@ -80,8 +82,8 @@ class Api:
             # llama.cpp and Ollama hold the model to the schema, but do not show it.
             shown = json.dumps(schema) if native and isinstance(model, OpenAIChatModel) else ""
             request = ModelRequest.user_text_prompt(
-                render(__package__, "question", text=question.text, schema=shown),
-                instructions=render(__package__, "system", prefix=question.prefix),
+                prompts.message(question.text, schema=shown),
+                instructions=prompts.system(question.prefix),
             )
             return await model_request(
                 model, [request], model_settings=settings, model_request_parameters=form
@@ -128,5 +130,6 @@ def _cost(response: ModelResponse) -> float | None:
         return float(response.usage.cost)
     try:
         return float(response.cost().total_price)
-    except LookupError:
+    # An unknown model, or a server that counts no tokens.
+    except (LookupError, ValueError):
         return None

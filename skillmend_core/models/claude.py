@@ -7,11 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from skillmend_core.models import A, Question, Reply
+from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import InvalidAnswer, read_reply
 from skillmend_core.models.cli import Cli, files
 from skillmend_core.models.strict import strict_schema
-from skillmend_core.templates import render
 
 _OPTIONS = (
     *("--print", "--output-format=json", "--no-session-persistence", "--max-turns=4"),
@@ -81,14 +80,14 @@ class Claude(Cli):
 
     def _result(self, question: Question, answer_type: type[BaseModel]) -> _Result:
         # The CLI marks the end of the system prompt for the prompt cache.
-        with files({"system.md": render(__package__, "system", prefix=question.prefix)}) as folder:
+        with files({"system.md": prompts.system(question.prefix)}) as folder:
             arguments = [
                 *_OPTIONS,
                 *self._model_option,
                 f"--system-prompt-file={folder / 'system.md'}",
                 f"--json-schema={json.dumps(strict_schema(answer_type))}",
             ]
-            prompt = render(__package__, "question", text=question.text)
+            prompt = prompts.message(question.text)
             done = self._run(arguments, prompt, _VARIABLES)
         try:
             return _Result.model_validate_json(done.stdout)

@@ -68,5 +68,5 @@ def files(texts: Mapping[str, str], within: Path | None = None) -> Iterator[Path
     with TemporaryDirectory(prefix=FOLDER_PREFIX, dir=within, ignore_cleanup_errors=True) as folder:
         for name, text in texts.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
-            Path(folder, name).write_bytes(text.encode(errors="replace"))
+            Path(folder, name).write_bytes(text.encode())
         yield Path(folder)

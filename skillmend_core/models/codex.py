@@ -10,12 +10,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from skillmend_core.models import A, Question, Reply
+from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import read_reply
 from skillmend_core.models.cli import GO_AHEAD, Cli, files
 from skillmend_core.models.codex_settings import BARE, NO_TOOLS, as_options, users_choice
 from skillmend_core.models.strict import strict_schema
-from skillmend_core.templates import render
 
 _OPTIONS = (
     *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only"),
@@ -78,8 +77,8 @@ class Codex(Cli):
 
     def _exec(self, question: Question, answer_type: type[BaseModel]) -> CompletedProcess[str]:
         settings, variables = users_choice()
-        system = render(__package__, "system", prefix=question.prefix)
-        prompt = render(__package__, "question", text=question.text)
+        system = prompts.system(question.prefix)
+        prompt = prompts.message(question.text)
         # In a prompt, `$name` sends the user's skill of that name, whatever the settings say.
         if "$" in prompt:
             system, prompt = f"{system}\n{prompt}", GO_AHEAD

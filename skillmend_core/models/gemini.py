@@ -11,11 +11,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from skillmend_core.errors import ModelUnavailable, SkillmendError
-from skillmend_core.models import A, Question, Reply
+from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import read_reply
 from skillmend_core.models.cli import GO_AHEAD, Cli, files
 from skillmend_core.models.strict import strict_schema
-from skillmend_core.templates import render
 
 _SETTINGS = {
     "hooksConfig": {"enabled": False},
@@ -139,8 +138,8 @@ def _texts(question: Question, answer_type: type[BaseModel]) -> tuple[str, str]:
     if _REWRITTEN.search(f"\n\n{prefix}"):
         prefix, text = "", f"{prefix}\n\n{text}"
     schema = json.dumps(strict_schema(answer_type))
-    system = render(__package__, "system", prefix=prefix)
-    return system, render(__package__, "question", text=text, schema=schema)
+    system = prompts.system(prefix)
+    return system, prompts.message(text, schema=schema)
 
 
 def _session(message: str) -> str:

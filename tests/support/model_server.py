@@ -164,7 +164,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
-        wire = next((wire for end, wire in _WIRES.items() if end in self.path), None)
+        wire = next((wire for end, wire in WIRES.items() if end in self.path), None)
         if wire is None or "count_tokens" in self.path:
             return self._send(404, {})
         request = Request(self.path, dict(self.headers), json.loads(raw))
@@ -253,7 +253,7 @@ def _gemini(request, answer):
     return whole, [whole]
 
 
-_WIRES = {
+WIRES = {
     "/messages": _anthropic,
     "/responses": _responses,
     "/chat/completions": _chat,

@@ -3,10 +3,11 @@ from threading import Event
 
 import pytest
 
-from skillmend_core.errors import ModelUnavailable
+from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models import Question
 from skillmend_core.models.api import Api
 from skillmend_core.models.asker import side_by_side
+from tests.support import model_server
 from tests.support.model_server import HttpError
 from tests.support.models import Word
 
@@ -40,6 +41,27 @@ def test_a_model_with_no_strict_mode_reads_the_schema_in_its_prompt(connect, ser
     (request,) = server.requests
     assert "output_config" not in request.body
     assert '"word"' in request.prompt
+
+
+def test_a_server_that_counts_no_tokens_still_answers(connect, monkeypatch):
+    chat = model_server.WIRES["/chat/completions"]
+    monkeypatch.setitem(
+        model_server.WIRES,
+        "/chat/completions",
+        lambda *given: (chat(*given)[0] | {"usage": None}, []),
+    )
+
+    reply = connect("api:openai:gpt-6.1-sol").ask(QUESTION, Word)
+
+    assert (reply.answer.word, reply.cost_usd) == ("yes", None)
+
+
+def test_a_bad_address_is_named(connect, monkeypatch):
+    model = connect("api:openai:local")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:PORT/v1")
+
+    with pytest.raises(UsageError, match="_BASE_URL"):
+        model.ask(QUESTION, Word)
 
 
 def test_threads_share_one_model(connect, server):

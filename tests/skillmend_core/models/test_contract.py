@@ -81,11 +81,12 @@ def test_live_text_reads_no_file_and_can_be_quoted_exactly(spec, connect, server
 
 def test_a_skill_longer_than_a_command_line_arrives_whole(spec, connect, server):
     prefix, text = "A step of the skill.\n" * 8_000 + "Last.", "A line of a log.\n" * 9_000 + "End."
+    half_an_emoji = "\ud83d"
 
-    connect(spec).ask(Question("test", prefix, text), Word)
+    connect(spec).ask(Question("test", prefix + half_an_emoji, text + half_an_emoji), Word)
 
     assert prefix in server.requests[0].prompt
-    assert text in server.requests[0].prompt
+    assert f"{text}?" in server.requests[0].prompt
 
 
 @pytest.mark.parametrize("said", ["Looks good to me!", {"verdict": "pass"}])
