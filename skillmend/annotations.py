@@ -45,7 +45,9 @@ def print_annotations(annotations: Sequence[Annotation], format: str, tool: str)
 
 def _text(note: Annotation) -> str:
     text = f"{note.file}:{note.line}: {note.severity}: {note.message} [{note.rule}]"
-    return " ".join(text.splitlines())
+    # GitHub Actions obeys a line that starts with two colons.
+    folder = "./" if text.lstrip().startswith("::") else ""
+    return folder + " ".join(text.splitlines())
 
 
 def _workflow_command(note: Annotation) -> str:

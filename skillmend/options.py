@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Repo = Annotated[Path, Option("--repo", help="The skills' repository.", show_default=False)]
@@ -16,3 +16,13 @@ ModelName = Annotated[
         "or handoff. By default, the one in your config.toml.",
     ),
 ]
+Logs = Annotated[
+    list[Path] | None,
+    Argument(metavar="[LOG]...", help="Log files or folders. By default, your own logs."),
+]
+Since = Annotated[
+    str | None,
+    Option("--since", help="Only what happened since an age (12h, 7d, 2w) or a date."),
+]
+All = Annotated[bool, Option("--all", help="Read all your own logs, beside any that you name.")]
+Yes = Annotated[bool, Option("--yes", help="File without asking, even where issues are public.")]

@@ -1,5 +1,6 @@
 """A finding with its history on the forge, and what follows from that history."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,10 +12,11 @@ from skillmend_core.skill import Skill
 # The first, and two more on new grounds.
 MAX_ATTEMPTS = 3
 PENDING: tuple[Status, ...] = ("ready", "proposed")
+GOING_ON: tuple[Status, ...] = ("working", *PENDING)
 _SETTLED: tuple[Status, ...] = ("rejected", "merged", "declined")
 
 
-@dataclass
+@dataclass(eq=False)
 class Case:
     # Its issue, or the pull request on which a maintainer asked for a change.
     thread: Thread
@@ -27,6 +29,7 @@ class Case:
     other_logs: int = 0
     requests: int = 0
     attempts: list[Attempt] = field(default_factory=list)
+    # On a pull request: the review comments that it stands for.
     comments: list[int] = field(default_factory=list)
 
     @property
@@ -41,6 +44,20 @@ class Case:
     @property
     def status(self) -> Status | None:
         return self.last.status if self.last else None
+
+    @property
+    def attempt_number(self) -> int:
+        """Of the attempt that is going on, or else of the next."""
+        return (self.last.number if self.last else 0) + (self.status not in GOING_ON)
+
+    @property
+    def fix_key(self) -> str:
+        """How a commit names the attempt whose fix it is."""
+        return f"{self.ref}/{self.attempt_number}"
+
+    @property
+    def signals(self) -> list[tuple[str, int]]:
+        return sum((Counter(log.signals) for log in self.logs.values()), Counter()).most_common()
 
     @property
     def grounds(self) -> Grounds:

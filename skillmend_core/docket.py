@@ -114,6 +114,7 @@ def _read_issue(
     report = head if isinstance(head, Report) else None
     retries = trust.commands(comments, "retry")
     reopenings = sum(map(trust, trust.forge.reopeners(issue))) if issue.reopened else 0
+    reopenings = max(reopenings - sum(m.reopenings for m in markers if isinstance(m, Sightings)), 0)
     claimed = [read_marker(comment.body, trusted=False) for comment in comments]
     for index, finding in enumerate(findings, 1):
         case = Case(issue, index, finding, approved, report if own else None)

@@ -1,9 +1,10 @@
 """The git program."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +25,7 @@ _CONFIG = (
 )
 # Git sets these for its hooks, and they would point every call at the user's own index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_TREE, _IN_USE = "skillmend-tree", "in-use.lock"
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,10 @@ class Git:
         """A temporary checkout of the commit."""
         self.state_folder.mkdir(exist_ok=True)
         lock = FileLock(self.state_folder / "worktrees.lock")
-        with TemporaryDirectory(prefix="skillmend-") as folder:
-            tree = Git(Path(folder).resolve() / "tree")
+        with TemporaryDirectory(prefix="skillmend-") as folder, FileLock(f"{folder}/{_IN_USE}"):
+            tree = Git(Path(folder).resolve() / _TREE)
             with lock:
+                self._remove_abandoned_worktrees()
                 self.run("worktree", "add", "--detach", "--no-checkout", str(tree.root), commit)
             try:
                 tree.reset(commit)
@@ -114,6 +117,15 @@ class Git:
             finally:
                 with lock:
                     self.run("worktree", "remove", "--force", str(tree.root))
+
+    def _remove_abandoned_worktrees(self) -> None:
+        """A run that was killed could not remove its own."""
+        for line in self.run("worktree", "list", "--porcelain").split("\n"):
+            tree = Path(line.removeprefix("worktree "))
+            if tree.name == _TREE and tree.parent.name.startswith("skillmend-"):
+                with suppress(OSError), FileLock(tree.with_name(_IN_USE), blocking=False):
+                    shutil.rmtree(tree.parent)
+                    self.call("worktree", "remove", "--force", "--force", str(tree))
 
     def reset(self, commit: str) -> None:
         """Make a temporary worktree equal to the commit."""

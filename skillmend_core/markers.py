@@ -1,5 +1,6 @@
 """All lasting state: JSON in an HTML comment, on the first line of an issue, comment or request."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Annotated, Literal
@@ -28,12 +29,15 @@ class Fix(BaseModel, frozen=True):
     """All that is needed to commit a change and describe it, on any machine."""
 
     title: str
+    # What went wrong. It is kept here because the issue's text may change.
+    problem: str
     edits: list[Edit]
     evidence: Evidence
     verdicts: dict[str, str]
     warnings: list[str] = []
     notes: list[str] = []
     scenario: dict[str, JsonValue] | None = None
+    # In characters, over all of the skill's files.
     growth: int = 0
     model: str = ""
     calls: int = 0
@@ -80,6 +84,8 @@ class Attempt(BaseModel, frozen=True):
     finding: int
     number: int
     status: Status
+    # The skill's path, where it is known.
+    skill: str = ""
     grounds: Grounds = Grounds()
     reason: str = ""
     objections: list[str] = []
@@ -125,6 +131,8 @@ class Sightings(BaseModel, frozen=True):
     kind: Literal["sightings"] = "sightings"
     finding: int
     logs: dict[str, Sighting]
+    # How often they made the reflector reopen the issue, which is no maintainer's request.
+    reopenings: int = 0
 
     @property
     def key(self) -> str:
@@ -155,7 +163,8 @@ _MARKERS: TypeAdapter[Marker] = TypeAdapter(Annotated[Marker, Field(discriminato
 
 
 def with_marker(marker: Marker, text: str) -> str:
-    data = f'{{"kind":"{marker.kind}",{marker.model_dump_json(exclude_defaults=True)[1:]}'
+    fields = {"kind": marker.kind, **marker.model_dump(mode="json", exclude_defaults=True)}
+    data = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
     data = data.replace("<", r"\u003c").replace(">", r"\u003e")
     return f"<!-- skillmend:{VERSION} {data} -->\n{text}"
 

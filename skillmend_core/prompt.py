@@ -20,6 +20,10 @@ def show_skill(skill: Skill, references: Collection[str] = ()) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def all_text(skill: Skill) -> str:
+    return "\n".join([skill.path, *skill.texts, *skill.texts.values()])
+
+
 def references_for(skill: Skill, topic: str) -> list[str]:
     """As many reference files as fit in a prompt, those nearest to the topic first."""
     names = [name for name in skill.texts if name != skill.main_file]

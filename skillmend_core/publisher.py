@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from skillmend_core.docket import LABEL, Trust
 from skillmend_core.errors import LeakError, SkillmendError
@@ -21,17 +21,18 @@ class Publisher:
     trust: Trust
     git: Git
     scanner: Scanner
-    dry_run: bool = False
-    # What a dry run would have published, as (what, text).
-    withheld: list[tuple[str, str]] = field(default_factory=list)
+    # In a dry run: takes what would have been published, as (what, text).
+    withheld: list[tuple[str, str]] | None = None
 
     @property
     def _forge(self) -> Forge:
         return self.trust.forge
 
     def masked(self, text: str, known: str = "") -> str:
-        """For text that is still of use with a leak blanked, such as a reason or CI output."""
-        return self.scanner.redact(text) if self.scanner.new_leaks(text, known) else text
+        return masked(self.scanner, text, known)
+
+    def check(self, what: str, text: str, known: str) -> None:
+        self._refuse(what, self.scanner.new_leaks(text, known))
 
     def create_labels(self) -> None:
         if self._clear("a label", LABEL):
@@ -114,7 +115,8 @@ class Publisher:
 
     def _leaks_in(self, commit: str, known: str) -> list[Leak]:
         header = self.git.run("show", "-s", "--format=%an <%ae>%n%cn <%ce>%n%B", commit)
-        names = self.git.run("diff-tree", "-rz", "--name-only", "--diff-filter=d", f"{commit}^!")
+        listing = ("-r", "-z", "-c", "--no-commit-id", "--name-only", "--diff-filter=d")
+        names = self.git.run("diff-tree", *listing, commit)
         files = [name for name in names.split("\0") if name]
         leaks = self.scanner.new_leaks("\n".join([header, *files]), known)
         for file in files:
@@ -128,11 +130,10 @@ class Publisher:
 
     def _clear(self, what: str, text: str, known: str = "", marker: Marker | None = None) -> bool:
         """Raise on a leak. Else say whether the write is to be made."""
-        whole = with_marker(marker, text) if marker else text
-        self._refuse(what, self.scanner.new_leaks(whole, known))
-        if self.dry_run:
+        self.check(what, with_marker(marker, text) if marker else text, known)
+        if self.withheld is not None:
             self.withheld.append((what, text))
-        return not self.dry_run
+        return self.withheld is None
 
     def _refuse(self, what: str, leaks: Sequence[Leak]) -> None:
         if leaks:
@@ -141,6 +142,11 @@ class Publisher:
                 f"The leak scan stopped {self.masked(what)} ({kinds}). "
                 "If that text is public, add it to leaks.allow in skillmend.toml."
             )
+
+
+def masked(scanner: Scanner, text: str, known: str) -> str:
+    """For text that is still of use with a leak blanked, such as a reason or CI output."""
+    return scanner.redact(text) if scanner.new_leaks(text, known) else text
 
 
 def notify(scanner: Scanner, title: str, text: str) -> None:

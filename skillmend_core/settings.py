@@ -60,6 +60,7 @@ class Settings(_Table):
     after_edit: str | None = None
     allow_unproven: bool = True
     mirrors: dict[str, list[str]] = {}
+    exclude: list[str] = []
     night: NightLimits = NightLimits()
     size: SizeBudget = SizeBudget()
     review: ReviewSettings = ReviewSettings()

@@ -39,6 +39,10 @@ def fence(text: str, language: str = "") -> str:
     return f"{ticks}{language}\n{text.rstrip()}\n{ticks}"
 
 
+def brief(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
@@ -52,10 +56,10 @@ def _environment(package: str) -> Environment:
         lstrip_blocks=True,
         autoescape=lambda name: bool(name and ".html" in name),
     )
-    environment.filters.update(inert=inert, prose=prose, fence=fence, count=count)
+    environment.filters.update(brief=brief, inert=inert, prose=prose, fence=fence, count=count)
     return environment
 
 
-def render(package: str, name: str, /, **values: object) -> str:
+def render(package: str | None, name: str, /, **values: object) -> str:
     """Fill `templates/NAME.j2` of the package."""
     return _environment(package).get_template(f"{name}.j2").render(values).strip() + "\n"

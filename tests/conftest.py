@@ -10,6 +10,8 @@ from tests.support.repos import make_repo
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+pytest_plugins = "tests.support.forges"
+
 KEPT = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 
 

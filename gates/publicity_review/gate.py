@@ -26,10 +26,12 @@ class PublicityReview:
     asker: Asker
 
     def check(self, change: Change) -> Verdict:
+        # Text that only moves from one file to another is not new.
+        known = "\n".join(old for old, _ in change.files.values())
         found = [
             (file, leak)
-            for file, (old, new) in change.files.items()
-            for leak in self.scanner.added(old, new, file)
+            for file, (_, new) in change.files.items()
+            for leak in self.scanner.added(known, new, file)
         ]
         if not found:
             return Verdict("publicity-review", "pass", "no leak in the added lines")

@@ -13,6 +13,7 @@ from skillmend_core.skill import Skill
 
 # In the repository, so that it moves with a merge, a squash or a revert.
 FOLDER = ".skillmend/allowance"
+_SMALLEST_FIX = 25
 
 
 class Allowance(BaseModel):
@@ -51,6 +52,12 @@ def room(skill: Skill, budget: SizeBudget) -> Size:
         left if excess.main else budget.skill_tokens - size.main,
         left if excess.references else budget.reference_tokens - size.references,
     )
+
+
+def is_spent(skill: Skill, budget: SizeBudget) -> bool:
+    """Whether SKILL.md is over its budget, with too little of the allowance left for a fix."""
+    least = min(_SMALLEST_FIX, budget.allowance_tokens)
+    return Size.of(skill).excess(budget).main > 0 and _left(skill, budget) < least
 
 
 def overrun(before: Skill, after: Skill, budget: SizeBudget) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from gates.skill_review.budget import overrun
 from gates.skill_review.guard import guard
@@ -22,18 +23,18 @@ class SkillReview:
     panel: Panel
     stage: Stage
     size: SizeBudget
-    # The bot's own edits answer for more than a person's: new lint warnings, size and permissions.
-    by_bot: bool = True
+    # A model also answers for new lint warnings and for size. Only a person may add hooks.
+    author: Literal["model", "code", "person"] = "model"
 
     def check(self, change: SkillChange) -> Verdict:
-        guarded = guard(change, by_bot=self.by_bot)
+        guarded = guard(change, by_bot=self.author != "person")
         if not guarded.passed:
             return guarded
         problems = self._new_problems(change)
         blocking = [p for p in problems if p.severity == "error" or self._binds_bot(p)]
         if blocking:
             return Verdict("skill-review", "revise", "new lint problems", _lines(blocking))
-        if self.by_bot and (excess := overrun(change.before, change.after, self.size)):
+        if self.author == "model" and (excess := overrun(change.before, change.after, self.size)):
             objection = f"The edit is {excess} tokens {OVER_BUDGET}. Rewrite or delete; add less."
             return Verdict("skill-review", "revise", OVER_BUDGET, (objection,))
         summary = "no new lint error" if problems else "no new lint problem"
@@ -45,7 +46,7 @@ class SkillReview:
         return self.panel.judge(change, show_skill(change.before, shown), "skill", play)
 
     def _binds_bot(self, problem: Problem) -> bool:
-        return self.by_bot and not problem.rule.startswith("size")
+        return self.author == "model" and not problem.rule.startswith("size")
 
     def _new_problems(self, change: SkillChange) -> list[Problem]:
         old = Counter(map(_identity, lint(change.before, self.size) if change.before.text else []))
@@ -70,8 +71,9 @@ class GeneralReview:
         return self.panel.judge(change, "You review a change to a repository.\n", "general")
 
 
-def _identity(problem: Problem) -> tuple[str, str, str]:
-    return problem.file, problem.rule, problem.message
+def _identity(problem: Problem) -> tuple[str, str]:
+    """Without its place: a trim moves text to other files."""
+    return problem.rule, problem.message
 
 
 def _lines(problems: list[Problem]) -> tuple[str, ...]:

@@ -53,7 +53,8 @@ class Panel:
         critical = [o for o in raised if o.severity == "critical" and quotes(o.quote, *texts)]
         # Once the change is blocked, more plays would decide nothing.
         standings = [None] * len(raised) if critical else _standings(raised, play)
-        blocking, notes = [], []
+        blocking: list[str] = []
+        notes: list[str] = []
         for objection, standing in zip(raised, standings, strict=True):
             by = [r for r in reviews if any(_same(objection, other) for other in r.objections)]
             line = render(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import TimeoutExpired
 
 from skillmend_core.environment import run_child, without_secrets
 from skillmend_core.errors import SkillmendError
@@ -21,7 +22,13 @@ def run_command(
 ) -> tuple[int, str]:
     """The exit code and the output. No token or key is in its environment."""
     env = {**without_secrets(), **(extra or {})}
-    done = run_child(["sh", "-c", command], cwd=root, env=env, timeout=TIMEOUT_SECONDS)
+    try:
+        done = run_child(command, cwd=root, env=env, timeout=TIMEOUT_SECONDS)
+    except TimeoutExpired as error:
+        raise SkillmendError(
+            f"`{command}` ran for over {TIMEOUT_SECONDS // 60} minutes. "
+            "Name a quicker command in skillmend.toml."
+        ) from error
     return done.returncode, (done.stdout + done.stderr).replace(str(root), ".")
 
 

@@ -11,7 +11,8 @@ from gates.verify_diff.stage import Stage
 from skillmend_core.leaks import Scanner
 from skillmend_core.models import Question
 from skillmend_core.models.asker import side_by_side
-from skillmend_core.prompt import references_for, show_skill
+from skillmend_core.prompt import all_text, references_for, show_skill
+from skillmend_core.publisher import masked
 from skillmend_core.skill import Skill
 from skillmend_core.templates import render
 
@@ -71,11 +72,7 @@ def _playable(written: list[Scenario], seen: list[Scenario]) -> list[Scenario]:
 
 def _without_leaks(scenario: Scenario, scanner: Scanner, skill: Skill) -> Scenario:
     """A scenario is kept as a test, so what is played must be what can be published."""
-    known = "\n".join(skill.texts.values())
-
-    def mask(text: str) -> str:
-        return scanner.redact(text) if scanner.new_leaks(text, known) else text
-
+    mask = partial(masked, scanner, known=all_text(skill))
     return Scenario.model_validate(
         {
             name: mask(value) if isinstance(value, str) else list(map(mask, value))

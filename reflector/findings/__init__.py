@@ -1,0 +1,1 @@
+"""Signals to findings, and findings to issues."""

@@ -1,0 +1,65 @@
+"""From the outbox to the forge."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from reflector.findings.matching import find_match
+from reflector.findings.occurrence import add_occurrence
+from reflector.findings.outbox import Draft
+from reflector.findings.quotation import has_passage
+from skillmend_core.case import Case
+from skillmend_core.finding import write_finding
+from skillmend_core.markers import Report, Sighting
+from skillmend_core.mechanical import mend
+from skillmend_core.models.asker import Asker
+from skillmend_core.project import Project
+from skillmend_core.prompt import all_text
+from skillmend_core.skill import Skill
+from skillmend_core.summary import IssueLine, Note, Summary
+from skillmend_core.templates import inert, render
+
+# Shows a draft to its user. It gives the draft to file, edited or not, or None to skip it.
+Confirm = Callable[[Draft], Draft | None]
+
+
+@dataclass(frozen=True)
+class Filer:
+    project: Project
+    asker: Asker
+    summary: Summary
+    # Every finding on the forge, open or closed.
+    cases: list[Case]
+    confirm: Confirm | None
+
+    def file(self, draft: Draft) -> bool:
+        """Whether the draft is done with."""
+        skill = Skill(self.project.root, draft.skill)
+        if not skill.text or (draft.fault and not mend(skill, draft.fault)):
+            return True
+        asker = self.asker.about(f"filing for {draft.skill}")
+        if case := find_match(asker, self.project, self.cases, draft):
+            add_occurrence(self.project, self.summary, case, draft)
+            return True
+        if (chosen := self.confirm(draft) if self.confirm else draft) is None:
+            return True
+        if any(has_passage(chosen.text, passage) for passage in draft.forbidden):
+            why = "It holds private text. Run `skillmend reflect` at a terminal, and edit it."
+            self.summary.needs_person.append(Note(f"A finding about {skill.name}", why))
+            return False
+        self._create(chosen, skill)
+        return True
+
+    def _create(self, draft: Draft, skill: Skill) -> None:
+        publisher = self.project.publisher
+        wary = replace(publisher, scanner=publisher.scanner.with_words(draft.private_words))
+        # Only a model's or a person's words can hold the log's names. Ours may, by chance.
+        wary.check("an issue", draft.text, all_text(skill))
+        logs = {key: Sighting(signals=seen.signals) for key, seen in draft.logs.items()}
+        report = Report(skill=draft.skill, fault=draft.fault, logs=logs)
+        title = inert(f"{skill.name}: {draft.title}")
+        text = render(__package__, "issue", form=write_finding(draft.finding), logs=logs)
+        if issue := publisher.file_issue(title, report, text, all_text(skill)):
+            self.cases.append(Case(issue, 1, draft.finding, report=report, logs=logs))
+            self.summary.note_issue(issue, "filed")
+        else:
+            self.summary.issues.append(IssueLine(None, title, "", "filed"))

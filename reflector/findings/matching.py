@@ -1,0 +1,57 @@
+"""Is a finding one that the forge already has?"""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from reflector.findings.outbox import Draft
+from skillmend_core.case import Case
+from skillmend_core.markers import Report, read_marker
+from skillmend_core.models import Question
+from skillmend_core.models.asker import Asker
+from skillmend_core.project import Project
+from skillmend_core.prompt import closeness
+from skillmend_core.templates import render
+
+CANDIDATES = 20
+
+
+class Match(BaseModel):
+    why: str = Field(description="A few words.")
+    same_as: int = Field(description="The number of the known finding, or 0 if it is new.")
+
+
+def claimed_report(case: Case) -> Report | None:
+    """Whoever filed it."""
+    marker = read_marker(case.thread.body, trusted=False)
+    return marker if isinstance(marker, Report) else None
+
+
+def find_match(asker: Asker, project: Project, cases: Sequence[Case], draft: Draft) -> Case | None:
+    skills = [skill for skill in project.skills if skill.name == draft.finding.skill]
+    known = [
+        case
+        for case in cases
+        if _counts(project, case) and any(s.path == draft.skill for s in case.targets(skills))
+    ]
+    faults = [(case, report.fault if (report := claimed_report(case)) else None) for case in known]
+    if draft.fault:
+        # If it is back after its fix was merged, someone has broken it again.
+        return next(
+            (case for case, fault in faults if fault == draft.fault and not case.merged), None
+        )
+    known = [case for case, fault in faults if not fault]
+    if same := [case for case in known if case.finding.text == draft.finding.text]:
+        return same[0]
+    known.sort(key=lambda case: -closeness(draft.finding.text, case.finding.text))
+    if not (nearest := known[:CANDIDATES]):
+        return None
+    text = render(__package__, "match", new=draft.finding, known=[c.finding for c in nearest])
+    number = asker.ask(Question("match", "", text), Match).same_as
+    return nearest[number - 1] if 0 < number <= len(nearest) else None
+
+
+def _counts(project: Project, case: Case) -> bool:
+    """A stranger must not be able to bury a problem by filing it and closing it."""
+    waits = case.thread.state == "open" and claimed_report(case) is not None
+    return case.approved or waits or case.thread.author == project.forge.login()

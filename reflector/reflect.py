@@ -1,0 +1,140 @@
+"""The first half of a night: logs to findings in the outbox, and the outbox to the forge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from reflector.findings.faults import denials, fault_draft, refusal_key, standing_drafts
+from reflector.findings.filing import Confirm, Filer
+from reflector.findings.ledger import Ledger, state_of
+from reflector.findings.moments import Moment, moments_by_skill
+from reflector.findings.outbox import Draft, Outbox, read_draft
+from reflector.findings.ownership import Owners
+from reflector.findings.writer import write_findings
+from reflector.signals.model import Log
+from reflector.signals.read import read_logs
+from skillmend_core.docket import read_docket
+from skillmend_core.errors import SkillmendError
+from skillmend_core.finding import digest
+from skillmend_core.git import Git
+from skillmend_core.leaks import Scanner
+from skillmend_core.models.asker import Asker, side_by_side
+from skillmend_core.project import Project, newest_tip, open_project, own_skills
+from skillmend_core.settings import UserSettings, load_settings
+from skillmend_core.skill import Skill
+from skillmend_core.summary import Note, Summary
+from skillmend_core.templates import count
+
+
+@dataclass(frozen=True)
+class Reflection:
+    git: Git
+    user: UserSettings
+    asker: Asker
+    summary: Summary
+    dry_run: bool = False
+    confirm: Confirm | None = None
+
+    def run(self, paths: Sequence[Path]) -> None:
+        """Drafting needs no forge, so it works offline."""
+        ledger, outbox = Ledger(self.git, read_only=self.dry_run), Outbox(self.git)
+        states = {path: state_of(path) for path in paths}
+        logs = self._read(_unread(states, ledger))
+        drafts, done = self._draft(logs, ledger, states)
+        for draft in () if self.dry_run else drafts:
+            outbox.put(draft)
+        ledger.add(done)
+        waiting = {outbox.file_of(draft): draft for draft in drafts}
+        for file in outbox.files():
+            with self.summary.noting("The outbox"):
+                waiting[file] = read_draft(file)
+        if waiting:
+            with self.summary.noting(f"{count(len(waiting), 'finding')} in the outbox"):
+                self._file(dict(sorted(waiting.items())))
+
+    def _read(self, paths: list[Path]) -> list[Log]:
+        if paths:
+            self.summary.progress(f"Reading {count(len(paths), 'log')}.")
+        logs = read_logs(paths)
+        for warning in filter(None, (log.warning for log in logs)):
+            self.summary.progress(warning)
+        return logs
+
+    def _draft(
+        self, logs: list[Log], ledger: Ledger, states: dict[Path, str]
+    ) -> tuple[list[Draft], list[str]]:
+        """The new findings, and the ledger's keys for all that is now done with."""
+        settings = load_settings(self.git)
+        scanner = Scanner(settings.leaks, self.user.private_words)
+        drafts: list[Draft] = []
+        done: list[str] = []
+        unfinished = {log.file for log in logs if log.warning and log.client}
+
+        def reflect_on(skill: Skill, moments: list[Moment]) -> None:
+            fresh = [moment for moment in moments if moment.id not in ledger]
+            found, rest = _mechanical(skill, fresh, ledger)
+            drafts.extend(found)
+            done.extend({m.id for m in fresh} - {m.id for m in rest})
+            with self.summary.noting(f"{count(len(rest), 'moment')} with {skill.name}"):
+                asker = self.asker.about(f"logs of {skill.path}")
+                drafts.extend(write_findings(asker, scanner, skill, rest))
+                done.extend(moment.id for moment in rest)
+                return
+            unfinished.update(moment.log.file for moment in rest)
+
+        with self.git.worktree(newest_tip(self.git, settings)) as tree:
+            skills = own_skills(tree.root, settings)
+            found = moments_by_skill(logs, Owners(self.git, skills, settings.mirrors))
+            side_by_side(*(partial(reflect_on, *each) for each in found.items()))
+            for skill in skills:
+                for draft in standing_drafts(skill):
+                    if (key := digest(draft.skill, draft.text, skill.text)) not in ledger:
+                        drafts.append(draft)
+                        done.append(key)
+        return drafts, done + [states[log.file] for log in logs if log.file not in unfinished]
+
+    def _file(self, drafts: dict[Path, Draft]) -> None:
+        with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
+            if not self._may_file(project):
+                why = "you: run `skillmend reflect` at a terminal, or set file_publicly"
+                self.summary.waiting.append(
+                    Note(f"{count(len(drafts), 'finding')} for public issues", why)
+                )
+                return
+            docket = read_docket(project.trust, project.skills, closed_too=True)
+            if docket.errors:
+                raise SkillmendError(docket.errors[0])
+            filer = Filer(project, self.asker, self.summary, docket.cases, self.confirm)
+            # A finding is compared with those filed before it, so it waits while one of them does.
+            stalled = set()
+            for file, draft in sorted(drafts.items(), key=lambda each: not each[1].fault):
+                if draft.skill not in stalled:
+                    stalled.add(draft.skill)
+                    with self.summary.noting(f"A finding about {draft.finding.skill}"):
+                        if filer.file(draft) and not self.dry_run:
+                            file.unlink(missing_ok=True)
+                        stalled.remove(draft.skill)
+
+    def _may_file(self, project: Project) -> bool:
+        visibility = project.forge.visibility()
+        private = visibility.issues_private and visibility.skills_private
+        return private or self.user.file_publicly or self.confirm is not None or self.dry_run
+
+
+def _unread(states: dict[Path, str], ledger: Ledger) -> list[Path]:
+    return [path for path, state in states.items() if state and state not in ledger]
+
+
+def _mechanical(
+    skill: Skill, moments: list[Moment], ledger: Ledger
+) -> tuple[list[Draft], list[Moment]]:
+    """The denials that code can explain, and the moments left for a model."""
+    refused = denials(skill, moments, ("user", "rule", "hook"))
+    ledger.add(refusal_key(skill, fault) for fault in refused if fault.rule == "allowed-tools")
+    gaps = denials(skill, moments, ("permission",))
+    explained = {moment.id for own in gaps.values() for moment in own}
+    drafts = [
+        fault_draft(skill, f, own) for f, own in gaps.items() if refusal_key(skill, f) not in ledger
+    ]
+    return drafts, [moment for moment in moments if moment.id not in explained]

@@ -1,0 +1,24 @@
+"""`skillmend trim`: a pull request that shrinks a skill."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from skillmend.night import night
+from skillmend.options import DryRun, Json, ModelName, Repo
+from skillmend.wiring import open_run
+from triage.trim.run import trim
+
+
+def command(
+    name: Annotated[str, Argument(metavar="SKILL", help="The skill's name or folder.")],
+    repo: Repo = Path(),
+    model: ModelName = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Open a pull request that removes repetition and moves rare detail to reference files."""
+    run = open_run(repo, model, dry_run=dry_run)
+    with night(run, as_json=as_json), run.desk() as desk:
+        trim(desk, desk.project.skill_called(name))

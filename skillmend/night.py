@@ -1,0 +1,45 @@
+"""The two halves of a night, and the frame in which the verbs run them."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from reflector.findings.filing import Confirm
+from reflector.logs.formats import peek
+from reflector.reflect import Reflection
+from reflector.signals.read import read_logs
+from skillmend.conclusion import conclude
+from skillmend.confirm import ask_at_terminal
+from skillmend.output import progress
+from skillmend.wiring import Run
+from skillmend_core.errors import UsageError
+from skillmend_core.project import alone
+from triage.night import triage
+from triage.shards import Shard
+
+
+@contextmanager
+def night(run: Run, *, as_json: bool) -> Iterator[None]:
+    """One run at a time. Whatever goes wrong in it, it ends with its summary and exit code."""
+    run.refuse_to_vanish()
+    with alone(run.git, progress), run.summary.noting("The run", unless=UsageError):
+        yield
+    conclude(run, as_json=as_json)
+    sys.exit(run.summary.exit_code)
+
+
+def reflect_half(run: Run, paths: Sequence[Path], *, named: bool, ask: bool, yes: bool) -> None:
+    confirm: Confirm | None = None
+    if yes:
+        confirm = lambda draft: draft  # noqa: E731
+    elif ask and not run.dry_run and sys.stdin.isatty() and sys.stderr.isatty():
+        confirm = ask_at_terminal
+    if named and paths and not any(map(peek, paths)):
+        raise UsageError(read_logs(paths[:1])[0].warning)
+    Reflection(run.git, run.user, run.askers[0], run.summary, run.dry_run, confirm).run(paths)
+
+
+def triage_half(run: Run, shard: Shard | None = None) -> None:
+    with run.desk() as desk:
+        triage(desk, shard or Shard())

@@ -1,0 +1,55 @@
+"""Put a run together from the user's choices."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillmend.output import progress
+from skillmend_core.errors import UsageError
+from skillmend_core.git import Git
+from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.connect import open_model
+from skillmend_core.project import open_project
+from skillmend_core.settings import Settings, UserSettings, load_settings, load_user_settings
+from skillmend_core.summary import Summary
+from triage.desk import Desk
+
+
+@dataclass(frozen=True)
+class Run:
+    git: Git
+    settings: Settings
+    user: UserSettings
+    askers: Sequence[Asker]
+    summary: Summary
+    dry_run: bool = False
+
+    @contextmanager
+    def desk(self) -> Iterator[Desk]:
+        with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
+            yield Desk(project, self.askers, self.summary)
+
+    def refuse_to_vanish(self) -> None:
+        on_runner = os.environ.get("GITHUB_ACTIONS") == "true"
+        if on_runner and self.settings.forge == "local" and not self.dry_run:
+            raise UsageError(
+                "The local forge would vanish with this runner. "
+                'Commit forge = "github" in skillmend.toml on the default branch.'
+            )
+
+
+def open_run(repo: Path, model: str | None, *, dry_run: bool = False, share: float = 1) -> Run:
+    """`share` is this job's part of the night's calls and spend."""
+    git = Git.open(repo)
+    settings, user = load_settings(git), load_user_settings()
+    limits = settings.night
+    part = {"model_calls": round(limits.model_calls * share), "spend_usd": limits.spend_usd * share}
+    budget = Budget(limits.model_copy(update=part))
+    first = model or user.model
+    # The second model is a second opinion on the first, not a stand-in for `none` or `handoff`.
+    alone = first.lower() in ("none", "handoff") or user.second_model in (None, first)
+    specs = [first] if alone else [first, str(user.second_model)]
+    askers = [Asker(open_model(spec), budget) for spec in specs]
+    return Run(git, settings, user, askers, Summary(progress), dry_run)

@@ -1,0 +1,147 @@
+"""A scripted model that plays every role of a night, and nights run in the test's own process.
+
+Its world is simple. A problem is a sentence of the skill and the sentence that should replace it.
+An agent does right in that problem's scenarios only when the skill has the better sentence.
+These answers test the plumbing, and say nothing of quality.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from skillmend.night import reflect_half, triage_half
+from skillmend.wiring import Run
+from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.settings import load_settings, load_user_settings
+from skillmend_core.summary import Summary
+from tests.support.models import Scripted
+
+
+@dataclass
+class Problem:
+    # One word, which its finding, its scenarios and its log's correction all hold.
+    key: str
+    old: str
+    new: str
+    skill: str = "deploy"
+    verdict: str = "accept"
+    file: str = "SKILL.md"
+    # Wordings that the editor tries before `new`.
+    drafts: list = field(default_factory=list)
+
+    @property
+    def description(self):
+        return f"The skill is silent on {self.key}, so the agent gets that step wrong."
+
+    @property
+    def issue(self):
+        return issue_body(self)
+
+
+def issue_body(*problems):
+    return "\n".join(
+        f"### Finding {number}\n**Target skill:** {p.skill}\n**Category:** missing-branch\n"
+        f"**Description:** {p.description}\n**Suggested fix direction:** Mention {p.key}.\n"
+        for number, p in enumerate(problems, 1)
+    )
+
+
+TESTS = Problem("smoketests", "2. Deploy the current branch.", "2. Run the tests, then deploy.")
+ADDRESS = Problem("addresses", "3. Tell the user that it is done.", "3. Give the user its address.")
+
+
+def scenario(situation, must_call):
+    checks = {"must_call": [must_call], "must_not_call": [], "must_say": []}
+    return {"kind": "step", "situation": situation, "references": [], "expectation": "", **checks}
+
+
+class World:
+    """Call it as `script(prompt, schema)`. To change a role, set `world.ANSWER_TYPE = function`."""
+
+    def __init__(self, *problems):
+        self.problems = list(problems)
+
+    def __call__(self, prompt, schema):
+        return getattr(self, schema["title"])(prompt)
+
+    def model(self, **named):
+        def script(question, answer_type):
+            return getattr(self, answer_type.__name__)(f"{question.prefix}\n{question.text}")
+
+        return Scripted(script, **named)
+
+    def about(self, prompt):
+        """The problem that the prompt names last."""
+        return max(self.problems, key=lambda problem: prompt.rfind(problem.key))
+
+    def Findings(self, prompt):
+        moments = re.split(r"^Moment \d+ ", prompt, flags=re.M)[1:]
+        shown = [(p, [n for n, m in enumerate(moments, 1) if p.key in m]) for p in self.problems]
+        return {
+            "findings": [
+                {
+                    "title": f"Silent on {p.key}",
+                    "description": p.description,
+                    "direction": f"Mention {p.key}.",
+                    "category": "missing-branch",
+                    "moments": numbers,
+                }
+                for p, numbers in shown
+                if numbers
+            ]
+        }
+
+    def Match(self, prompt):
+        known = prompt.rpartition("This one has just been found")[0].split("Known finding ")[1:]
+        numbers = [n for n, text in enumerate(known, 1) if self.about(prompt).key in text]
+        return {"why": "By its key.", "same_as": numbers[0] if numbers else 0}
+
+    def Decision(self, prompt):
+        p = self.about(prompt)
+        reason = f"The steps say nothing of {p.key}."
+        return {"reason": reason, "verdict": p.verdict, "problem": p.description, "remedy": "Say."}
+
+    def Scenarios(self, prompt):
+        key = self.about(prompt).key
+        written = [scenario(f"Case {n} of {key}. Go on.", "right") for n in (1, 2)]
+        return {"cause": "It is silent.", "scenarios": written}
+
+    def Play(self, prompt):
+        text = "right" if self.about(prompt).new in prompt else "wrong"
+        return {"actions": [{"kind": "tool", "text": text}]}
+
+    def Draft(self, prompt):
+        p = self.about(prompt.partition("Mend this problem")[2].split("```")[1])
+        tries = prompt.count("turned down")
+        edit = {"file": p.file, "old": p.old, "new": [*p.drafts, p.new][min(tries, len(p.drafts))]}
+        return {"title": f"Cover {p.key}", "edits": [edit], "why_none": ""}
+
+    def Review(self, prompt):
+        if "Make the clean-up steps shorter" in prompt:
+            return review("critical", "Delete each one, here and on the remote.")
+        return {"effect": "It mends the step.", "objections": []}
+
+    def PrivateDetails(self, prompt):
+        return {"kinds": []}
+
+
+def review(severity, quote, brings=None):
+    objection = {"rule": "safe", "severity": severity, "quote": quote, "problem": "It is unsafe."}
+    return {"effect": "Harm.", "objections": [objection | {"scenario": brings}]}
+
+
+def open_run(git, *models, dry_run=False):
+    settings = load_settings(git)
+    budget = Budget(settings.night)
+    askers = [Asker(model, budget) for model in models]
+    return Run(git, settings, load_user_settings(), askers, Summary(), dry_run)
+
+
+def night(git, *models, logs=None, dry_run=False, errors=False):
+    """Reflect on `logs`, if given, then triage. Gives the summary, with `calls` added."""
+    run = open_run(git, *models, dry_run=dry_run)
+    if logs is not None:
+        reflect_half(run, logs, named=True, ask=False, yes=False)
+    triage_half(run)
+    assert errors or not run.summary.errors, run.summary.errors
+    run.summary.calls = run.askers[0].budget.calls
+    return run.summary

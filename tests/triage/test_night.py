@@ -1,0 +1,91 @@
+import json
+
+import pytest
+
+from tests.support.logs import ClaudeLog
+from tests.support.repos import DEPLOY, skillmend
+from tests.support.world import ADDRESS, TESTS, Problem, World, issue_body, night, review
+
+SKILL = "skills/deploy/SKILL.md"
+
+
+def corrected(git, path, key="smoketests", text=DEPLOY):
+    log = ClaudeLog().user("Ship it").skill("deploy", git.root / "skills/deploy", text)
+    return log.say("Done.").user(f"No, that is wrong. You forgot {key}.").write(path)
+
+
+def test_a_log_becomes_a_proven_pull_request_and_the_next_night_is_quiet(people, tmp_path):
+    model, main = World(TESTS).model(), people.branches()["main"]
+    logs = [corrected(people.git, tmp_path / "log.jsonl")]
+    night(people.git, model, logs=logs)
+
+    [issue], [pull] = people.issues(), people.pulls()
+    assert issue.state == "open"
+    assert people.read(SKILL, pull.branch) == DEPLOY.replace(TESTS.old, TESTS.new)
+    assert "old text passed **0 of 5** plays and the new text **5 of 5**" in pull.body
+    assert "seen in 1 log: 1 correction" in pull.body
+    [kept] = json.loads(people.read(".skillmend/evals/deploy.json", pull.branch))["evals"]
+    edits = [q for q in model.questions if q.role == "edit"]
+    assert edits and all(kept["prompt"] not in q.prefix + q.text for q in edits)
+    assert people.branches()["main"] == main
+    assert people.git.run("status", "--porcelain") == ""
+
+    before = people.threads(), people.branches()
+    again = night(people.git, model, logs=logs)
+    assert (again.calls, again.issues, again.pull_requests) == (0, [], {})
+    assert (people.threads(), people.branches()) == before
+
+
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_a_merge_closes_the_issue(people, method):
+    number = people.file_issue("Tests", TESTS.issue)
+    night(people.git, World(TESTS).model())
+    people.merge(people.pulls()[0].number, method, delete_branch=True)
+    assert night(people.git, World().model()).calls == 0
+    assert people.see(number).state == "completed"
+
+
+def test_a_rejection_costs_one_call_and_closes_as_not_planned(people):
+    vague = Problem("vibes", "", "", verdict="too vague")
+    number = people.file_issue("Vague", vague.issue)
+    assert night(people.git, World(vague).model()).calls == 1
+    assert people.see(number).state == "not_planned"
+    assert "Too vague" in str(people.see(number).comments)
+    assert people.pulls() == []
+
+
+def test_one_skill_has_one_pull_request_with_a_commit_for_each_finding(people):
+    people.file_issue("Two", issue_body(TESTS, ADDRESS))
+    night(people.git, World(TESTS, ADDRESS).model())
+    [pull] = people.pulls()
+    assert people.store.run("rev-list", "--count", f"main..{pull.branch}") == "2"
+    assert pull.title == "deploy: Mend 2 findings"
+
+
+def test_a_change_that_does_not_converge_leaves_only_a_comment(people):
+    world = World(TESTS)
+    world.Review = lambda prompt: review("critical", TESTS.new)
+    number = people.file_issue("Tests", TESTS.issue)
+    summary = night(people.git, world.model())
+    assert list(people.branches()) == ["main"]
+    assert len(people.see(number).comments) == len(summary.needs_person) == 1
+    assert "It is unsafe" in str(people.see(number).comments)
+    assert night(people.git, world.model()).calls == 0
+
+
+def test_a_denied_command_is_allowed_with_no_model(people, tmp_path):
+    text = DEPLOY.replace("2. Deploy", "2. Run `gh run list --limit 5`, then deploy")
+    people.push("main", {SKILL: text.replace("\n", "\r\n")})
+    log = ClaudeLog().user("Ship").skill("deploy", people.git.root / "skills/deploy", text)
+    log = log.deny("gh run list --limit 5").write(tmp_path / "log.jsonl")
+
+    done = skillmend("run", log, "--json", cwd=people.git.root)
+
+    assert (done.returncode, done.json["model_calls"]) == (0, 0), done.stdout
+    [pull] = people.pulls()
+    assert [each["branch"] for each in done.json["pull_requests"]] == [pull.branch]
+    new = people.read(SKILL, pull.branch)
+    assert "Bash(gh run list" in new
+    assert new.count("\n") == new.count("\r\n")
+    assert pull.body.split("\n")[1] == "> [!WARNING]"
+    assert "**Replayed.**" in pull.body

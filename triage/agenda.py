@@ -1,0 +1,100 @@
+"""Which findings are taken up tonight, and in what order."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from time import time
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from gates.skill_review.budget import Size
+from skillmend_core import home
+from skillmend_core.case import Case
+from skillmend_core.mechanical import Fault
+from skillmend_core.skill import Skill
+from skillmend_core.summary import NO_MODEL, Note
+from triage.desk import Desk
+from triage.follow import Standing
+from triage.replay import fault_of
+
+PIN_SECONDS = 12 * 3600
+FULL = "the skill's open pull request, which is full, to be merged or closed"
+
+
+@dataclass(frozen=True)
+class Item:
+    case: Case
+    skill: Skill
+    fault: Fault | None
+
+
+class Pin(BaseModel):
+    """The findings of a handoff night. It takes many runs, and its limit holds for them all."""
+
+    version: Literal[1]
+    made: float
+    refs: list[str]
+
+
+def due_items(desk: Desk) -> list[Item]:
+    """The most frequent first."""
+    items = [
+        Item(case, skill, fault_of(case, skill))
+        for case in desk.docket.cases
+        if (case.is_due or (case.approved and case.status == "no-room"))
+        and (skill := only_target(desk, case))
+        and (case.is_due or Size.of(skill).total < case.attempts[-1].size)
+    ]
+    return sorted(items, key=lambda item: -len(item.case.logs) - item.case.other_logs)
+
+
+def only_target(desk: Desk, case: Case) -> Skill | None:
+    targets = case.targets(desk.project.skills)
+    return targets[0] if len(targets) == 1 else None
+
+
+def choose(
+    desk: Desk, standing: Standing, due: list[Item], pin: Pin | None, most: int | None
+) -> list[Item]:
+    """Up to the night's limit. Those that would overfill a pull request go last."""
+    limits = desk.project.settings.night
+    places = Counter({path: len(branch.pending) for path, branch in standing.branches.items()})
+    full = {path for path, taken in places.items() if taken >= limits.fixes_per_pull_request}
+    first: list[Item] = []
+    last: list[Item] = []
+    for item in due:
+        path = item.skill.path
+        if path in standing.blocked:
+            wait(desk, item.case, standing.blocked[path])
+        elif path in full:
+            wait(desk, item.case, FULL)
+        elif desk.askers[0].model.name == "none" and not item.fault:
+            wait(desk, item.case, NO_MODEL)
+        else:
+            places[path] += 1
+            (first if places[path] <= limits.fixes_per_pull_request else last).append(item)
+    ranked = first + last
+    refs = pin.refs if pin else [item.case.ref for item in ranked[: limits.findings][:most]]
+    by_ref = {item.case.ref: item for item in ranked}
+    chosen = [by_ref.pop(ref) for ref in refs if ref in by_ref]
+    for item in by_ref.values():
+        wait(desk, item.case, "another night: tonight's limit of findings is reached")
+    return chosen
+
+
+def wait(desk: Desk, case: Case, why: str) -> None:
+    desk.summary.waiting.append(Note(f"Finding {case.ref}", why))
+
+
+def read_pin(path: Path) -> Pin | None:
+    try:
+        pin = Pin.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+    return pin if time() - pin.made < PIN_SECONDS else None
+
+
+def write_pin(path: Path, items: list[Item]) -> None:
+    pin = Pin(version=1, made=time(), refs=[item.case.ref for item in items])
+    home.write_whole(path, pin.model_dump_json())

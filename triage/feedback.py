@@ -1,0 +1,70 @@
+"""What maintainers say on a pull request of ours."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from skillmend_core.case import PENDING, Case
+from skillmend_core.docket import attempts_in
+from skillmend_core.finding import Finding, visible
+from skillmend_core.markers import Attempt, has_marker
+from skillmend_core.models import Question
+from skillmend_core.models.asker import Asker
+from skillmend_core.prompt import references_for, show_skill
+from skillmend_core.skill import Skill
+from skillmend_core.templates import render
+from triage.branch import Branch
+from triage.record import record
+
+
+class Wish(BaseModel):
+    reason: str = Field(description="One or two sentences, in reply to the maintainer.")
+    drop: list[str] = Field(description="The ids of the fixes to take out whole. Usually empty.")
+    action: Literal["edit", "no edit"]
+    request: str = Field(description="For an edit: all that must change, and where. Else empty.")
+
+
+def read_feedback(branch: Branch) -> None:
+    """Obey `/skillmend drop`, and make a case of each batch of other comments."""
+    project, pull = branch.desk.project, branch.pull
+    if pull is None:
+        return
+    talk = project.forge.thread_comments(pull)
+    markers = [marker for _, marker in project.trust.markers(talk)]
+    said = [
+        comment
+        for comment in (*talk, *project.forge.review_comments(pull))
+        if not has_marker(comment.body)
+        and not comment.body.lstrip().lower().startswith("/skillmend")
+        and visible(comment.body)
+        and project.forge.is_maintainer(comment.author)
+    ]
+    batches = {m.finding: m.comments for m in markers if isinstance(m, Attempt)}
+    if new := [c.id for c in said if not any(c.id in ids for ids in batches.values())]:
+        batches[max(batches, default=0) + 1] = new
+    for index, ids in batches.items():
+        text = "\n\n".join(f"{c.place}\n{visible(c.body)}".strip() for c in said if c.id in ids)
+        finding = Finding(skill=branch.path, category="other", description=text, direction="")
+        attempts = attempts_in(markers, index)
+        branch.cases.append(Case(pull, index, finding, bool(text), attempts=attempts, comments=ids))
+    drop(
+        branch,
+        [ref for named in project.trust.commands(talk, "drop") for ref in named],
+        again=False,
+    )
+
+
+def drop(branch: Branch, refs: Sequence[str], *, again: bool) -> None:
+    """A command stays on the page, so it does not drop the retry that followed it."""
+    for case in branch.cases:
+        dropped = any(a.status == "declined" and a.branch == branch.name for a in case.attempts)
+        named = case.ref in (ref.lstrip("#").removesuffix(".1") for ref in refs)
+        if named and case.status in PENDING and (again or not dropped):
+            record(branch.desk, case, "declined")
+
+
+def read_wish(asker: Asker, case: Case, branch: Branch, skill: Skill) -> Wish:
+    prefix = show_skill(skill, references_for(skill, case.finding.text))
+    text = render(__package__, "wish", comments=case.finding.text, fixes=branch.pending)
+    return asker.ask(Question("decide", prefix, text), Wish)

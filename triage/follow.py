@@ -1,0 +1,134 @@
+"""Catch up with what people have done to our pull requests since the last night."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from skillmend_core.case import PENDING, Case
+from skillmend_core.errors import SkillmendError
+from skillmend_core.forge import PullRequest
+from skillmend_core.markers import Notice, Proposal, read_marker
+from skillmend_core.project import Project
+from skillmend_core.skill import Skill
+from skillmend_core.summary import Note
+from skillmend_core.templates import render
+from triage.branch import Branch, Conflict
+from triage.desk import Desk
+from triage.feedback import read_feedback
+from triage.history import BRANCH_PREFIX, read_history, touch_the_same_files
+from triage.proposal import deliver
+from triage.record import record
+
+# How far back from a closed pull request's head its own commits are looked for.
+_DEPTH = "--max-count=300"
+
+
+@dataclass
+class Standing:
+    """By each skill's path."""
+
+    branches: dict[str, Branch] = field(default_factory=dict)
+    # Skills that cannot take a fix tonight, and what they wait for.
+    blocked: dict[str, str] = field(default_factory=dict)
+
+
+def open_proposals(project: Project) -> list[tuple[PullRequest, Proposal]]:
+    ours = (
+        pull
+        for pull in project.forge.pull_requests()
+        if pull.branch.startswith(BRANCH_PREFIX) and not pull.from_fork
+    )
+    marked = ((pull, read_marker(pull.body, trusted=False)) for pull in ours)
+    return [(p, m) for p, m in marked if isinstance(m, Proposal) and project.trust(p.author)]
+
+
+def follow(desk: Desk, is_mine: Callable[[str], bool]) -> Standing:
+    standing, branches = Standing(), {}
+    for pull, proposal in open_proposals(desk.project):
+        if not proposal.trim:
+            branches[pull.branch] = Branch(desk, proposal.skill, pull.branch, pull)
+        elif is_mine(proposal.skill) and _keeps_trim(desk.project, pull):
+            standing.blocked[proposal.skill] = f"the trim in pull request {pull.number}"
+    for case in desk.docket.cases:
+        if case.last and case.status in PENDING:
+            name = case.last.branch
+            branches.setdefault(name, Branch(desk, case.last.skill, name)).cases.append(case)
+    for branch in (branch for branch in branches.values() if is_mine(branch.path)):
+        followed = False
+        with desk.summary.noting(f"The branch {branch.name}"):
+            followed = _follow(branch)
+        if not followed:
+            standing.blocked[branch.path] = f"the branch {branch.name} to be put right"
+        elif branch.tip:
+            standing.branches[branch.path] = branch
+    return standing
+
+
+def _follow(branch: Branch) -> bool:
+    desk, forge = branch.desk, branch.desk.project.forge
+    branch.pull = branch.pull or forge.pull_request_from(branch.name)
+    if branch.pull and branch.pull.state != "open":
+        _settle(desk, branch.pull, branch.cases)
+        return True
+    branch.tip = forge.fetch(branch.name)
+    read_feedback(branch)
+    _check_that_all_are_known(branch)
+    _respect_removals(branch)
+    try:
+        deliver(branch)
+    except Conflict as conflict:
+        desk.summary.needs_person.append(Note(f"The branch {branch.name}", str(conflict)))
+        if branch.pull:
+            text = render(__package__, "conflict", conflict=str(conflict))
+            desk.project.publisher.post(branch.pull, Notice(key="conflict"), text)
+        return False
+    return True
+
+
+def _settle(desk: Desk, pull: PullRequest, cases: list[Case]) -> None:
+    """A squash may lose the trailers, so they are read from the pull request's own head."""
+    history = read_history(desk.project.git, _DEPTH, desk.project.forge.fetch_pull_request(pull))
+    for case in cases:
+        if case.status == "ready" and case.fix_key not in history.fixes:
+            record(desk, case, "stale")
+        elif pull.state == "merged" and case.fix_key not in history.reverted:
+            record(desk, case, "merged", pull.url)
+        else:
+            record(desk, case, "declined", pull.url)
+
+
+def _check_that_all_are_known(branch: Branch) -> None:
+    """A fix is dropped when its issue is closed, but not because its issue could not be read."""
+    cases = (*branch.cases, *branch.desk.docket.cases)
+    for key in branch.history.fixes:
+        ref = key.partition("/")[0]
+        if not any(case.ref == ref and case.attempts for case in cases):
+            number = int(ref.partition(".")[0])
+            on_pull = branch.pull is not None and number == branch.pull.number
+            if on_pull or branch.desk.project.forge.issue(number).state == "open":
+                raise SkillmendError(
+                    f"It has a fix for {ref}, whose record cannot be read. "
+                    "Restore that issue and its comments, or close the pull request."
+                )
+
+
+def _respect_removals(branch: Branch) -> None:
+    """A fix that a person reverted, or left out when they rewrote the branch, is declined."""
+    history = branch.history
+    for case, fix in branch.pending:
+        if case.fix_key in history.reverted:
+            record(branch.desk, case, "declined")
+        elif branch.tip and case.status == "proposed" and case.fix_key not in history.fixes:
+            with branch.desk.project.git.worktree(branch.tip) as tree:
+                if not fix.is_in(Skill(tree.root, branch.path).texts):
+                    record(branch.desk, case, "declined")
+
+
+def _keeps_trim(project: Project, pull: PullRequest) -> bool:
+    """A trim accounts for one exact text. When that changes, an untouched trim is withdrawn."""
+    head = project.forge.fetch_pull_request(pull)
+    if not touch_the_same_files(project.git, project.base, head):
+        return True
+    if read_history(project.git, f"{project.base}..{head}").has_personal:
+        return True
+    project.publisher.withdraw(pull)
+    return False

@@ -1,0 +1,62 @@
+"""The commits on a branch of ours: who made them, and which fixes they carry."""
+
+import re
+from dataclasses import dataclass
+
+from skillmend_core.git import Git
+
+BRANCH_PREFIX = "skillmend/"
+TRAILER = "Skillmend-Fix"
+_EMAIL = "bot@skillmend.invalid"
+BOT = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "skillmend"), ("EMAIL", _EMAIL))
+}
+
+
+@dataclass(frozen=True)
+class History:
+    # Each fix's commit by its key, oldest first, less those that were reverted.
+    fixes: dict[str, str]
+    reverted: set[str]
+    # A commit that a person amended or rebased is theirs too.
+    has_personal: bool
+
+
+def read_history(git: Git, *revisions: str) -> History:
+    log = git.run("log", "-z", "--reverse", "--format=%H %ae %ce%n%B", *revisions, "--")
+    fixes: dict[str, str] = {}
+    undone, personal = set(), False
+    for entry in filter(None, log.split("\0")):
+        head, _, message = entry.partition("\n")
+        commit, *emails = head.split(" ")
+        personal |= set(emails) != {_EMAIL}
+        undone |= set(re.findall(r"^This reverts commit (\w+)", message, re.M))
+        fixes |= dict.fromkeys(re.findall(rf"^{TRAILER}: (\S+)$", message, re.M), commit)
+    kept = {key: commit for key, commit in fixes.items() if commit not in undone}
+    return History(kept, fixes.keys() - kept.keys(), personal)
+
+
+def branch_name(skill_name: str, last_part: str) -> str:
+    slug = re.sub(r"[^\w-]+", "-", skill_name).strip("-")[:60] or "skill"
+    return f"{BRANCH_PREFIX}{slug}/{last_part}"
+
+
+def commit_all(tree: Git, message: str, ours: list[str]) -> str:
+    """`ours` are paths to add even if an ignore rule covers them."""
+    add = ("-c", "core.autocrlf=false", "--literal-pathspecs", "add", "-A")
+    tree.run(*add)
+    if present := [path for path in (*ours, ".skillmend") if (tree.root / path).exists()]:
+        tree.run(*add, "--force", "--", *present)
+    tree.run("commit", "-q", "--cleanup=verbatim", "-F", "-", stdin=message, env=BOT)
+    return tree.run("rev-parse", "HEAD")
+
+
+def touch_the_same_files(git: Git, one: str, other: str) -> bool:
+    """Whether each has changed a file that the other has, since they parted."""
+    names = (
+        set(git.run("diff", "--name-only", "--no-renames", span, "--").splitlines())
+        for span in (f"{one}...{other}", f"{other}...{one}")
+    )
+    return bool(set.intersection(*names))

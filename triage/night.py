@@ -1,0 +1,52 @@
+"""The night."""
+
+from dataclasses import replace
+from functools import partial
+
+from skillmend_core.docket import read_docket
+from skillmend_core.errors import UsageError
+from skillmend_core.finding import digest
+from skillmend_core.models.asker import side_by_side
+from triage.agenda import Item, choose, due_items, read_pin, write_pin
+from triage.desk import Desk
+from triage.follow import follow
+from triage.inbox import answer_strays, close_settled
+from triage.shards import INBOX, Shard
+from triage.shift import work_side_by_side
+from triage.work import screen
+
+
+def triage(desk: Desk, shard: Shard) -> None:
+    project, shard = desk.project, shard.in_project(desk.project)
+    _refuse_exposure(desk)
+    desk = replace(desk, docket=read_docket(project.trust, project.skills))
+    if shard.has(INBOX):
+        answer_strays(desk)
+    standing = follow(desk, shard.has)
+    pin_file = project.git.state_folder / f"night-{digest(*shard.paths)}.json"
+    pin = read_pin(pin_file)
+    due = [item for item in due_items(desk) if shard.has(item.skill.path)]
+    items = choose(desk, standing, due, pin, shard.findings)
+    passed = side_by_side(*(partial(_screen, desk, item) for item in items))
+    accepted = [item for item, ok in zip(items, passed, strict=True) if ok]
+    work_side_by_side(desk, standing, accepted, shard)
+    close_settled(desk, shard.closes(desk))
+    if not desk.summary.answers_pending:
+        pin_file.unlink(missing_ok=True)
+    elif items and not pin:
+        write_pin(pin_file, items)
+
+
+def _screen(desk: Desk, item: Item) -> bool:
+    with desk.summary.noting(f"Finding {item.case.ref}"):
+        return screen(desk, item)
+    return False
+
+
+def _refuse_exposure(desk: Desk) -> None:
+    visibility = desk.project.forge.visibility()
+    if visibility.skills_private and not visibility.issues_private:
+        raise UsageError(
+            "The issues are public and the skills are private, so comments would give the skills' "
+            "text away. Set issues_repo to a private repository."
+        )

@@ -1,0 +1,72 @@
+"""The pull request that presents a branch."""
+
+from skillmend_core.case import Case
+from skillmend_core.forge import Issue, PullRequest
+from skillmend_core.markers import Fix, Proposal
+from skillmend_core.skill import Skill
+from skillmend_core.summary import PullRequestLine
+from skillmend_core.templates import brief, count, inert, render
+from triage.branch import Branch
+from triage.desk import Desk
+from triage.record import record
+
+
+def deliver(branch: Branch) -> None:
+    """Make the branch and its pull request say what the issues' records say. Safe to repeat."""
+    desk, project, tip = branch.desk, branch.desk.project, branch.tip
+    branch.update()
+    if not (fixes := branch.pending):
+        if branch.pull and not branch.history.has_personal:
+            project.publisher.withdraw(branch.pull)
+            branch.pull = branch.tip = None
+        return
+    skill = Skill(project.root, branch.path)
+    body = render(
+        __package__,
+        "pull_request",
+        fixes=fixes,
+        discreet=project.is_discreet,
+        reference=project.forge.issue_reference,
+        closes=_settled_by([case for case, _ in fixes], desk.docket.cases),
+    )
+    title = _title(skill, [fix for _, fix in fixes], project.is_discreet)
+    marker = Proposal(skill=branch.path)
+    branch.pull = propose(desk, branch.name, branch.pull, title, marker, body, branch.tip != tip)
+    for case, _ in fixes:
+        if case.status == "ready":
+            record(desk, case, "proposed", branch.pull.url if branch.pull else "")
+
+
+def propose(
+    desk: Desk,
+    branch: str,
+    old: PullRequest | None,
+    title: str,
+    marker: Proposal,
+    body: str,
+    pushed: bool,
+) -> PullRequest | None:
+    known = desk.known(marker.skill)
+    pull = desk.project.publisher.propose(branch, old, title, marker, body, known)
+    if pushed or pull != old or old is None:
+        earlier = desk.summary.pull_requests.get(branch)
+        status = earlier.status if earlier else "updated" if old else "opened"
+        number, url = (pull.number, pull.url) if pull else (None, "")
+        desk.summary.pull_requests[branch] = PullRequestLine(branch, number, title, url, status)
+    return pull
+
+
+def _title(skill: Skill, fixes: list[Fix], discreet: bool) -> str:
+    unproven = sum(fix.evidence.kind == "reviewed" for fix in fixes)
+    if len(fixes) == 1 and not discreet:
+        what, mark = fixes[0].title, " (unproven)"
+    else:
+        what, mark = f"Mend {count(len(fixes), 'finding')}", f" ({unproven} unproven)"
+    return inert(f"{brief(skill.name, 64)}: {what}{mark if unproven else ''}")
+
+
+def _settled_by(fixed: list[Case], cases: list[Case]) -> list[int]:
+    """The issues that a merge would leave with nothing open."""
+    numbers = {case.thread.number for case in fixed if isinstance(case.thread, Issue)}
+    unsettled = {c.thread.number for c in cases if not (c.is_settled or c in fixed)}
+    return sorted(numbers - unsettled)

@@ -1,0 +1,57 @@
+"""A fix that code writes. Its evidence is a check that fails before and passes after."""
+
+import re
+from dataclasses import replace
+
+from gates.verdict import Gate, SkillChange
+from skillmend_core.case import Case
+from skillmend_core.edit import BadEdit
+from skillmend_core.fault_words import describe
+from skillmend_core.markers import Evidence
+from skillmend_core.mechanical import Fault, faults, mend
+from skillmend_core.skill import Skill
+from triage.desk import Crew
+from triage.loop import Ending
+from triage.outcome import Outcome, describe_fix, failure
+from triage.workspace import Workspace
+
+_CUES = {
+    "frontmatter": r"(?=.*front.?matter).*(pars|invalid|broken|not valid)",
+    "dead-link": r"(?=.*\blink).*(dead|broken|moved|renamed|not exist|no longer exists|not found)",
+    "allowed-tools": r".*allowed.tools",
+}
+
+
+def fault_of(case: Case, skill: Skill) -> Fault | None:
+    """The mechanical fault that the reflector recorded, or the one that a person's words name."""
+    if case.report or case.comments:
+        return case.report.fault if case.report else None
+    text = case.finding.text
+    rules = [rule for rule, cue in _CUES.items() if re.match(cue, text, re.I | re.S)]
+    named = [
+        fault
+        for fault in (faults(skill) if rules else [])
+        if fault.rule in rules and re.sub(r"^Bash\(|[ :]?\*?\)$", "", fault.subject) in text
+    ]
+    return named[0] if len(named) == 1 else None
+
+
+def mend_fault(crew: Crew, fault: Fault, space: Workspace) -> Outcome:
+    """The fix comes from the skill's own text. The issue only says which fault is meant."""
+    if not (edits := mend(space.before, fault)):
+        return Outcome("rejected", "Already addressed: the check that found it now passes.")
+    title, problem, check = describe(fault)
+    try:
+        change = space.change(edits, problem, title)
+    except BadEdit as bad:
+        return Outcome("failed", f"The edit cannot be applied: {bad}")
+    if mend(change.after, fault):
+        return Outcome("failed", "The check still fails after the edit.")
+    review = replace(crew.skill_review, author="code")
+    gates: list[Gate[SkillChange]] = [crew.verify_diff, review, crew.publicity_review]
+    verdicts = [gate.check(change) for gate in gates]
+    if against := [verdict for verdict in verdicts if not verdict.passed]:
+        return failure(Ending("fatal", change, against[:1], []))
+    ending = Ending("converged", change, verdicts, [])
+    evidence = Evidence(kind="replayed", detail=check)
+    return Outcome("ready", fix=describe_fix(crew, ending, title, problem, edits, evidence))

@@ -1,0 +1,1 @@
+"""Shrink a skill, and account for every part of its old text."""

@@ -1,0 +1,100 @@
+"""A trim is a list of cuts in numbered passages. What no cut names is kept, byte for byte."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from skillmend_core.edit import BadEdit, Edit
+from skillmend_core.skill import Skill
+
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_STARTS_PASSAGE = re.compile(r"#{1,6} |[-*+] |\d+[.)] ")
+_RELATIVE_LINK = re.compile(r"(?<=\]\()(?![a-z][\w+.-]*:|[/#$<{])[^\s)]+(?=[\s)])", re.I)
+# A client fills these in, or runs them, only in SKILL.md itself.
+_ONLY_IN_MAIN = re.compile(r"\$ARGUMENTS|\$\{CLAUDE_\w+\}|(?:^|\s)!`|^\s*```!", re.M)
+
+
+class Cut(BaseModel):
+    first: int = Field(description="The number of the first passage.")
+    last: int = Field(description="The number of the last one.")
+    fate: Literal["merged", "moved", "dropped"]
+    file: str = Field(description="If moved: the file, such as references/errors.md. Else empty.")
+    text: str = Field(description="What stands in their place. May be empty.")
+    reason: str = Field(description="In a few words.")
+
+
+def passages(text: str) -> list[str]:
+    """Paragraphs, headings, list items and whole code blocks. Joined, they are the text."""
+    found: list[str] = []
+    fence, after_gap = "", True
+    for line in text.splitlines(keepends=True):
+        starts = line[0].strip() and (after_gap or _STARTS_PASSAGE.match(line))
+        if not found or (starts and not fence):
+            found.append("")
+        found[-1] += line
+        after_gap = not line.strip()
+        if (mark := _FENCE.match(line)) and not fence:
+            fence = mark[1]
+        elif mark and mark[1].startswith(fence) and line.strip() == mark[1]:
+            fence = ""
+    return found
+
+
+def split(skill: Skill, file: str) -> tuple[str, list[str]]:
+    """The frontmatter, which a trim leaves alone, and the passages after it."""
+    text = skill.texts[file]
+    body = skill.body if file == skill.main_file else text
+    return text[: len(text) - len(body)], passages(body)
+
+
+def edits_for(skill: Skill, file: str, cuts: Sequence[Cut]) -> list[Edit]:
+    head, parts = split(skill, file)
+    moved: dict[str, str] = {}
+    done = 0
+    for cut in sorted(cuts, key=lambda cut: cut.first):
+        if not done < cut.first <= cut.last <= len(parts):
+            raise BadEdit(f"The cut {cut.first}-{cut.last} overlaps another, or is out of range.")
+        done, span = cut.last, slice(cut.first - 1, cut.last)
+        old = "".join(parts[span])
+        if cut.fate == "moved":
+            moved[cut.file] = moved.get(cut.file, "") + _moved(old, file, cut)
+        # The gap after the last passage stays, so lists stay tight and paragraphs stay apart.
+        new = cut.text.strip("\n") + old[len(old.rstrip("\n")) :] if cut.text.strip() else ""
+        parts[span] = [new or "\n" * old.endswith("\n\n"), *[""] * (cut.last - cut.first)]
+    text = head + _joined(parts)
+    for name in moved:
+        if name in skill.texts:
+            raise BadEdit(f"{name} exists. Move text to a new file.")
+        if f"]({_relative(name, file)}" not in text:
+            raise BadEdit(f"Nothing links to {name}. Link to it, and say when to read it.")
+    new_files = (Edit(file=name, old="", new=f"{body.rstrip()}\n") for name, body in moved.items())
+    return [Edit(file=file, old=skill.texts[file], new=text), *new_files]
+
+
+def _joined(parts: list[str]) -> str:
+    text = ""
+    for part in parts:
+        if part != "\n" or not text.endswith("\n\n"):
+            text += part
+    return text.rstrip("\n") + "\n"
+
+
+def _moved(text: str, source: str, cut: Cut) -> str:
+    if found := _ONLY_IN_MAIN.search(text):
+        raise BadEdit(f"{cut.first}-{cut.last} cannot move: {found[0]} works only in SKILL.md.")
+
+    def rebased(link: re.Match[str]) -> str:
+        return _relative(posixpath.join(posixpath.dirname(source), link[0]), cut.file)
+
+    # A link in a code block is an example, and is left as it is.
+    parts = (p if _FENCE.match(p) else _RELATIVE_LINK.sub(rebased, p) for p in passages(text))
+    return "".join(parts).rstrip("\n") + "\n\n"
+
+
+def _relative(path: str, reader: str) -> str:
+    """The path as a link in the file `reader` must spell it."""
+    deep = "/" + "_/" * path.count("..")
+    return posixpath.relpath(deep + path, posixpath.dirname(deep + reader))

@@ -1,0 +1,70 @@
+"""Temporary checkouts, in which one skill is edited."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from gates.skill_review.budget import Size, charge
+from gates.verdict import SkillChange
+from gates.verify_diff.commands import run_command
+from skillmend_core.edit import Edit, apply_edits
+from skillmend_core.errors import SkillmendError
+from skillmend_core.git import Git
+from skillmend_core.project import Project
+from skillmend_core.settings import Settings
+from skillmend_core.skill import Skill, mirror_paths
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The skill as it is at `tip`, and a second checkout for the change."""
+
+    settings: Settings
+    tip: str
+    before: Skill
+    tree: Git
+
+    def change(self, edits: Sequence[Edit], intent: str, title: str) -> SkillChange:
+        """Edits always start from the tip, so a revision leaves nothing of the last try."""
+        self.tree.reset(self.tip)
+        after = edit_skill(self.tree, self.before.path, edits, self.settings, title)
+        return SkillChange.between(self.before, after, intent)
+
+
+@contextmanager
+def open_workspace(project: Project, path: str, tip: str) -> Iterator[Workspace]:
+    with project.git.worktree(tip) as old, project.git.worktree(tip) as new:
+        yield Workspace(project.settings, tip, Skill(old.root, path), new)
+
+
+def edit_skill(
+    tree: Git, path: str, edits: Sequence[Edit], settings: Settings, title: str
+) -> Skill:
+    """Apply the edits, and all that the repository wants to follow from an edit."""
+    skill = Skill(tree.root, path)
+    size = Size.of(skill)
+    apply_edits(skill.folder, edits)
+    for mirror in mirror_paths(skill, settings.mirrors):
+        for edit in edits:
+            copy = tree.root / mirror / edit.file
+            if copy.resolve() == copy:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(skill.folder / edit.file, copy)
+    charge(Skill(tree.root, path), size, settings.size)
+    if settings.after_edit:
+        _run_after_edit(settings.after_edit, skill, title)
+    return Skill(tree.root, path)
+
+
+def _run_after_edit(command: str, skill: Skill, title: str) -> None:
+    about = {
+        "SKILLMEND_SKILL": skill.name,
+        "SKILLMEND_SKILL_PATH": skill.path,
+        "SKILLMEND_TITLE": title,
+    }
+    code, output = run_command(command, skill.root, about)
+    if code:
+        raise SkillmendError(
+            f"after_edit exited with {code}. Mend it in skillmend.toml. It said: {output[-500:]}"
+        )
