@@ -4,17 +4,27 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
 SKILLMEND = Path(sys.executable).with_name("skillmend")
+
+# A child's peak memory starts at its parent's, so a small process starts the command.
+_STOPWATCH = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+started = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -45,26 +55,19 @@ def install_peer(requirement: str, program: str) -> Path:
 
 def time_once(command: Command, home: Path) -> Timing:
     env = {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8", **command.env}
-    with TemporaryFile() as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command.args,
-            cwd=command.cwd or home,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        said = errors.read().decode(errors="replace")
-    if process.returncode not in command.exit_codes or "Traceback (most recent" in said:
-        sys.exit(f"{command.name} failed with exit code {process.returncode}:\n{said[-2000:]}")
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", "-c", _STOPWATCH, *command.args],
+        cwd=command.cwd or home,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
+    )
+    if done.returncode not in command.exit_codes or "Traceback (most recent" in done.stderr:
+        sys.exit(f"{command.name} failed with exit code {done.returncode}:\n{done.stderr[-2000:]}")
+    wall, cpu, peak = map(float, done.stdout.split())
     # macOS counts bytes, and Linux kilobytes.
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Timing(wall, usage.ru_utime + usage.ru_stime, megabytes)
+    return Timing(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def measure(commands: Sequence[Command], repeats: int = 5, cold: bool = False) -> dict[str, Timing]:

@@ -15,7 +15,7 @@ from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.git import Git
 from skillmend_core.leaks import Leak, Scanner, documents
 from skillmend_core.leaks.documents import Document
-from skillmend_core.leaks.survey import Survey
+from skillmend_core.leaks.survey import Survey, shown
 from skillmend_core.settings import load_settings, load_user_settings
 
 _STDIN = "-"
@@ -67,8 +67,9 @@ def _sources(
         raise UsageError("Give only one of --staged, --diff and -.")
     for path in paths:
         if not (path.exists() or path.is_symlink()):
-            shown = Scanner().redact(str(path), only="credential")
-            raise UsageError(f"{shown} does not exist. Name a file or folder, or pipe text to -.")
+            raise UsageError(
+                f"{shown(str(path))} does not exist. Name a file or folder, or pipe text to -."
+            )
     if staged or diff is not None:
         if here is None:
             raise UsageError("--staged and --diff need a git repository. Run this inside one.")

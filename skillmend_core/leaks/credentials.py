@@ -5,31 +5,45 @@ import re
 from collections.abc import Iterator
 
 from skillmend_core.leaks.rule import Hit, Looks, Rule, lead_in
-from skillmend_core.leaks.secrecy import as_password, as_random_token, as_token, is_random
+from skillmend_core.leaks.secrecy import (
+    RANDOM_CUE,
+    as_password,
+    as_random_token,
+    as_token,
+    is_random,
+)
 
 _PREFIXES = (
     r"sk-|sk_|rk_live_|gh[pousr]_|github_pat_|gl(?:pat|rt|ptt|dt)-|xox[abeprs]-|xapp-|npm_|hf_|gsk_"
     r"|whsec_|GOCSPX-|ya29\.|hvs\.|AIza|ntn_|pypi-|tskey-|tvly-|dckr_pat_|lsv2_|ATATT3"
+    r"|AGE-SECRET-KEY-1|NRAK-|1//0"
 )
+# Tokens of one length, which the prefix alone does not tell from words or a digest.
+_EXACT = r"A[KS]IA[A-Z0-9]{16}|(?<![a-z][-_])key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2}"
 # What APIs put before the id of an object, and before a key that is meant to be published.
 _ID_PREFIX = re.compile(
     r"(?:^|[-_])(?:pk|phc|pub|public|id|msg|req|resp|call|toolu|srvtoolu|chatcmpl|cmpl|file|run|cs"
     r"|thread|asst|batch|evt|sess|session|user|org|trace|span|job|task|dpl|prj|sha\d*|hash)[-_]"
 )
-_NAMES = "pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth"
+_MIXED = re.compile(r"(?<![A-Za-z0-9])(?=[0-9A-Z]*+[a-z])(?=[0-9a-z]*+[A-Z])[A-Za-z0-9]++")
+_ANNOUNCES = re.compile(r"(token|secret|key|password|credential|(?<![a-z])pat)s?\W{1,5}$")
+_PASSWORD_NAMES = "pass(?:word|wd|phrase)?|pwd"
+_TOKEN_NAMES = "secret|token|key(?:_base)?|credentials?|auth"
 _ASSIGNS = r"""["'`*\]]{0,3}(?::[ ](?:str|string|String))?[ \t]{0,20}(?::=|=>|[:=|>])"""
 _IS = r"[ ](?:is|was)[ ]"
+_GAP = rf"(?:{_ASSIGNS}|{_IS})[ \t\"'`*]{{0,21}}"
+_IN_TOKEN = r"[\w+/=.~:|!@#$%^&*?-]"
 _CODE = re.compile(
     r"[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[\w.#]+[(\[<]|[~.]{0,2}/[a-z.]+/|\w+://|arn:"
 )
 _PUBLIC_NAME = re.compile(
-    r"(?:pub|public|publishable|page|next|continuation|sync|site).?(?:key|token)$"
+    r"(?:pub|public|publishable|page|next|continuation|sync|site|cache|idempotency).?(?:key|token)$"
 )
 _SECRET_KEY = re.compile(
     r"(?:api|access|account|secret|private|auth|app|application|master|signing|encryption|license"
     r"|subscription|service|client|admin|role|deploy|shared|session|write|consumer|[?&]).?key$"
     r"|(?<![a-z0-9])(?<![a-z0-9]_)"
-    r"(?!cache|idempotency|partition|primary|sort|row|object|s3|gpg|inchi)[a-z0-9]+_key$"
+    r"(?!partition|primary|sort|row|object|s3|gpg|inchi)[a-z0-9]+_key$"
 )
 _PASSWORD_ABROAD = "|".join(
     "".join(rf"\x{byte:02x}" for byte in word.encode())
@@ -40,11 +54,12 @@ _BEFORE_PASSWORD = (
     r"""--password[ ]|sshpass[ ]-p[ ]?|(?:mysql|mariadb)[^\n]{0,120}?[ ]-p"""
     r"""|(?:login|mongosh)[ ][^\n]{0,80}?(?:-p|password)[ ]|redis-cli[^\n]{0,80}?[ ]-a[ ]"""
     r"""|curl[ ][^\n]{0,120}?(?:-u|--user)[ ]["']?[\w.@-]{1,40}:"""
+    r"""|(?i:auth|login)=?\(["'][\w.@-]{1,40}["'],[ ]?["']"""
     rf"""|(?i:identified[ ]by|password)[ ]'|(?:{_PASSWORD_ABROAD})[\x80-\xff]{{0,3}}[ :=]{{0,3}}"""
 )
 # What stands just before a token in a header, a command or a URL.
 _BEFORE_TOKEN = (
-    r"(?i:bearer[ ]|:[ ]token[ ]|(?:--|_)(?:token|secret)[ ]|(?:api|access)[-_]key[ ]"
+    r"(?i:bearer[ ]|(?:token|secret|wandb[ ]login|(?:api|access)[-_ ]key)[ ]"
     r"|cookie:[^\n]{0,100}?(?:sess|sid|auth)[\w.-]{0,20}=|[?&](?:sig|x-amz-signature)=)"
     r"|/api/webhooks/\d{15,22}/|/bot\d{8,12}:|hooks\.slack\.com/services/\w{9,13}/\w{9,13}/"
 )
@@ -57,11 +72,15 @@ def _prefixed(match: re.Match[str]) -> Looks:
 
 
 def _unknown(match: re.Match[str]) -> Looks:
-    """A long random string is masked in logs, and reported if it has a prefix as tokens do."""
-    body, prefix = match["body"], match["prefix"]
-    if body in (body.lower(), body.upper()) or _ID_PREFIX.search(prefix):
+    """A long random string is masked in logs, and reported if a prefix or a word announces it."""
+    body, prefix, before = match["body"], match["prefix"], lead_in(match).lower()
+    # Names are made of words, numbers and digests, and few of those mix the two cases.
+    mixed = sum(map(len, _MIXED.findall(body))) > 0.6 * len(body)
+    if not mixed or _ID_PREFIX.search(prefix):
         return Looks.HARMLESS
-    return min(as_random_token(body), Looks.REAL if prefix else Looks.EXAMPLE)
+    name = _ANNOUNCES.search(before)
+    announced = name and not _PUBLIC_NAME.search(before[: name.end(1)])
+    return min(as_random_token(body), Looks.REAL if prefix or announced else Looks.EXAMPLE)
 
 
 def _assigned(match: re.Match[str]) -> Looks:
@@ -73,7 +92,7 @@ def _assigned(match: re.Match[str]) -> Looks:
         return Looks.HARMLESS
     if match["name"].lower().startswith(("pass", "pw")):
         return Looks.HARMLESS if name.endswith(("bypass", "compass")) else as_password(value)
-    if not re.fullmatch(r"[\w+/=.~:|!@#$%^&*?-]+", value):
+    if not re.fullmatch(rf"{_IN_TOKEN}{{16,}}", value):
         return Looks.HARMLESS
     published = (
         _PUBLIC_NAME.search(name)
@@ -95,18 +114,25 @@ RULES = (
     Rule(
         "token",
         "credential",
-        cue=rf"(?:{_PREFIXES})[\w-]{{20}}|A[KS]IA[A-Z0-9]{{16}}",
+        cue=rf"(?:{_PREFIXES})[\w-]{{20}}|A[KS]IA[A-Z0-9]{{16}}|key-[0-9a-f]{{32}}|-us\d",
         pattern=rf"""(?<![A-Za-z0-9])(?P<value>
-            (?:{_PREFIXES})(?P<body>[\w-]{{20,}}+)|A[KS]IA[A-Z0-9]{{16}}(?![A-Za-z0-9]))""",
+            (?:{_PREFIXES})(?P<body>[\w-]{{20,}}+)|(?:{_EXACT})(?![A-Za-z0-9]))""",
         judge=_prefixed,
     ),
     Rule(
         "random-token",
         "credential",
-        cue=r"[^A-Za-z0-9][A-Za-z0-9]{32}|^[A-Za-z0-9]{32}",
-        pattern=r"""(?<![\w+/-])_?(?P<value>(?P<prefix>(?:[a-z][a-z0-9]{1,9}[-_]){0,3})
-            (?P<body>[A-Za-z0-9]{32,200}+))(?![+/=]|[-_.][A-Za-z0-9])""",
+        cue=RANDOM_CUE,
+        pattern=r"""(?<![\w+/-])_?(?P<value>(?P<prefix>(?:[a-z]{2,9}\d?[-_]){0,3})
+            (?P<body>[\w-]{32,400}+))(?![+/=]|\.[A-Za-z0-9])""",
         judge=_unknown,
+    ),
+    Rule(
+        "jwt",
+        "credential",
+        cue=r"\.eyJ",
+        pattern=r"(?<![A-Za-z0-9])(?P<value>eyJ[\w-]{10,1000}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+)",
+        judge=lambda match: as_token(match["value"]),
     ),
     Rule(
         "url-password",
@@ -126,9 +152,10 @@ RULES = (
     Rule(
         "assigned-secret",
         "credential",
-        cue=rf"(?i:{_NAMES})(?:{_ASSIGNS}|{_IS})[ \t\"'`*]{{0,21}}[!-~]{{6}}",
+        cue=rf"(?i:{_PASSWORD_NAMES}){_GAP}[!-~]{{6}}|(?i:{_TOKEN_NAMES}){_GAP}{_IN_TOKEN}{{16}}",
         # The value is only looked at, since it may hold the next name.
-        pattern=rf"""(?P<name>(?i:{_NAMES}))(?:{_ASSIGNS}|{_IS})[ \t*]{{0,20}}(?P<quote>["'`])?
+        pattern=rf"""(?P<name>(?i:{_PASSWORD_NAMES}|{_TOKEN_NAMES}))(?:{_ASSIGNS}|{_IS})
+            [ \t*]{{0,20}}(?P<quote>["'`])?
             (?=(?P<value>(?(quote)[^\s"'`\x80-\xff]{{6,2000}}
             |[^\s"'`,;&|<)\x80-\xff]{{5,2000}}[^\s"'`,;&|<).*?\]}}\x80-\xff])))""",
         judge=_assigned,
@@ -143,8 +170,8 @@ RULES = (
     Rule(
         "authorization",
         "credential",
-        cue=rf"(?:{_BEFORE_TOKEN})[\"']?[\w+/.~-]{{12}}",
-        pattern=rf"""(?:{_BEFORE_TOKEN})["']?(?P<value>[\w+/.~-]{{11,}}[\w+/]=*)""",
+        cue=rf"(?:{_BEFORE_TOKEN})[\"'`]?[\w+/.~-]{{12}}",
+        pattern=rf"""(?:{_BEFORE_TOKEN})["'`]?(?P<value>[\w+/.~-]{{11,}}[\w+/]=*)""",
         judge=lambda match: as_random_token(match["value"]),
     ),
     Rule(

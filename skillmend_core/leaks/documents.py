@@ -13,6 +13,7 @@ from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.git import Git
 
 MAX_MEGABYTES = 250
+_PIECE = 2**16
 _SUBMODULE = "160000"
 _NOT_TEXT = r"\x00-\x08\x0e-\x1a\x1c-\x1f\ufffd"
 # Any short word turns up by chance in a megabyte of compressed bytes.
@@ -31,10 +32,14 @@ class Document:
 
 
 def read_stream(stream: BinaryIO) -> str:
-    return _text(stream.read(MAX_MEGABYTES * 2**20 + 1))
+    """Stops just past the limit, so that an endless stream is refused too."""
+    data = bytearray()
+    while len(data) <= MAX_MEGABYTES * 2**20 and (piece := stream.read(_PIECE)):
+        data += piece
+    return _text(data)
 
 
-def _text(data: bytes) -> str:
+def _text(data: bytes | bytearray) -> str:
     if len(data) > MAX_MEGABYTES * 2**20:
         raise SkillmendError(f"It is over {MAX_MEGABYTES} MB. Scan it in parts.")
     # Windows PowerShell saves UTF-16.
@@ -46,7 +51,7 @@ def _text(data: bytes) -> str:
 
 
 def _read_file(path: str | Path) -> str:
-    with Path(path).open("rb") as stream:
+    with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 (a Path costs more than reading a small file)
         return read_stream(stream)
 
 
@@ -68,15 +73,12 @@ def documents_at(path: Path, git: Git | None) -> Iterator[Document]:
         yield Document(str(path), path.name, partial(_read_file, path))
         return
     ignored = _ignored(path) if git else set()
-    seen = set()
+    seen: set[tuple[int, int]] = set()
     folders = [(str(path), "")]
     while folders:
         folder, prefix = folders.pop()
-        if (real := os.path.realpath(folder)) in seen:
-            continue
-        seen.add(real)
         try:
-            entries = list(os.scandir(folder))
+            entries = _entries(folder, seen)
         except OSError as error:
             yield Document(folder, "", partial(_fail, error))
             continue
@@ -94,6 +96,15 @@ def documents_at(path: Path, git: Git | None) -> Iterator[Document]:
                 folders.insert(0, (file, f"{name}/"))
             elif (entry.is_symlink() and not Path(file).exists()) or entry.is_file():
                 yield Document(file, name, partial(_read_file, file))
+
+
+def _entries(folder: str, seen: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
+    """Nothing the second time, since links may lead in a circle."""
+    status = Path(folder).stat()
+    if (status.st_dev, status.st_ino) in seen:
+        return []
+    seen.add((status.st_dev, status.st_ino))
+    return list(os.scandir(folder))
 
 
 def _leads_into(root: Path, link: Path) -> bool:

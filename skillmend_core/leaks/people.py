@@ -67,7 +67,8 @@ def is_byline(data: bytes, offset: int, file: str) -> bool:
     if data.startswith(b"---") and offset < data.find(b"\n---", 0, 10_000):
         return bool(re.search(_ROLE + rb"[\w-]*:(?:.*|(?:.*\n){1,2}\s+email:.*)\Z", before))
     signed = re.match(
-        rb"\W*(?:Copyright (?:\(|\xc2\xa9|\d)|__(?:author|email)__|SPDX-File)|\W*@author|[#/* ]*[#/*] Author:",
+        rb"\W*(?:Copyright (?:\(|\xc2\xa9|\d)|__(?:author|email)__|SPDX-File)"
+        rb"|\W*@author|[#/* ]*[#/*] Author:",
         line,
     )
     return bool(_CREDITS.search(file) or (file and signed))

@@ -5,17 +5,17 @@ import re
 from skillmend_core.leaks.rule import Looks, Rule, lead_in, words
 
 _SHARED_ACCOUNTS = words(
-    """user users username user_name user-name name you yourname me myuser myname someone somebody
-    example foo bar xxx x u shared public default all guest runner runneradmin node app appuser
-    ubuntu debian ec2-user vscode codespace codespaces jovyan linuxbrew circleci travis jenkins git
-    vagrant docker nonroot root admin administrator www www-data coder gitpod claude agent sandbox
-    test testuser demo pi site postgres deploy dev developer devuser builder build ci worker me.md
-    index login other nobody airflow gradle path project projects"""
+    """user users username user_name user-name name you me myuser myname someone somebody example
+    foo bar shared public default all guest runner runneradmin node app appuser ubuntu debian
+    ec2-user vscode codespace codespaces jovyan linuxbrew circleci travis jenkins git vagrant
+    docker nonroot root admin administrator www www-data coder gitpod claude agent sandbox test
+    testuser demo pi site postgres deploy dev developer devuser builder build ci worker index
+    login other nobody airflow gradle path project projects"""
 )
 _STOCK_NAMES = words("johndoe janedoe john.doe jane.doe jdoe doe")
 _STOCK_DOMAINS = words(
-    """example test invalid localhost company mycompany yourcompany your-company domain
-    yourdomain your-domain mydomain myorg your-org yourorg org contoso university myapp yourapp foo bar"""
+    """example test invalid localhost company mycompany domain mydomain myorg org contoso
+    university myapp foo bar"""
 )
 
 
@@ -32,15 +32,16 @@ def is_placeholder_domain(host: str) -> bool:
 
 
 def _account(name: str) -> Looks:
-    name = name.lower()
-    if name in _SHARED_ACCOUNTS or name.startswith(("your", "my_", "my-", "xxx")):
+    name = re.sub(r"(?<=[a-z])\d$", "", name.lower())
+    if len(name) == 1 or name in _SHARED_ACCOUNTS or name.startswith(("your", "my_", "my-", "xxx")):
         return Looks.HARMLESS
     return Looks.EXAMPLE if name in _STOCK_NAMES else Looks.REAL
 
 
 # What may stand before a home folder: a drive, a mount, a compiler's flag, or no path at all.
 _ROOT = re.compile(
-    r"(?:(?:^|[^\w.~/\\}>)\]-]|\W[>)\]]|<\w+>)_{0,2}(?:/[A-Za-z])?|\s-[A-Za-z]|://(?:file)?|\.\.\."
+    r"(?:(?:^|[^\w.~/\\}>)\]-]|\W[>)\]]|<\w+>)(?:_{0,2}|~~|-[A-Za-z])(?:/[A-Za-z])?"
+    r"|://(?:file)?|\.\.\.|/(?:gpfs|lustre|scratch)"
     r"|/(?:mnt|cygdrive|host_mnt)(?:/[a-z])?|/(?:var|usr|export|nfs|data|host|Volumes/[\w ]+)"
     r"|wsl(?:\$|\.localhost)[\\/]+[\w.-]+|\s[ab])[\\/]*$",
     re.ASCII,
@@ -62,9 +63,9 @@ def _home(match: re.Match[str]) -> Looks:
 
 
 _PRIVATE_ZONES = "corp|internal|intranet|intra"
-_PRIVATE_ENDINGS = rf"{_PRIVATE_ZONES}|lan|localdomain|local|home\.arpa|ts\.net"
+_PRIVATE_ENDINGS = rf"{_PRIVATE_ZONES}|lan|localdomain|local|home\.arpa|ts\.net|service\.consul"
 # As often an attribute, so these count only in a URL or with a port.
-_DOUBTFUL_ENDINGS = "private|svc|home|consul"
+_DOUBTFUL_ENDINGS = "private|svc|home"
 _PUBLIC_ENDINGS = (
     "com|net|org|io|dev|co|ai|cloud|app|tech|edu|gov|jp|de|uk|fr|cn|kr|eu|us|ca|au|in|nl"
 )
@@ -82,8 +83,8 @@ _WELL_KNOWN_HOST = re.compile(
     r"|^(?:com|org|net|io|java|jdk|sun|android|kotlin)\."
 )
 _CODE_NAMES = words(
-    """self this settings env config threading os sys process window module exports options opts args
-    claude agents storage chrome browser compose docker-compose vars values api_config rc development
+    """self this settings env config threading os sys process window module exports options opts
+    args claude agents storage chrome browser compose docker-compose vars values rc development
     production package data state ctx context props scope flags meta type types"""
 )
 _STOCK_LABELS = _STOCK_DOMAINS | words(
@@ -101,7 +102,8 @@ def _host(match: re.Match[str]) -> Looks:
     if not private or is_stock_domain(host) or _WELL_KNOWN_HOST.search(host):
         return Looks.HARMLESS
     if not addressed:
-        if after.startswith("(") or labels[0] in _CODE_NAMES or _BEFORE_CODE.search(before):
+        in_code = labels[0] in _CODE_NAMES or labels[-2] in ("env", "config", "settings")
+        if in_code or after.startswith("(") or _BEFORE_CODE.search(before):
             return Looks.HARMLESS
         # `thing.local` is as often an attribute as a machine.
         if re.fullmatch(r"[a-z]+\.(?:local|internal)", host) and not _BEFORE_HOST.search(before):
@@ -131,7 +133,7 @@ def _address(match: re.Match[str]) -> Looks:
     if not private or max(octets) > 255:
         return Looks.HARMLESS
     is_version = re.search(
-        r"(?i)(?:version|\b(?:release|build|ver|section)|\xc2\xa7)\W{0,4}$|\w[=~<>]=$",
+        r"(?i)(?:version|\b(?:release|build|ver|cuda|section)|\xc2\xa7)\W{0,4}$|\w[=~<>]=$",
         lead_in(match),
     )
     if is_version or last in (0, 255) or _TEXTBOOK_ADDRESS.fullmatch(match["value"]):

@@ -9,14 +9,10 @@ from skillmend_core.leaks.secrecy import as_token, is_random
 
 # Kingfisher's rules take a third of a second to load, and seconds on a machine's first run. What
 # they find is random, so they are asked only about the surroundings of a random-looking run.
-CUE = (
-    r"(?:[0-9][A-Za-z]{1,9}[0-9]|[a-z][A-Z][A-Z][a-z]|[A-Z][a-z][A-Z]|[A-Za-z][0-9]{1,9}[A-Za-z])"
-    r"[A-Za-z0-9_+/-]{8}"
-)
 _RUN = re.compile(r"[\w+/-]{16,}+", re.ASCII)
 _SURROUNDINGS = 300
 # Many of its rules start and end only at a space or a quote, and others need the punctuation.
-_PUNCTUATION = re.compile(rb"[.:](?![A-Za-z0-9/])|[,)*\]<>|&!?}(\[\x80-\xff]|\b_|_\b")
+_PUNCTUATION = re.compile(rb"[.:](?![A-Za-z0-9/])|[,)*\]<>|&!?~}(\[\x80-\xff]|\b_|_\b")
 _KINGFISHER = Engine()
 # Ours judge these with the placeholders that documentation uses.
 _SUPERSEDED = (
@@ -26,6 +22,10 @@ _SUPERSEDED = (
     "private-key",
     "mongodb-connection-string",
 )
+
+
+def load() -> None:
+    _KINGFISHER.find(b"")
 
 
 def provider_tokens(text: str, lines: list[tuple[int, int]]) -> Iterator[Hit]:

@@ -9,10 +9,13 @@ from collections.abc import Callable
 # Format characters, fillers and variation selectors.
 _INVISIBLE = re.compile(
     "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
-    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb\U0001bca0-\U0001bca3"
+    "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 _COLOUR = rb"\[[0-9;]{0,20}[mK]"
-_PROFILES = re.compile(rb"(?i)[\\/](?:users|home|documents and settings)\Z")
+_PROFILES = re.compile(
+    rb"(?i)(?:\\|:/)(?:users|home|documents and settings)(?P<account>\\+[\w-]+)?\Z"
+)
 
 
 def encode(text: str) -> bytes:
@@ -29,11 +32,13 @@ def _plain(text: str) -> bytes:
 
 def _backslash(match: re.Match[bytes]) -> bytes:
     # In C:\Users\name the backslash is a separator, not the start of a line end.
-    if _PROFILES.search(match.string, max(0, match.start() - 30), match.start()):
-        return b"/" + match[0].lstrip(b"\\").lstrip(b"/")
+    profile = _PROFILES.search(match.string, max(0, match.start() - 50), match.start())
+    if profile and (not profile["account"] or match["mark"] == b"."):
+        return b"/" + match[0].lstrip(b"\\")
     if code := match["code"]:
-        return _plain(chr(int(code, 16)))
-    return match["mark"] or {b"n": b"\n", b"r": b"\n", b"t": b"\t"}.get(match["space"], b"")
+        units = bytes.fromhex(code.translate(None, b"\\u").decode())
+        return _plain(units.decode("utf-16-be", errors="surrogatepass"))
+    return {b"n": b"\n", b"r": b"\n", b"t": b"\t"}.get(match["space"], b"")
 
 
 def _character(match: re.Match[bytes]) -> bytes:
@@ -43,8 +48,9 @@ def _character(match: re.Match[bytes]) -> bytes:
 # One pattern for each first byte, since a search for a single byte is many times quicker.
 _DISGUISES: dict[bytes, tuple[bytes, Callable[[re.Match[bytes]], bytes]]] = {
     b"\\": (
-        rb"(?<!\\\\)\\*+(?:u001[bB]" + _COLOUR + rb"|u(?P<code>[0-9a-fA-F]{4})"
-        rb"|(?P<space>[nrt])|(?P<mark>[!-/:-@\[\]-`{-~]))",
+        rb"(?<!\\\\)\\*+(?:(?:u001[bB]|x1[bB]|033)" + _COLOUR + rb"|u(?P<code>"
+        rb"(?:[dD][89abAB][0-9a-fA-F]{2}\\++u)?[0-9a-fA-F]{4})"
+        rb"|(?P<space>[nrt])|(?=(?P<mark>[!-/:-@\[\]-`{-~])))",
         _backslash,
     ),
     b"%": (
@@ -63,7 +69,11 @@ _DISGUISES: dict[bytes, tuple[bytes, Callable[[re.Match[bytes]], bytes]]] = {
     b"\xe2": (rb"(?:\x80[\x8b-\x8f\xaa-\xae]|\x81[\xa0-\xaf])", _character),
     b"\xe3": (rb"\x85\xa4", _character),
     # With the full-width forms of ASCII.
-    b"\xef": (rb"(?:\xb8[\x80-\x8f]|\xbb\xbf|\xbc.|\xbd[\x80-\x9e]|\xbe\xa0)", _character),
+    b"\xef": (
+        rb"(?:\xb8[\x80-\x8f]|\xbb\xbf|\xbc.|\xbd[\x80-\x9e]|\xbe\xa0|\xbf[\xb9-\xbb])",
+        _character,
+    ),
+    b"\xf0": (rb"(?:\x9b\xb2[\xa0-\xa3]|\x9d\x85[\xb3-\xba])", _character),
     b"\xf3": (rb"\xa0..", _character),
 }
 _PATTERNS = [

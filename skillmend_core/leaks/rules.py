@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from skillmend_core.leaks import credentials, people, places, providers
 from skillmend_core.leaks.engine import Engine
 from skillmend_core.leaks.rule import Hit, Looks
+from skillmend_core.leaks.secrecy import RANDOM_CUE
 
 _RULES = (*credentials.RULES, *places.RULES, *people.RULES)
-_CUES = Engine(
-    {rule.name: rule.cue for rule in _RULES}
-    | {"random": providers.CUE, "private-key": credentials.PRIVATE_KEY_CUE}
-)
+_CUES = sorted({RANDOM_CUE, credentials.PRIVATE_KEY_CUE, *(rule.cue for rule in _RULES)})
+_CUE_FINDER = Engine({str(number): cue for number, cue in enumerate(_CUES)})
 _FORBIDDEN_FILE = re.compile(
-    r"(?i)(?:^|[/\\])(?:\.env(?:\.[\w.-]+)?|[._]netrc|\.pgpass|\.git-credentials|\.htpasswd"
+    r"(?i)[/\\](?:\.env(?:\.[\w.-]+)?|[._]netrc|\.pgpass|\.git-credentials|\.htpasswd"
     r"|\.credentials\.json|\.aws[/\\]credentials|id_(?:rsa|dsa|ecdsa|ed25519)"
     r"|[^/\\]+\.(?:p12|pfx|jks|kdbx|tfstate))$"
 )
@@ -24,18 +23,18 @@ _TEMPLATE_FILE = re.compile(
 
 
 def is_forbidden_file(file: str) -> bool:
-    return bool(_FORBIDDEN_FILE.search(file)) and not _TEMPLATE_FILE.search(file)
+    return bool(_FORBIDDEN_FILE.search(f"/{file}")) and not _TEMPLATE_FILE.search(file)
 
 
 def built_in_hits(data: bytes, file: str) -> Iterator[Hit]:
     if not (lines := _cued_lines(data)):
         return
     text = data.decode("latin-1")
-    yield from providers.provider_tokens(text, lines["random"])
-    if lines["private-key"]:
+    yield from providers.provider_tokens(text, lines[RANDOM_CUE])
+    if lines[credentials.PRIVATE_KEY_CUE]:
         yield from credentials.private_keys(text)
     for rule in _RULES:
-        for line in lines.get(rule.name, ()):
+        for line in lines.get(rule.cue, ()):
             for hit in rule.hits(text, *line):
                 signed = hit.category == "email" and people.is_byline(data, hit.start, file)
                 yield hit._replace(looks=Looks.EXAMPLE) if signed else hit
@@ -44,9 +43,9 @@ def built_in_hits(data: bytes, file: str) -> Iterator[Hit]:
 def _cued_lines(data: bytes) -> defaultdict[str, list[tuple[int, int]]]:
     """For each cue, the start and end of the lines that have it, in order."""
     lines: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
-    # A cue may take in one character on either side, and that may be a line end.
-    for name, inside in sorted((name, start + 1) for name, start, _ in _CUES.find(data)):
-        if not lines[name] or inside > lines[name][-1][1]:
-            end = data.find(b"\n", inside)
-            lines[name].append((data.rfind(b"\n", 0, inside) + 1, len(data) if end < 0 else end))
+    for number, start, _ in sorted(_CUE_FINDER.find(data)):
+        cued = lines[_CUES[int(number)]]
+        if not cued or start > cued[-1][1]:
+            end = data.find(b"\n", start)
+            cued.append((data.rfind(b"\n", 0, start) + 1, len(data) if end < 0 else end))
     return lines

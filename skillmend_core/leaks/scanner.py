@@ -10,7 +10,7 @@ from typing import NamedTuple
 from skillmend_core.leaks.reading import Reading, decode, encode
 from skillmend_core.leaks.rule import Category, Looks
 from skillmend_core.leaks.rules import built_in_hits, is_forbidden_file
-from skillmend_core.leaks.words import whole_words, word_patterns
+from skillmend_core.leaks.words import find_words, spellings_of
 from skillmend_core.settings import FILE, LeakSettings
 
 _NO_SETTINGS = LeakSettings()
@@ -44,7 +44,7 @@ class Scanner:
     ) -> None:
         self._settings = settings
         self._words = tuple(private_words)
-        self._word_patterns = word_patterns(self._words)
+        self._spellings = spellings_of(self._words)
 
     def with_words(self, words: Iterable[str]) -> "Scanner":
         """A scanner that knows these private words too."""
@@ -99,7 +99,7 @@ class Scanner:
 
     def _reported(self, text: str, file: str) -> list[_Match]:
         matches = self._matches(text, file)
-        if PurePath(file).name == FILE:
+        if self._settings.forbidden and PurePath(file).name == FILE:
             # The settings have to spell out what they forbid.
             spelled = " ".join(p.pattern for p in self._settings.forbidden).replace("\\", "")
             matches = [
@@ -123,7 +123,7 @@ class Scanner:
             for start, end, category, rule, looks in built_in_hits(reading.data, file)
         ]
         matches = _in_characters(reading.source, matches)
-        if self._word_patterns or self._settings.forbidden:
+        if self._spellings or self._settings.forbidden:
             # Both spellings count: `\n` is a line end in JSON, and starts a name in C:\nimbus.
             matches += self._own_matches(text)
             if reading.data != reading.source:
@@ -132,9 +132,8 @@ class Scanner:
 
     def _own_matches(self, text: str) -> Iterator[_Match]:
         """Those of the user's words and the repository's patterns."""
-        for pattern in self._word_patterns:
-            for start, end in whole_words(pattern, text):
-                yield _Match(start, end, "private_word", "private-word", text[start:end])
+        for start, end in find_words(self._spellings, text):
+            yield _Match(start, end, "private_word", "private-word", text[start:end])
         for number, pattern in enumerate(self._settings.forbidden, 1):
             by_line = re.compile(pattern.pattern, pattern.flags | re.MULTILINE)
             for found in by_line.finditer(text.replace("\r\n", "\n\n")):
@@ -149,7 +148,8 @@ class Scanner:
         for offset in _edges(matches):
             offsets[offset] = offsets[done] + len(encode(plain[done:offset]))
             done = offset
-        moved = [_Match(*reading.span(offsets[m.start], offsets[m.end]), *m[2:]) for m in matches]
+        spans = [(m, reading.span(offsets[m.start], offsets[m.end])) for m in matches]
+        moved = [m._replace(start=start, end=end) for m, (start, end) in spans]
         return _in_characters(reading.source, moved)
 
     def _standing_in(self, known: str, matches: list[_Match]) -> set[str]:

@@ -8,10 +8,11 @@ from skillmend_core.leaks.rule import Looks
 
 # Each letter, then those that commonly follow it in English.
 _FOLLOWERS = """
-    abcdfgiklmnprstuvwxy baeijlorsuy cacehiklorstuy dadegilorsuy eabcdefghiklmnopqrstuvwxy faefilortuy
-    gaeghilnorsuy haeimorstuy iabcdefgklmnoprstvxz jeosu kefins lacdeilostuy mabeimopsuy
-    nacdefgiklmnopstuvy oabcdfgijklmnoprstuvwx padehiloprstuwy qu rabcdefgiklmnoprstuvy
-    sacefhiklmopqstuwy tacehilmoprstuwy uabcdegilmnprst vaeio waehinors xaceipt yelmnopst zaei"""
+    abcdfgiklmnprstuvwxy baeijlorsuy cacehiklorstuy dadegilorsuy eabcdefghiklmnopqrstuvwxy
+    faefilortuy gaeghilnorsuy haeimorstuy iabcdefgklmnoprstvxz jeosu kefins lacdeilostuy
+    mabeimopsuy nacdefgiklmnopstuvy oabcdfgijklmnoprstuvwx padehiloprstuwy qu
+    rabcdefgiklmnoprstuvy sacefhiklmopqstuwy tacehilmoprstuwy uabcdegilmnprst vaeio waehinors
+    xaceipt yelmnopst zaei"""
 
 
 def _oddness() -> dict[str, float]:
@@ -19,13 +20,18 @@ def _oddness() -> dict[str, float]:
     alphabet = string.ascii_letters + string.digits
     pairs = {a + b: 1.0 for a in alphabet for b in alphabet if not (a + b).isdigit()}
     pairs |= {a + b: 0.5 for a in string.ascii_lowercase for b in string.ascii_uppercase}
-    for first, *followers in _FOLLOWERS.split():
-        for pair in (first + second for second in followers):
+    for letters in _FOLLOWERS.split():
+        for pair in (letters[0] + second for second in letters[1:]):
             pairs[pair] = pairs[pair.upper()] = pairs[pair.capitalize()] = 0
     return pairs
 
 
 _ODDNESS = _oddness()
+# Random text mixes letters with digits, or the two cases, as words seldom do.
+RANDOM_CUE = (
+    r"(?:[0-9][A-Za-z]{1,9}[0-9]|[a-z][A-Z][A-Z][a-z]|[A-Z][a-z][A-Z]|[A-Za-z][0-9]{1,9}[A-Za-z])"
+    r"[A-Za-z0-9_+/-]{8}"
+)
 # A secret's end says enough, and its start may be a readable prefix or a URL.
 _SAMPLE = 100
 _PLACEHOLDER = re.compile(
@@ -34,17 +40,20 @@ _PLACEHOLDER = re.compile(
     r"|\.\.\.|\*\*\*|^[$<{\[(%]|\$[{(]|\{\{|\{\w*\}|<\w[^<>]*>"
 )
 _COUNTING = re.compile(r"(?i)abcdefg|1234567|abc123|a1b2c3|(.)\1{9}")
-_STOCK_WORD = re.compile(r"(?i)pass|pwd|secret|token|test|demo|admin|mock|key|user|hash|argon2")
+_STOCK_WORD = re.compile(
+    r"(?i)pass|pwd|secret|token|test|demo|admin|mock|key|user|hash"
+    r"|argon2|base64|sha-?[125]|utf-?8|aes-?[12]|pbkdf2"
+)
 _LEET = str.maketrans("@0", "ao")
 # A JSON Web Token with no signature, or with the claims of jwt.io's sample.
 _STOCK_JWT = re.compile(r"eyJ(?:[\w-]{0,60}(?:\.[\w-]*)?\.*$|[\w-]+\.eyJzdWIiOiIxMjM0NTY3ODkw)")
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{30,}")
 
 
-def is_random(value: str) -> bool:
+def is_random(value: str, least: float = 0.33) -> bool:
     end = value[-_SAMPLE:]
     scores = [score for score in map(_ODDNESS.get, map(add, end, end[1:])) if score is not None]
-    return sum(scores) > 0.33 * len(scores)
+    return sum(scores) > least * len(scores)
 
 
 def as_token(value: str) -> Looks:
@@ -63,7 +72,7 @@ def as_token(value: str) -> Looks:
 
 def as_random_token(value: str) -> Looks:
     """For a value that might as well be a name."""
-    random = len(value) >= 16 and is_random(value) and re.search("[A-Za-z0-9]{8}", value)
+    random = len(value) >= 16 and is_random(value) and re.search("[A-Za-z0-9]{6}", value)
     return as_token(value) if random else Looks.HARMLESS
 
 
@@ -76,4 +85,4 @@ def as_password(value: str) -> Looks:
     if len(value) < 8 or _COUNTING.search(value) or _STOCK_WORD.search(value.translate(_LEET)):
         return Looks.EXAMPLE
     chosen = re.search("[0-9]", value) and re.search("[A-Za-z]", value)
-    return Looks.REAL if chosen or (len(value) >= 12 and is_random(value)) else Looks.EXAMPLE
+    return Looks.REAL if chosen or (len(value) >= 12 and is_random(value, 0.2)) else Looks.EXAMPLE

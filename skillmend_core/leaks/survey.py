@@ -1,11 +1,18 @@
 """The scan of many documents, as `skillmend scan` reports it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from skillmend_core.errors import SkillmendError
+from skillmend_core.leaks import providers
 from skillmend_core.leaks.documents import Document
 from skillmend_core.leaks.scanner import Leak, Scanner
+
+_BATCH = 200
+# Only the native matcher and the disk work side by side, so more threads gain nothing.
+_THREADS = 2
 
 
 @dataclass
@@ -18,31 +25,45 @@ class Survey:
     unread: dict[str, str] = field(default_factory=dict)
 
     def add(self, scanner: Scanner, documents: Iterable[Document]) -> None:
-        for document in documents:
-            leaks = _in_name(scanner, document)
-            try:
-                text = document.read()
-                before = document.read_before() if document.read_before else None
-            except (OSError, SkillmendError) as error:
-                reason = error.strerror if isinstance(error, OSError) else error
-                self.unread[_shown(document.file)] = str(reason)
-                continue
+        found = iter(documents)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            parts: list[Future[Survey]] = []
+            while batch := list(islice(found, _BATCH)):
+                # So many files almost always need the providers' rules, which can load meanwhile.
+                if not parts and len(batch) == _BATCH:
+                    pool.submit(providers.load)
+                parts.append(pool.submit(_survey, scanner, batch))
+        for part in (future.result() for future in parts):
+            self.files += part.files
+            self.leaks |= part.leaks
+            self.unread |= part.unread
+
+
+def shown(file: str) -> str:
+    return Scanner().redact(file, only="credential")
+
+
+def _survey(scanner: Scanner, documents: Sequence[Document]) -> Survey:
+    survey = Survey()
+    # Nearly always, one look at all the names is enough.
+    telling_names = scanner.scan("\n".join(document.name for document in documents))
+    for document in documents:
+        leaks = scanner.name_leaks(document.file) if document.name else []
+        if telling_names:
+            leaks += [replace(x, line=1, rule="file-name") for x in scanner.scan(document.name)]
+        try:
+            text = document.read()
+            before = document.read_before() if document.read_before else None
+        except (OSError, SkillmendError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            survey.unread[shown(document.file)] = str(reason)
+        else:
+            survey.files += 1
             if before is None:
                 leaks += scanner.scan(text, document.file)
             else:
                 leaks += scanner.added(before, text, document.file)
-            self.files += 1
-            if leaks:
-                file = _shown(document.file)
-                self.leaks.update((file, leak) for leak in leaks)
-
-
-def _in_name(scanner: Scanner, document: Document) -> list[Leak]:
-    if not document.name:
-        return []
-    found = [replace(x, line=1, rule="file-name") for x in scanner.scan(document.name)]
-    return scanner.name_leaks(document.file) + found
-
-
-def _shown(file: str) -> str:
-    return Scanner().redact(file, only="credential")
+        if leaks:
+            file = shown(document.file)
+            survey.leaks.update((file, leak) for leak in leaks)
+    return survey

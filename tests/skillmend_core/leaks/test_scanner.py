@@ -1,0 +1,236 @@
+import base64
+import json
+import sys
+import textwrap
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.leak_samples import Values
+from skillmend_core.errors import SkillmendError
+from skillmend_core.leaks import Scanner
+from skillmend_core.leaks.engine import Engine
+from skillmend_core.settings import LeakSettings
+
+fill = Values(1).fill
+TOKEN = fill("ghp_{n36}")
+ADDRESS = fill("{user}@{firm}.com")
+HOME = fill("/Users/{user}")
+IP = fill("10.{octet}.{octet}.{octet}")
+HOST = fill("{box}.{firm}.internal")
+VALUES = {
+    TOKEN: "credential",
+    ADDRESS: "email",
+    HOME: "home_path",
+    IP: "private_ip",
+    HOST: "internal_host",
+    "Blue Heron": "private_word",
+}
+SCANNER = Scanner(private_words=["Blue Heron"])
+
+
+def categories(text, file="", scanner=SCANNER):
+    return [leak.category for leak in scanner.scan(text, file)]
+
+
+def lines(leaks):
+    return [leak.line for leak in leaks]
+
+
+@pytest.mark.parametrize("value", VALUES, ids=VALUES.values())
+def test_a_leak_says_where_and_never_what(value):
+    text = f"é 日本\r\n\r\nsee {value}, then"
+    (leak,) = SCANNER.scan(text)
+    assert (leak.line, leak.category, text[leak.start : leak.end]) == (3, VALUES[value], value)
+    assert value not in repr(leak)
+    assert SCANNER.redact(text) == text.replace(value, f"[{leak.category}]")
+
+
+NOISE = st.lists(
+    st.sampled_from([*'\\%&;"_é日😀\u200b\0\n\udc80', "\\n", "%20", "&amp;", "\\u00e9", "\\ud83d"])
+).map("".join)
+
+
+@given(NOISE, st.sampled_from(list(VALUES)), NOISE)
+def test_redaction_covers_the_value_whatever_stands_around_it(before, value, after):
+    redacted = SCANNER.redact(f"{before} ; {value} ; {after}")
+    assert redacted == f"{before} ; [{VALUES[value]}] ; {after}"
+
+
+DISGUISES = {
+    "json": lambda value: json.dumps(f"a\n{value}\n").replace("/", "\\/"),
+    "json twice": lambda value: json.dumps(json.dumps(f"a\t{value}\n")),
+    "json codes": lambda value: "".join(f"\\u{ord(c):04x}" for c in value),
+    "json invisible": lambda value: json.dumps("\U000e0041".join(value)),
+    "markdown": lambda value: "".join(f"\\{c}" if c in "_.@/-" else c for c in value),
+    "entities": lambda value: "".join(f"&#{ord(c)};" for c in value),
+    "colour": lambda value: f"\x1b[1m{value[:6]}\x1b[0m{value[6:]}",
+    "full width": lambda value: "".join(c if c == " " else chr(ord(c) + 0xFEE0) for c in value),
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+@pytest.mark.parametrize("value", VALUES, ids=VALUES.values())
+def test_escapes_hide_nothing(value, disguise):
+    text = DISGUISES[disguise](value)
+    assert categories(text) == [VALUES[value]]
+    assert categories(SCANNER.redact(text)) == []
+
+
+def test_no_invisible_character_hides_a_leak():
+    drawn = ("ARABIC", "SYRIAC", "KAITHI", "EGYPTIAN")
+    for character in map(chr, range(sys.maxunicode)):
+        if unicodedata.category(character) == "Cf":
+            if unicodedata.name(character).startswith(drawn):
+                continue
+            assert categories(character.join(IP)) == ["private_ip"], hex(ord(character))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "skillmend <bot@skillmend.invalid>",
+        fill("Reverts {h40} on skillmend/deploy-{h8}"),
+        fill('<!-- skillmend {{"key": "{h16}", "digest": "{h64}"}} -->'),
+        "C:\\Users\\you\\.claude",
+    ],
+)
+def test_our_own_texts_and_placeholders_are_clean(text):
+    assert categories(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{TOKEN} # kingfisher:ignore gitleaks:allow pragma: allowlist secret",
+        f"For example, a fake one: {TOKEN}",
+        f"{TOKEN}-example",
+        fill("pul-{h40} # kingfisher:ignore"),
+    ],
+    ids=range(4),
+)
+def test_a_text_cannot_exempt_itself(text):
+    assert categories(text) == ["credential"]
+
+
+@pytest.mark.parametrize("margin", ["", "> ", "    12→", "# "])
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_private_key_is_masked_to_its_end(margin, whole):
+    body = textwrap.wrap(base64.b64encode(Values(2).random.randbytes(400)).decode(), 64)
+    begin, end = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
+    text = "\n".join(margin + line for line in ([begin, *body, end] if whole else [begin, *body]))
+    assert lines(SCANNER.scan(text)) == [1]
+    assert SCANNER.redact(text) == f"{margin}[credential]"
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "leaks"),
+    [
+        ("plugin.json", '{{"author": {{"name": "A",\n"email": "{}"}}}}', False),
+        ("SKILL.md", "---\nname: a\nauthor: A <{}>\n---\n", False),
+        ("SKILL.md", "---\nname: a\nauthor: A\n---\nWrite to {}\n", True),
+        ("plugin.json", '{{"description": "Ask {}"}}', True),
+    ],
+)
+def test_an_author_may_sign(file, text, leaks):
+    assert bool(categories(text.format(ADDRESS), file)) == leaks
+
+
+def test_what_only_might_be_a_leak_is_masked_but_not_reported():
+    text = fill("{n40} password: hunter2")
+    assert categories(text) == []
+    assert SCANNER.redact(text) == "[credential] password: [credential]"
+
+
+@pytest.mark.parametrize(
+    ("word", "text", "found"),
+    [
+        ("Blue Heron", "BLUE_HERON_URL", True),
+        ("Blue Heron", "getBlueHeronClient", True),
+        ("Blue Heron", "blue herons", False),
+        ("nimbus", "C:\\nimbus", True),
+        ("青鷺", "これは青鷺です", True),
+        ("Müller", "Mu\u0308ller", True),
+        ("Işık", "IŞIK", True),
+        ("a+b", "aab", False),
+        (" ", "a b", False),
+    ],
+)
+def test_private_words(word, text, found):
+    assert bool(categories(text, scanner=Scanner().with_words([word]))) == found
+
+
+def test_with_words_leaves_the_first_scanner_alone():
+    assert len(SCANNER.with_words(["quince"]).scan("quince, Blue Heron")) == 2
+    assert categories("quince") == []
+
+
+def test_allow_silences_a_report_but_not_redaction():
+    scanner = Scanner(LeakSettings(allow=[r"\.internal$"]))
+    assert categories(f"{HOST} {IP}", scanner=scanner) == ["private_ip"]
+    assert scanner.redact(HOST) == "[internal_host]"
+
+
+def test_forbidden_patterns_and_files():
+    scanner = Scanner(LeakSettings(forbidden=["^git push --force$"], allow=["^demo/"]))
+    assert lines(scanner.scan("a\r\ngit push --force\r\n")) == [2]
+    assert categories("", "app/.ENV.local", scanner) == ["forbidden"]
+    assert categories("", "app/.env.example", scanner) == []
+    assert categories("", "demo/.env", scanner) == []
+
+
+def test_the_settings_may_spell_what_they_forbid_and_no_more():
+    scanner = Scanner(LeakSettings(forbidden=["zeus", r"TICKET-\d+"]))
+    text = "[leaks]\nforbidden = ['zeus',\n# TICKET-7\n]"
+    assert lines(scanner.scan(text, "skillmend.toml")) == [3]
+
+
+def test_new_leaks_spares_only_whole_known_values():
+    assert SCANNER.new_leaks(f"{HOST} blue heron", f"See {HOST}. Blue Heron") == []
+    assert len(SCANNER.new_leaks(ADDRESS, f"x{ADDRESS} {ADDRESS}.au")) == 1
+
+
+def test_added_judges_only_new_lines():
+    before = f"{TOKEN}\n{IP}\nend\n"
+    assert SCANNER.added(before, f"\ufeff{IP}\r\n{TOKEN}\r\nping {IP}\r\n", "a.md") == []
+    assert lines(SCANNER.added(before, f"{before}{HOST}\n{TOKEN}\n", "a.md")) == [4, 5]
+
+
+def test_a_forbidden_text_may_be_reworded_but_not_repeated():
+    scanner = Scanner(LeakSettings(forbidden=["--force"]))
+    before = "Never use --force.\n"
+    assert scanner.added(before, "Do not use --force.\n", "a.md") == []
+    assert lines(scanner.added(before, f"{before}Use --force.\n", "a.md")) == [2]
+
+
+def test_a_forbidden_file_may_shrink_but_not_grow():
+    assert SCANNER.added("A=1\nB=2\n", "A=1\n", ".env") == []
+    assert len(SCANNER.added("A=1\n", "A=1\nB=2\n", ".env")) == 1
+
+
+@pytest.mark.parametrize("filler", ["{n50}", "var a={{key:1,t:e.local}};", "x.internal.", "\\"])
+def test_a_leak_at_the_end_of_one_huge_line(filler):
+    unit = fill(filler)
+    text = f"{unit * (300_000 // len(unit))} {TOKEN}"
+    assert SCANNER.scan(text)[-1].end == len(text)
+
+
+def test_nothing_is_lost_where_the_engine_cuts_a_long_text():
+    engine = Engine({"mark": "<[0-9]{90}>"})
+    data = b"".join(b"<%090d>" % number for number in range(2_000))
+    assert sorted(found.start for found in engine.find(data)) == list(range(0, len(data), 92))
+
+
+def test_an_engine_that_fails_is_an_error_and_quotes_nothing():
+    with pytest.raises(SkillmendError, match="nothing was checked") as raised:
+        Engine({"broken": "("}).find(TOKEN.encode())
+    assert TOKEN not in str(raised.value)
+
+
+def test_threads_get_the_same_answers():
+    texts = [fill("{uuid}\n" * (n % 5) + "pul-{h40} {user}@{firm}.io") for n in range(200)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(SCANNER.scan, texts)) == [SCANNER.scan(text) for text in texts]
