@@ -27,9 +27,9 @@ class Fault:
 
 
 def faults(skill: Skill) -> list[Fault]:
-    """All that `mend` can mend now. A command may have two: exact, and with open arguments."""
+    """What `mend` can mend now. For a command, that is the narrowest entry that covers it."""
     found = [Fault("frontmatter", skill.main_file, "")] if _repaired(skill) else []
-    return found + _link_faults(skill) + _tool_faults(skill)
+    return found + _link_faults(skill) + _tool_faults(skill, per_command=1)
 
 
 def denied_faults(skill: Skill, command: str) -> list[Fault]:
@@ -82,8 +82,8 @@ def _link_faults(skill: Skill) -> list[Fault]:
     return list(dict.fromkeys(found))
 
 
-def _tool_faults(skill: Skill) -> list[Fault]:
-    entries = dict.fromkeys(entry for gap in gaps(skill) for entry in gap.entries)
+def _tool_faults(skill: Skill, per_command: int | None = None) -> list[Fault]:
+    entries = dict.fromkeys(entry for gap in gaps(skill) for entry in gap.entries[:per_command])
     header = skill.text[: skill.header.body_start]
     return [
         Fault("allowed-tools", skill.main_file, entry)

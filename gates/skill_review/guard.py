@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -52,9 +53,12 @@ def _same_link(before: Skill, after: Skill, name: str) -> bool:
 
 def _meant(skill: Skill) -> Mapping[str, object]:
     """Some clients forgive broken YAML, and to mend it adds nothing that its author left out."""
-    if skill.header.error:
-        return read_frontmatter(repaired(skill.text) or "").fields
-    return skill.frontmatter
+    return _repaired_fields(skill.text) if skill.header.error else skill.frontmatter
+
+
+@lru_cache(maxsize=2)
+def _repaired_fields(text: str) -> Mapping[str, object]:
+    return read_frontmatter(repaired(text) or "").fields
 
 
 def _unreadable(change: SkillChange) -> Iterator[str]:

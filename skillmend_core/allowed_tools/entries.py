@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from skillmend_core.allowed_tools import programs, shell
 
+# Claude Code looks past these.
+_WRAPPERS = re.compile(r"^(?:(?:CI=\w+|time|nohup|timeout \d+[smh]?) )++")
 _ENTRY_PIECE = re.compile(r"[()]|[\s,]+|[^()\s,]+")
 
 
@@ -49,7 +51,8 @@ class Grant:
 
     def allows(self, part: shell.Part) -> bool:
         writes = any(re.match(r"[&\d]?>", word) for word in part.words)
-        return (part.words[0] in programs.UNASKED and not writes) or self.matches(part.text)
+        texts = part.text, _WRAPPERS.sub("", part.text)
+        return (part.words[0] in programs.UNASKED and not writes) or any(map(self.matches, texts))
 
 
 def covers(entries: Iterable[str], command: str) -> bool:

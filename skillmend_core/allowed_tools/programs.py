@@ -12,7 +12,10 @@ def _commands(text: str) -> frozenset[tuple[str, ...]]:
 
 
 # Claude Code runs these without asking, unless they write to a file.
-UNASKED = _set("cd echo printf pwd true false : test [ [[ exit set ls cat head tail wc grep which")
+UNASKED = _set("""
+    cd echo printf pwd true false : test [ [[ exit ls cat head tail wc grep which
+    sort uniq tr cut basename dirname sleep uname
+""")
 
 # Any arguments may follow these.
 OPEN_ENDED = _commands("""
@@ -82,7 +85,7 @@ MANY_VERBED = _set("""
 # A version at the end of the name, as in python3.12, is left off.
 NEVER = _set("""
     sh bash zsh dash ksh csh tcsh fish ash nu xonsh pwsh powershell cmd wsl busybox eval exec
-    source . command builtin alias trap export declare unset
+    source . command builtin alias trap export declare set unset
     python pythonw py pypy ipython jupyter node nodejs deno tsx ts-node ruby irb perl php lua
     luajit r rscript julia java jshell groovy scala kotlin osascript tclsh expect awk gawk mawk
     sed ed ex vi vim nvim emacs less man gdb lldb elixir iex erl ghci runghc octave matlab

@@ -109,6 +109,13 @@ def test_mending_keeps_every_other_byte(tmp_path, start, line_end):
     assert (skill.folder / "SKILL.md").read_bytes() == saved(MENDED)
 
 
+def test_a_command_is_listed_once_and_a_denial_may_still_earn_its_arguments(tmp_path):
+    skill = make_skill(tmp_path, skill_text("Run `git log`.", READ))
+    assert [fault.subject for fault in faults(skill)] == ["Bash(git log)"]
+    (fault,) = denied_faults(skill, "git log -3")
+    assert mended(skill, fault).allowed_tools == ["Read", "Bash(git log *)"]
+
+
 def test_allowed_tools_is_added_where_there_is_none(tmp_path):
     skill = make_skill(tmp_path, skill_text("Run `make test`.\n"))
     (fault,) = denied_faults(skill, "make test")

@@ -32,6 +32,8 @@ def test_entries_are_not_split_inside_parentheses(value):
         ("Bash(git log *)", 'git log "$(make)"', False),
         ("Bash(git log *)", "git log `make`", False),
         *(("Bash(git log *)", f"git log {op} make", False) for op in ["&&", "||", *";|&\n"]),
+        ("Bash(make)", "CI=1 timeout 5 make | sort", True),
+        ("Bash(make)", "A=b make", False),
         ("Read", "echo x > file", False),
         ("Bash(git commit *)", "git commit -m \"$(cat <<'E'\nIt's done (really)\nE\n)\"", True),
         ("Bash(git commit *)", "git commit -F - <<E\nmake\nE", True),
