@@ -8,7 +8,7 @@ from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from reflector.logs import events
-from reflector.logs.events import Action, Event, Header, loaded, text_of
+from reflector.logs.events import Action, Event, Header, Refuser, loaded, text_of
 from reflector.logs.lines import BAD_JSON, BOM, MAX_LINE, Lines, NotALog, parse
 from reflector.logs.wording import human_words, tagged
 
@@ -21,6 +21,12 @@ _ACTIONS: dict[str, Action] = {
 }
 _WORKSPACE = re.compile(r"Workspace Directories:\W*?\n\s*- (.+)|working in the directory: (.+)")
 _EXIT = re.compile(r"^Exit Code: [1-9]", re.M)
+_REFUSALS: dict[Refuser, re.Pattern[str]] = {
+    "user": re.compile(r"\[Operation Cancelled\].*User denied"),
+    "rule": re.compile(r'Tool execution (?:for ".*" )?denied by policy'),
+    "permission": re.compile(r'Tool execution for ".*" requires user confirmation'),
+    "hook": re.compile(r"Tool execution blocked:"),
+}
 _SNAPSHOT = "<state_snapshot>"
 _FILES = "available_resources"
 # Later lines change earlier messages. Those further back than this are taken as final.
@@ -159,10 +165,9 @@ def _events(line: int, message: _Message, header: Header) -> Iterator[Event]:
 def _call(line: int, time: str, key: str, call: _Call) -> Iterator[Event]:
     action, said = _ACTIONS.get(call.name, "other"), _output(call.result)
     yield events.Called(line, time, key, call.id, call.name, action, call.args)
-    if said.startswith("[Operation Cancelled]") and "User denied" in said:
-        yield events.Denied(line, time, key, call.id, "user", "")
-    elif call.status != "success" and said.startswith("Tool execution denied by policy"):
-        yield events.Denied(line, time, key, call.id, "rule", said)
+    by = next((by for by, refusal in _REFUSALS.items() if refusal.match(said)), None)
+    if by and call.status != "success":
+        yield events.Denied(line, time, key, call.id, by, "" if by == "user" else said)
     elif call.status in ("success", "error"):
         failed = call.status == "error" or (action == "shell" and bool(_EXIT.search(said)))
         yield events.Returned(line, time, key, call.id, failed, said)

@@ -55,7 +55,7 @@ class Conversation:
         now, kind = self._now, self._judge(event.text)
         if now.acted and not event.answer:
             self.skills.fade(new_task=not (kind or now.asked or now.stopped))
-        self._begin_stretch(event, event.text, complains=bool(kind))
+        self._begin_stretch(event, event.text)
         self._header.remotes.update(logins_in(event.text))
         use = (kind and self.skills.named_in(event.text)) or self.skills.current
         name = stable_id(event.key, event.text)
@@ -86,11 +86,10 @@ class Conversation:
             self.skills, self._repetitions, self._first = InUse(), Repetitions(), True
             self._trail.clear()
 
-    def _begin_stretch(self, event: Event, words: str, complains: bool = False) -> None:
+    def _begin_stretch(self, event: Event, words: str) -> None:
         """What the user says after stopping the agent tells why."""
         if stop := self._now.stop:
-            harmless = not complains and self._now.stopped_for_own_reason(words)
-            if harmless and stop.kind == "interrupt":
+            if stop.kind == "interrupt" and self._now.stopped_for_own_reason(words):
                 self._log.signals[:] = [one for one in self._log.signals if one is not stop]
             stop.excerpt = with_sequel(stop.excerpt, event)
         self._log.human_turns += 1

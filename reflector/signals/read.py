@@ -51,7 +51,8 @@ def read_logs(
 
     `progress` gets the number of files read so far, and of all files.
     """
-    logs = []
+    logs: list[Log] = []
+    progress(0, len(paths))
     for log in _read_each(paths):
         logs.append(log)
         progress(len(logs), len(paths))

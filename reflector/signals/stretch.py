@@ -12,7 +12,8 @@ _STOP_BLOCKS = 3
 _OWN_REASON = re.compile(
     r"(?:(?:ok|please|ah|oh)\W+){0,3}"
     r"(?:(?:continue|go on|resume|carry on|继续|繼續|続けて|계속)\W*$"
-    r"|sorry|oops|my (?:bad|mistake)|i (?:messed up|forgot|meant)|never ?mind|or no\b"
+    r"|sorry(?!\W+(?:but|no|that|you|this)\b)|oops|my (?:bad|mistake)"
+    r"|i (?:messed up|forgot|meant)|never ?mind|or no\b"
     r"|it (?:seems to work|works)|/(?:model|effort|theme|mcp|config|login|plugin|compact)\b)",
     re.I,
 )

@@ -69,6 +69,20 @@ def test_codex_hooks_and_subagents(tmp_path):
     assert kinds(read_log(log.write(tmp_path / "log"))) == ["subagent", "hook-loop"]
 
 
+@pytest.mark.parametrize(
+    ("said", "by"),
+    [
+        ("Tool execution denied by policy.", "rule"),
+        ('Tool execution for "Shell" requires user confirmation, which is off.', "permission"),
+        ("Tool execution blocked: not here", "hook"),
+    ],
+)
+def test_who_refused_in_gemini(tmp_path, said, by):
+    log = GeminiLog().user("Go").tool("run_shell_command", {"command": "make"}, said, "error")
+    (signal,) = read_log(log.write(tmp_path / "log")).signals
+    assert (signal.denial.by, signal.denial.command) == (by, "make")
+
+
 def test_gemini_replaces_and_rewinds(tmp_path):
     log = GeminiLog().user("Go").say("Done.").user(WRONG)
     log.raw(log.records[-1]).user("You missed the null case")

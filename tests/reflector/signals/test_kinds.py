@@ -117,6 +117,7 @@ def test_editing_and_rerunning_is_progress(log, found):
     [
         "The skill says to run `make ship`, but that target does not exist.",
         "Root cause: the deploy skill's instructions are ambiguous about the region.",
+        "I pushed to the wrong branch because the skill told me to.",
         "SKILL.md doesn't mention monorepos.",
         "スキルの記述が間違っています。",
     ],

@@ -98,5 +98,5 @@ def test_many_processes_read_as_one_does(tmp_path, monkeypatch):
     alone, steps = read_logs(paths), []
     monkeypatch.setattr(read, "_PARALLEL_BYTES", 0)
     assert read_logs(paths, lambda *step: steps.append(step)) == alone
-    assert steps == [(1, 4), (2, 4), (3, 4), (4, 4)]
+    assert steps == [(done, 4) for done in range(5)]
     assert "could not be read" in alone[-1].warning
