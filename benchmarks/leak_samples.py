@@ -68,8 +68,8 @@ LEAKS = {
         *("{box}.{firm}.internal", "http://{box}.corp/ui", "ssh {box}.{firm}.lan"),
         *("{box}.prod.{firm}.local:5432", "https://{box}.intranet.{firm}.de/x"),
         *("{box}.{firm}.svc.cluster.local", "{box}.tail{h5}.ts.net", "{box}.home.arpa"),
-        *("ip-172-31-{octet}-{octet}.eu-west-1.compute.internal", "git@{box}.{firm}.corp:a/b.git"),
-        *("{box}.int.{firm}.com", "https://{box}.{firm}.private/", "{word}-PC.localdomain"),
+        *("ip-172-31-{octet}-{octet}.{firm}.internal", "git@{box}.{firm}.corp:a/b.git"),
+        *("{box}.int.{firm}.com", "https://{box}.{firm}.private/", "PC-{word}.localdomain"),
         *("{box}.c.{firm}.internal", "https://{box}.corp.{firm}.co.uk", "{box}.{firm}.svc:8080"),
     ),
     "private_ip": (

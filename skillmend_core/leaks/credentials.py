@@ -16,7 +16,7 @@ from skillmend_core.leaks.secrecy import (
 _PREFIXES = (
     r"sk-|sk_|rk_live_|gh[pousr]_|github_pat_|gl(?:pat|rt|ptt|dt)-|xox[abeprs]-|xapp-|npm_|hf_|gsk_"
     r"|whsec_|GOCSPX-|ya29\.|hvs\.|AIza|ntn_|pypi-|tskey-|tvly-|dckr_pat_|lsv2_|ATATT3"
-    r"|AGE-SECRET-KEY-1|NRAK-|1//0"
+    r"|AGE-SECRET-KEY-1|NRAK-|1//0|AKCp|sl\.(?:u\.)?|fw_"
 )
 # Tokens of one length, which the prefix alone does not tell from words or a digest.
 _EXACT = r"A[KS]IA[A-Z0-9]{16}|(?<![a-z][-_])key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2}"
@@ -42,8 +42,8 @@ _PUBLIC_NAME = re.compile(
 _SECRET_KEY = re.compile(
     r"(?:api|access|account|secret|private|auth|app|application|master|signing|encryption|license"
     r"|subscription|service|client|admin|role|deploy|shared|session|write|consumer|[?&]).?key$"
-    r"|(?<![a-z0-9])(?<![a-z0-9]_)"
-    r"(?!partition|primary|sort|row|object|s3|gpg|inchi)[a-z0-9]+_key$"
+    r"|(?<![a-z0-9])"
+    r"(?!partition|primary|sort|row|object|s3|gpg|inchi|hash|lookup|dedup|foreign)[a-z0-9]+_key$"
 )
 _PASSWORD_ABROAD = "|".join(
     "".join(rf"\x{byte:02x}" for byte in word.encode())
@@ -76,7 +76,7 @@ def _unknown(match: re.Match[str]) -> Looks:
     body, prefix, before = match["body"], match["prefix"], lead_in(match).lower()
     # Names are made of words, numbers and digests, and few of those mix the two cases.
     mixed = sum(map(len, _MIXED.findall(body))) > 0.6 * len(body)
-    if not mixed or _ID_PREFIX.search(prefix):
+    if not mixed or _ID_PREFIX.search(prefix.lower()):
         return Looks.HARMLESS
     name = _ANNOUNCES.search(before)
     announced = name and not _PUBLIC_NAME.search(before[: name.end(1)])
@@ -123,7 +123,7 @@ RULES = (
         "random-token",
         "credential",
         cue=RANDOM_CUE,
-        pattern=r"""(?<![\w+/-])_?(?P<value>(?P<prefix>(?:[a-z]{2,9}\d?[-_]){0,3})
+        pattern=r"""(?<![\w+/-])_?(?P<value>(?P<prefix>(?:(?:[a-z]{2,9}\d?|[A-Z]{3,9})[-_]){0,3})
             (?P<body>[\w-]{32,400}+))(?![+/=]|\.[A-Za-z0-9])""",
         judge=_unknown,
     ),
@@ -157,7 +157,7 @@ RULES = (
         pattern=rf"""(?P<name>(?i:{_PASSWORD_NAMES}|{_TOKEN_NAMES}))(?:{_ASSIGNS}|{_IS})
             [ \t*]{{0,20}}(?P<quote>["'`])?
             (?=(?P<value>(?(quote)[^\s"'`\x80-\xff]{{6,2000}}
-            |[^\s"'`,;&|<)\x80-\xff]{{5,2000}}[^\s"'`,;&|<).*?\]}}\x80-\xff])))""",
+            |[^\s"'`,;&|<)\x80-\xff]{{5,2000}}[^\s"'`,;&|<>).*?\]}}\x80-\xff])))""",
         judge=_assigned,
     ),
     Rule(

@@ -89,8 +89,8 @@ class Reading:
         found = [
             (*match.span(), read(match))
             for first, pattern, read in _PATTERNS
-            if first in source
-            for match in pattern.finditer(source)
+            if (earliest := source.find(first)) >= 0
+            for match in pattern.finditer(source, earliest)
         ]
         # Each replacement's start and end in `data`, then in `source`.
         self._swaps = [(0, 0, 0, 0)]
