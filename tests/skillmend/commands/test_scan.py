@@ -35,8 +35,8 @@ def test_files_folders_and_standard_input(tmp_path):
 
 
 def test_a_large_folder_is_read_whole(tmp_path):
-    write(tmp_path, {f"{number:03}.md": IP for number in range(450)})
-    assert scan(tmp_path)[1] == [(f"{number:03}.md", 1, "private_ip") for number in range(450)]
+    write(tmp_path, {f"{number:03}.md": IP for number in range(700)})
+    assert scan(tmp_path)[1] == [(f"{number:03}.md", 1, "private_ip") for number in range(700)]
 
 
 @pytest.mark.parametrize("style", ["--json", "--format=text", "--format=sarif", "--format=github"])
