@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 
+from skillmend.hooks import HOOKS, run_hook
 from skillmend_core.errors import SkillmendError
 
 # Each verb is `command` in commands/VERB.py. Only the one asked for is imported.
@@ -26,7 +27,11 @@ VERBS = {
 
 def main() -> None:
     try:
-        _dispatch(sys.argv[1:])
+        match sys.argv[1:]:
+            case ["hook", name, *args] if name in HOOKS and "--help" not in args:
+                sys.exit(run_hook(name, args))
+            case args:
+                _dispatch(args)
     except (SkillmendError, OSError) as error:
         from skillmend.output import report_error
 
