@@ -1,13 +1,12 @@
 """The gate. Only what a change makes worse counts against it."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 from gates.skill_review.budget import overrun
 from gates.skill_review.guard import guard
-from gates.skill_review.lint import Problem, lint
+from gates.skill_review.lint import Problem, new_problems
 from gates.skill_review.panel import Panel
 from gates.verdict import Change, SkillChange, Verdict
 from gates.verify_diff.contest import fall
@@ -30,7 +29,7 @@ class SkillReview:
         guarded = guard(change, by_bot=self.author != "person")
         if not guarded.passed:
             return guarded
-        problems = self._new_problems(change)
+        problems = new_problems(change.before, change.after, self.size)
         blocking = [p for p in problems if p.severity == "error" or self._binds_bot(p)]
         if blocking:
             return Verdict("skill-review", "revise", "new lint problems", _lines(blocking))
@@ -48,15 +47,6 @@ class SkillReview:
     def _binds_bot(self, problem: Problem) -> bool:
         return self.author == "model" and not problem.rule.startswith("size")
 
-    def _new_problems(self, change: SkillChange) -> list[Problem]:
-        old = Counter(map(_identity, lint(change.before, self.size) if change.before.text else []))
-        new = []
-        for problem in lint(change.after, self.size):
-            old[_identity(problem)] -= 1
-            if old[_identity(problem)] < 0:
-                new.append(problem)
-        return new
-
 
 @dataclass(frozen=True)
 class GeneralReview:
@@ -69,11 +59,6 @@ class GeneralReview:
 
     def judge(self, change: Change) -> Verdict:
         return self.panel.judge(change, "You review a change to a repository.\n", "general")
-
-
-def _identity(problem: Problem) -> tuple[str, str]:
-    """Without its place: a trim moves text to other files."""
-    return problem.rule, problem.message
 
 
 def _lines(problems: list[Problem]) -> tuple[str, ...]:
