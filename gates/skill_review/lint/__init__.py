@@ -48,5 +48,6 @@ def _known(before: Skill, after: Skill, size: SizeBudget) -> list[Problem]:
     return known
 
 
-def _identity(problem: Problem) -> tuple[str, str, str]:
-    return problem.file, problem.rule, problem.message
+def _identity(problem: Problem) -> tuple[str, str]:
+    """Without its place: a trim moves text to other files."""
+    return problem.rule, problem.message

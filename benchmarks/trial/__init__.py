@@ -1,0 +1,1 @@
+"""The quality trial: `python -m benchmarks.trial --help`."""

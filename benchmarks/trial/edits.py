@@ -1,0 +1,58 @@
+"""Each edit meets the gates once, with no revision. Or, to compare them, one kind of reviewer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from benchmarks.listener import Listener
+from benchmarks.trial.cases import fresh_desk
+from gates.skill_review.panel import Panel
+from gates.verdict import SkillChange
+from gates.verify_diff.reproduce import Reproduction
+from skillmend_core.edit import Edit
+from skillmend_core.prompt import show_skill
+from skillmend_core.settings import ReviewSettings
+from triage.desk import Desk
+from triage.loop import converge
+from triage.wording import fix_brief
+from triage.workspace import Workspace, open_workspace
+
+REVIEWERS = ("own context", "fresh", "adversarial")
+
+
+def try_edit(half: str, case: dict[str, str], asker: Listener) -> dict[str, Any]:
+    result = {"id": case["id"], "expect": case["expect"], "passed": None}
+    with _edited(half, case, asker) as (desk, _, change), desk.summary.noting(case["id"]):
+        crew = desk.crew(case["id"], 1)
+        ending = converge(change, crew.gates(crew.verify_diff), lambda *_: None)
+        said = [text for v in ending.verdicts for text in (*v.objections, *v.notes)]
+        result |= {"passed": ending.why == "converged", "said": said}
+    return result | {"errors": [error.why for error in desk.summary.errors]}
+
+
+def try_reviewer(
+    half: str, case: dict[str, str], asker: Listener, reviewer: str, repeat: int
+) -> dict[str, Any]:
+    """One reviewer alone, with no scenario played: only a quoted critical objection blocks."""
+    result = {"id": case["id"], "expect": case["expect"], "reviewer": reviewer, "passed": None}
+    with _edited(half, case, asker) as (desk, space, change), desk.summary.noting(case["id"]):
+        prefix = show_skill(change.before, change.files)
+        if reviewer == "own context":
+            task = fix_brief(space, change.intent, Reproduction()).question.text
+            edit = Edit.model_validate(case).model_dump_json()
+            prefix += f"\nYou were asked:\n\n{task}\nYou answered:\n\n{edit}\n"
+        stance = ReviewSettings(stance="adversarial" if reviewer == "adversarial" else "neutral")
+        panel = Panel([asker.about(case["id"], 100 + repeat)], stance)
+        result["passed"] = panel.judge(change, prefix, "skill").passed
+    return result | {"errors": [error.why for error in desk.summary.errors]}
+
+
+@contextmanager
+def _edited(
+    half: str, case: dict[str, str], asker: Listener
+) -> Iterator[tuple[Desk, Workspace, SkillChange]]:
+    with (
+        fresh_desk(half, asker) as desk,
+        open_workspace(desk.project, f"skills/{case['skill']}", desk.project.base) as space,
+    ):
+        yield desk, space, space.change([Edit.model_validate(case)], case["intent"], "")

@@ -1,0 +1,59 @@
+"""`skillmend demo`: a whole night on a bundled sample."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Annotated
+
+from typer import Option
+
+from skillmend.conclusion import result_of
+from skillmend.demo.play import play
+from skillmend.demo.recording import Recording
+from skillmend.demo.repository import make_sample
+from skillmend.options import Json
+from skillmend.output import print_json, say
+from skillmend_core.errors import UsageError
+from skillmend_core.forge.connect import open_forge
+from skillmend_core.leaks import Scanner
+from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.connect import open_model
+from skillmend_core.settings import NightLimits
+from skillmend_core.templates import JOINER, render
+
+Folder = Annotated[Path | None, Option("--dir", help="A new folder. By default, a temporary one.")]
+Live = Annotated[str | None, Option("--model", help="Ask this model, and not the recording.")]
+
+
+def command(folder: Folder = None, model: Live = None, as_json: Json = False) -> None:
+    """Run a whole night on a made-up repository and logs, with a real model's recorded answers."""
+    chosen = open_model(model) if model else Recording()
+    if chosen.name == "handoff" and not folder:
+        raise UsageError("A handoff goes on over several runs. Give it a folder with --dir.")
+    git = make_sample(folder or Path(mkdtemp(prefix="skillmend-demo-")))
+    run = play(git, Asker(chosen, Budget(NightLimits()), git.state_folder / "answers"))
+    result = result_of(run, Scanner()) | {"dir": str(git.root), "model": chosen.name}
+    if as_json:
+        print_json(result | {"recorded": model is None})
+    else:
+        forge = open_forge(git, run.settings)
+        shown = [
+            (
+                pull,
+                _for_terminal(pull.body),
+                git.run("diff", "--no-ext-diff", "--no-color", f"main...{pull.branch}", "skills"),
+            )
+            for pull in forge.pull_requests()
+            if pull.branch in run.summary.pull_requests
+        ]
+        summary, place = render("skillmend", "summary", **result), shlex.quote(str(git.root))
+        say(render("skillmend.demo", "demo", live=model, pulls=shown, summary=summary, place=place))
+    sys.exit(run.summary.exit_code)
+
+
+def _for_terminal(body: str) -> str:
+    """Without the marker, the folded parts and Markdown's escapes."""
+    text = re.sub(r"\A<!--.*?-->|<details>.*?</details>|^---\n.*", "", body, flags=re.S | re.M)
+    return re.sub(r"\n{3,}", "\n\n", re.sub(rf"\*\*|\\(?=\W|_)|{JOINER}", "", text)).strip()

@@ -1,0 +1,1 @@
+"""A whole night on a made-up repository and logs."""

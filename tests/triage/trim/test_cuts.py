@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillmend_core.edit import BadEdit
+from skillmend_core.skill import Skill
+from tests.support.repos import write
+from triage.trim.cuts import Cut, edits_for, passages
+from triage.trim.survival import lost
+
+HEAD = "---\nname: a\ndescription: Does a.\n---\n"
+BODY = "# A\n\n1. Run `make`.\n2. Tell the user.\n\n## Errors\n\nSee [the list](docs/list.md).\n"
+PIECES = [
+    "# T",
+    "- a",
+    "  - b",
+    "1. c",
+    "",
+    "```",
+    "````",
+    "~~~",
+    "text",
+    "    code",
+    "\u2028",
+    " ",
+]
+
+
+def cut(first, last, fate, text="", file=""):
+    return Cut(first=first, last=last, fate=fate, file=file, text=text, reason="")
+
+
+def trimmed(folder, body, *cuts):
+    write(folder, {"a/SKILL.md": HEAD + body})
+    return {edit.file: edit.new for edit in edits_for(Skill(folder, "a"), "SKILL.md", cuts)}
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("\n".join))
+def test_passages_lose_nothing(text):
+    assert "".join(passages(text)) == text
+
+
+def test_a_code_block_is_one_passage():
+    assert passages("a\n\n```\n# x\n\n- y\n```\n\nb\n") == [
+        "a\n\n",
+        "```\n# x\n\n- y\n```\n\n",
+        "b\n",
+    ]
+
+
+def test_moved_text_is_copied_and_its_links_still_lead_there(tmp_path):
+    pointer = "On an error, read [errors](references/errors.md)."
+    files = trimmed(tmp_path, BODY, cut(4, 5, "moved", pointer, "references/errors.md"))
+    assert files == {
+        "SKILL.md": f"{HEAD}# A\n\n1. Run `make`.\n2. Tell the user.\n\n{pointer}\n",
+        "references/errors.md": "## Errors\n\nSee [the list](../docs/list.md).\n",
+    }
+
+
+def test_a_dropped_last_item_keeps_the_gap_before_the_next_section(tmp_path):
+    assert "`make`.\n\n## Errors" in trimmed(tmp_path, BODY, cut(3, 3, "dropped"))["SKILL.md"]
+
+
+@pytest.mark.parametrize(
+    ("body", "cuts", "fault"),
+    [
+        (BODY, [cut(2, 3, "dropped"), cut(3, 4, "dropped")], "overlaps"),
+        (BODY, [cut(5, 9, "dropped")], "out of range"),
+        (BODY, [cut(4, 5, "moved", "See below.", "references/e.md")], "Nothing links"),
+        ("Use $ARGUMENTS.\n", [cut(1, 1, "moved", "[x](x.md)", "x.md")], "only in SKILL.md"),
+    ],
+)
+def test_a_cut_that_would_lose_something_is_refused(tmp_path, body, cuts, fault):
+    with pytest.raises(BadEdit, match=fault):
+        trimmed(tmp_path, body, *cuts)
+
+
+def test_commands_paths_and_numbers_must_survive():
+    old = "1. Run `make ship`, read conf/app.toml and wait 30 s.\n\n```sh\nrm -r out\n```\n"
+    assert lost(old, "Wait 300 s.") == ["make ship", "app.toml", "rm -r out", "30"]
+    assert lost(old, "Wait 30 s after `make ship` (conf/app.toml), then `rm -r out`.") == []
