@@ -1,7 +1,7 @@
 """Tell of a finished run: on the terminal, in the job summary, in a notice and in its record."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from skillmend_core.publisher import notify
 from skillmend_core.summary import Note
 from skillmend_core.templates import render
 
+PRIVATE = "(left out, because the issues are private)"
 NEXT_STEP = (
     "Give each question file to a fresh sub-agent of its own, which writes the answer file. "
     "Do not read them yourself. Then run the same command again."
@@ -20,14 +21,8 @@ NEXT_STEP = (
 
 
 def conclude(run: Run, *, as_json: bool, **more: object) -> None:
-    summary, scanner = run.summary, Scanner(run.settings.leaks, run.user.private_words)
-    if (summary.errors or summary.needs_person) and not (run.dry_run or summary.answers_pending):
-        with summary.noting("The notice"):
-            text = render(__package__, "notice", summary=summary)
-            notify(scanner, "skillmend needs a person", text)
-    result = result_of(run, scanner) | more
-    if not run.dry_run:
-        record_run(run.git, summary.exit_code, [f"{e.what}: {e.why}" for e in summary.errors])
+    raise_the_alarm(run)
+    result = result_of(run, Scanner(run.settings.leaks, run.user.private_words)) | more
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(page).open("a", encoding="utf-8") as stream:
             stream.write(render(__package__, "job_summary", **result))
@@ -35,6 +30,21 @@ def conclude(run: Run, *, as_json: bool, **more: object) -> None:
         print_json(result)
     else:
         say(render(__package__, "summary", **result).rstrip())
+
+
+def raise_the_alarm(run: Run, exit_code: int | None = None) -> None:
+    """Send the notice and keep the run's record, for those who were not watching."""
+    summary = run.summary
+    if run.dry_run:
+        return
+    # Each step of a handoff would repeat the errors, but a person is asked for only once.
+    if notes := ([] if summary.answers_pending else summary.errors) + summary.needs_person:
+        with summary.noting("The notice"):
+            scanner = Scanner(run.settings.leaks, run.user.private_words)
+            masked = [Note(scanner.redact(n.what), scanner.redact(n.why)) for n in notes]
+            notify(scanner, "skillmend needs a person", render(__package__, "notice", notes=masked))
+    errors = [f"{error.what}: {error.why}" for error in summary.errors]
+    record_run(run.git, exit_code or summary.exit_code, errors)
 
 
 def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
@@ -51,6 +61,11 @@ def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
         return [masked(asdict(row), "what", "why") for row in dict.fromkeys(rows)]
 
     issues = sorted(summary.issues, key=lambda line: line.number or 0)
+    needs_person, withheld = summary.needs_person, summary.withheld
+    if in_ci and summary.discreet:
+        issues = [replace(line, title=PRIVATE, reason="") for line in issues]
+        needs_person = [Note(note.what, PRIVATE) for note in needs_person]
+        withheld = [(what, PRIVATE) for what, _ in withheld]
     questions = [handoff for asker in run.askers for handoff in asker.waiting()]
     return {
         "issues": [masked(asdict(line), "title", "reason") for line in issues],
@@ -61,10 +76,10 @@ def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
         "reused_tokens": budget.reused_tokens,
         "cost_usd": round(budget.cost_usd, 4),
         "waiting": notes(summary.waiting),
-        "needs_person": notes(summary.needs_person),
+        "needs_person": notes(needs_person),
         "errors": notes(summary.errors),
         "dry_run": run.dry_run,
-        "withheld": [{"what": what, "text": text} for what, text in summary.withheld],
+        "withheld": [{"what": what, "text": text} for what, text in withheld],
         "questions": [
             {"question": str(q.question), "answer": str(q.answer), "topic": q.topic}
             for q in questions

@@ -9,12 +9,13 @@ from reflector.findings.filing import Confirm
 from reflector.logs.formats import peek
 from reflector.reflect import Reflection
 from reflector.signals.read import read_logs
-from skillmend.conclusion import conclude
+from skillmend.conclusion import conclude, raise_the_alarm
 from skillmend.confirm import ask_at_terminal
 from skillmend.output import progress
 from skillmend.wiring import Run
 from skillmend_core.errors import UsageError
 from skillmend_core.project import alone
+from skillmend_core.summary import Note
 from triage.night import triage
 from triage.shards import Shard
 
@@ -22,9 +23,14 @@ from triage.shards import Shard
 @contextmanager
 def night(run: Run, *, as_json: bool) -> Iterator[None]:
     """One run at a time. Whatever goes wrong in it, it ends with its summary and exit code."""
-    run.refuse_to_vanish()
-    with alone(run.git, progress), run.summary.noting("The run", unless=UsageError):
-        yield
+    try:
+        run.refuse_to_vanish()
+        with alone(run.git, progress), run.summary.noting("The run", unless=UsageError):
+            yield
+    except UsageError as error:
+        run.summary.errors.append(Note("The run", str(error)))
+        raise_the_alarm(run, error.exit_code)
+        raise
     conclude(run, as_json=as_json)
     sys.exit(run.summary.exit_code)
 

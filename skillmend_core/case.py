@@ -1,16 +1,19 @@
 """A finding with its history on the forge, and what follows from that history."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from skillmend_core.finding import Finding, digest
-from skillmend_core.forge import Thread
+from skillmend_core.forge import PullRequest, Thread
 from skillmend_core.markers import Attempt, Grounds, Report, Sighting, Status
 from skillmend_core.skill import Skill
 
 # The first, and two more on new grounds.
 MAX_ATTEMPTS = 3
+# Where issues are in another repository, an issue and a pull request can have one number.
+REVIEW_PREFIX = "pr"
 PENDING: tuple[Status, ...] = ("ready", "proposed")
 GOING_ON: tuple[Status, ...] = ("working", *PENDING)
 _SETTLED: tuple[Status, ...] = ("rejected", "merged", "declined")
@@ -34,8 +37,12 @@ class Case:
 
     @property
     def ref(self) -> str:
-        """`12` for the first finding of issue 12, then `12.2`."""
-        return f"{self.thread.number}.{self.index}".removesuffix(".1")
+        """`12` for the first finding of issue 12, then `12.2`. `pr13` for a review of 13."""
+        prefix = REVIEW_PREFIX if isinstance(self.thread, PullRequest) else ""
+        return f"{prefix}{self.thread.number}.{self.index}".removesuffix(".1")
+
+    def is_named(self, ref: str) -> bool:
+        return ref.lstrip("#").removesuffix(".1") == self.ref
 
     @property
     def last(self) -> Attempt | None:
@@ -98,6 +105,11 @@ class Case:
         return self.approved and (unfinished or (self.has_new_grounds and self.has_tries_left))
 
     @property
+    def is_worn_out(self) -> bool:
+        """It would be due, if it had a try left."""
+        return self.approved and self.has_new_grounds and not self.is_due
+
+    @property
     def is_settled(self) -> bool:
         return self.status in _SETTLED and not self.has_new_grounds
 
@@ -105,8 +117,11 @@ class Case:
         """The skills that it may mean: by path where that is known, else by name."""
         name = self.finding.skill.lower().strip("/").removesuffix("/skill.md")
         path = self.report.skill if self.report else None
+        # As in `plugin:deploy`, a path through a symlink or a mirror, or `deploy (step 2)`.
+        bare = re.split(r"[:/]", re.split(r"[\s`(（]", name)[0].removesuffix("/skill.md"))[-1]
         return (
             [s for s in skills if s.path == path and name in (s.name.lower(), s.path.lower())]
             or [s for s in skills if s.path.lower() == name]
-            or [s for s in skills if s.name.lower() == name.rpartition(":")[2]]
+            or [s for s in skills if s.name.lower() == name]
+            or [s for s in skills if s.name.lower() == bare]
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from skillmend_core.case import Case
+from skillmend_core.case import REVIEW_PREFIX, Case
 from skillmend_core.errors import SkillmendError
 from skillmend_core.finding import Finding, UnreadableIssue, digest, read_findings, visible
 from skillmend_core.forge import Comment, Forge, Issue
@@ -21,7 +21,9 @@ from skillmend_core.settings import Settings
 from skillmend_core.skill import Skill
 
 LABEL = "skillmend"
-_COMMAND = re.compile(r"\s*/skillmend[ \t]+(\w+)[ \t]*(.*)", re.I)
+# An approval's code, or a finding. The first other word starts the remarks, which may hold numbers.
+_ARGUMENT = rf"[0-9a-f]{{16}}\b|(?:{REVIEW_PREFIX})?\d+(?:\.\d+)?\b"
+_COMMAND = re.compile(rf"\s*/skillmend[ \t]+(\w+)((?:(?:[ \t,#`]|and)++(?:{_ARGUMENT}))*)", re.I)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Trust:
     def commands(self, comments: Sequence[Comment], verb: str) -> list[list[str]]:
         """The arguments of each maintainer's comment that starts `/skillmend VERB`."""
         return [
-            re.findall(r"\w+(?:\.\d+)?", match[2].lower())
+            re.findall(_ARGUMENT, match[2].lower())
             for comment in comments
             if (match := _COMMAND.match(comment.body))
             and match[1].lower() == verb
@@ -96,11 +98,22 @@ def _free_form(issue: Issue, skills: Sequence[Skill]) -> list[Finding]:
         return []
     text = f"{issue.title}\n\n{visible(issue.body)}".strip()
     for place in (issue.title, text):
-        words = set(re.findall(r"[a-z0-9]+(?:[-_][a-z0-9]+)*", place.lower()))
-        named = {s.name for s in skills if s.name.lower() in words}
+        named = {s.name for s in skills if _has_name(place, s.name)}
         if len(named) == 1:
             return [Finding(skill=named.pop(), category="other", description=text, direction="")]
     raise UnreadableIssue("it does not name exactly one of this repository's skills")
+
+
+def _has_name(text: str, name: str) -> bool:
+    """Japanese and Chinese put no space around a name."""
+    whole = rf"(?<![a-z0-9_-]){re.escape(name.lower())}(?![a-z0-9_-])"
+    return re.search(whole, text.lower()) is not None
+
+
+def _names_ref(case: Case, named: list[str], findings: list[Finding]) -> bool:
+    """On issue 2, `2` is the second finding if there is one."""
+    indexes = {str(index) for index in range(1, len(findings) + 1)}
+    return any(case.is_named(ref) for ref in named if ref not in indexes)
 
 
 def _read_issue(
@@ -120,7 +133,8 @@ def _read_issue(
         case = Case(issue, index, finding, approved, report if own else None)
         case.attempts = attempts_in(markers, index)
         case.requests = reopenings + sum(
-            str(index) in named or not any(map(str.isdigit, named)) for named in retries
+            not named or str(index) in named or _names_ref(case, named, findings)
+            for named in retries
         )
         case.logs = dict(case.report.logs if case.report else {})
         for marker in markers:

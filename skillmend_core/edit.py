@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 from rapidfuzz.distance import Postfix, Prefix
 
 
@@ -12,6 +12,12 @@ class Edit(BaseModel):
     file: str = Field(description="A Markdown file, relative to the skill's folder.")
     old: str = Field(description="Text that occurs exactly once in it. Empty for a new file.")
     new: str = Field(description="What replaces it.")
+
+    @field_validator("file")
+    @classmethod
+    def _plain(cls, file: str) -> str:
+        """`./SKILL.md` is looked up later as `SKILL.md`."""
+        return str(PurePosixPath(file))
 
 
 class BadEdit(Exception):
@@ -43,6 +49,10 @@ def _target(folder: Path, file: str) -> Path:
         raise BadEdit(f"{file!r} is outside the skill's own files.")
     if path.is_dir() or any(parent.is_file() for parent in path.parents):
         raise BadEdit(f"{file!r} cannot be a file.")
+    # On macOS and Windows, the two would be one file.
+    names = {each.name for each in path.parent.glob("*")}
+    if path.name not in names and path.name.lower() in map(str.lower, names):
+        raise BadEdit(f"{file!r} differs only in letter case from a file that exists.")
     return path
 
 
@@ -53,6 +63,8 @@ def _replace(text: str, edit: Edit) -> str:
     found = list(re.finditer(_with_any_line_ends(old), text))
     if len(found) != 1:
         raise BadEdit(f"`old` occurs {len(found)} times in {edit.file}, not once: {old[:80]!r}")
+    if old != new and old in new and re.search(_with_any_line_ends(new), text):
+        raise BadEdit(f"{edit.file} has `new` already.")
     # What old and new share at either end stays as it is on disk, mixed line ends included.
     head = Prefix.similarity(old, new)
     tail = Postfix.similarity(old[head:], new[head:])

@@ -26,7 +26,12 @@ _COUNT = re.compile(r"\**findings\**\s*:\**\s*(\d{1,6})", re.I)
 _OTHER_SECTION = re.compile(r"#{1,6}\s.*|\*\*producer version.*|-{3,}", re.I)
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 # What a maintainer cannot see on the page, they have not approved.
-_HIDDEN = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)|(?<!\\)<!--[^`]{0,4000}?-->", re.S | re.M)
+_SHOWN_OR_HIDDEN = re.compile(
+    r"(?P<shown>^ {0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n {0,3}(?P=fence)|\Z)"
+    r"|\\.|`[^`\n]+`)"
+    r"|^ {0,3}<!--.*?(?:-->|\Z)|<!--.*?-->|(?P<unclosed><!--.*)",
+    re.S | re.M,
+)
 
 
 class Finding(BaseModel, frozen=True):
@@ -51,7 +56,8 @@ def digest(*texts: str) -> str:
 
 
 def visible(body: str) -> str:
-    return _HIDDEN.sub("", body.replace("\r\n", "\n").removeprefix("\ufeff")).strip()
+    text = body.replace("\r\n", "\n").removeprefix("\ufeff")
+    return _SHOWN_OR_HIDDEN.sub(r"\g<shown>\g<unclosed>", text).strip()
 
 
 def write_finding(finding: Finding) -> str:
@@ -77,9 +83,12 @@ def read_findings(body: str) -> list[Finding]:
             sections.append({})
             field = None
         elif match := _FIELD.fullmatch(line):
-            field, line = _LABELS[(match[1] or match[3]).lower()], match[2] or ""
-            if not sections or field in sections[-1]:
+            label = _LABELS[(match[1] or match[3]).lower()]
+            if not sections or (label == "skill" and label in sections[-1]):
                 sections.append({})
+            # A later section of the issue may use the same labels.
+            if label not in sections[-1]:
+                field, line = label, match[2] or ""
         elif match := _COUNT.fullmatch(line):
             field, stated = None, int(match[1])
         elif _OTHER_SECTION.fullmatch(line):
@@ -103,10 +112,12 @@ def _finding(number: int, section: dict[str, str]) -> Finding:
     values = {field: unprose(section.get(field, "")).strip() for field in _LABELS.values()}
     if not values["skill"] or not values["description"]:
         raise UnreadableIssue(f"finding {number} lacks a target skill or a description")
-    category = re.sub(r"[\s_]+", "-", values["category"].strip("`").lower())
+    # Fields that we do not read, such as `**Fix kind:**`, may follow these two.
+    skill, category = (values[name].split("\n")[0].strip("`'\" ") for name in ("skill", "category"))
+    category = re.sub(r"[\s_]+", "-", category.lower())
     return Finding.model_validate(
         {
-            "skill": values["skill"].split("\n")[0].strip("`'\" "),
+            "skill": skill,
             "category": category if category in get_args(Category) else "other",
             "description": values["description"],
             "direction": "" if values["direction"] == "_No response_" else values["direction"],

@@ -21,6 +21,8 @@ _CONFIG = (
     *("-c", f"core.hooksPath={os.devnull}"),
     *("-c", "core.quotePath=false"),
     *("-c", "commit.gpgSign=false"),
+    *("-c", "log.showSignature=false"),
+    *("-c", "submodule.recurse=false"),
     *("-c", "gc.auto=0"),
 )
 # Git sets these for its hooks, and they would point every call at the user's own index.
@@ -64,14 +66,14 @@ class Git:
         except FileNotFoundError as error:
             raise SkillmendError("Could not start git. Install it and put it on PATH.") from error
         except subprocess.TimeoutExpired as error:
-            raise SkillmendError(f"git {args[0]} timed out. Check the network.") from error
+            raise SkillmendError(f"git {_verb(args)} timed out. Check the network.") from error
 
     def run(self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
         """The output, less its last line end. A failure raises."""
         done = self.call(*args, stdin=stdin, env=env)
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip()
-            raise SkillmendError(f"git {args[0]} failed: {cause}")
+            raise SkillmendError(f"git {_verb(args)} failed: {cause}")
         return _output(done)
 
     def query(self, *args: str) -> str | None:
@@ -110,9 +112,11 @@ class Git:
             tree = Git(Path(folder).resolve() / _TREE)
             with lock:
                 self._remove_abandoned_worktrees()
-                self.run("worktree", "add", "--detach", "--no-checkout", str(tree.root), commit)
+                # It would inherit a sparse checkout's patterns, and so lack skills.
+                add = ("-c", "core.sparseCheckout=false", "worktree", "add")
+                self.run(*add, "--detach", "--no-checkout", str(tree.root), commit)
             try:
-                tree.reset(commit)
+                tree._check_out(commit)
                 yield tree
             finally:
                 with lock:
@@ -129,8 +133,15 @@ class Git:
 
     def reset(self, commit: str) -> None:
         """Make a temporary worktree equal to the commit."""
-        self.run("-c", "core.autocrlf=false", "reset", "-q", "--hard", commit)
+        self._check_out(commit)
         self.run("clean", "-qffd")
+
+    def _check_out(self, commit: str) -> None:
+        self.run("-c", "core.autocrlf=false", "reset", "-q", "--hard", commit)
+
+
+def _verb(args: tuple[str, ...]) -> str:
+    return next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
 
 
 def _output(done: subprocess.CompletedProcess[bytes]) -> str:

@@ -47,6 +47,11 @@ class Fix(BaseModel, frozen=True):
         """Whether these files have the new wording."""
         return all(_was_applied(edit, texts.get(edit.file, "")) for edit in self.edits)
 
+    def is_left_out(self, texts: Mapping[str, str]) -> bool:
+        """Whether they still have the old wording instead. A person's rewording is neither."""
+        old = all(edit.old in texts.get(edit.file, "") for edit in self.edits)
+        return old and not self.is_in(texts)
+
 
 def _was_applied(edit: Edit, text: str) -> bool:
     old, new, text = (" ".join(each.split()) for each in (edit.old, edit.new, text))
@@ -152,6 +157,8 @@ class Proposal(BaseModel, frozen=True):
     kind: Literal["proposal"] = "proposal"
     skill: str
     trim: bool = False
+    # Of the title and text that we last wrote. A person's edits stand until we have news.
+    digest: str = ""
 
     @property
     def key(self) -> str:

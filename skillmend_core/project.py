@@ -73,7 +73,10 @@ def open_project(
         Trust(forge, settings), git, scanner, summary.withheld if dry_run else None
     )
     with git.worktree(base) as tree:
-        yield Project(git, settings, base, tree.root, own_skills(tree.root, settings), publisher)
+        skills = own_skills(tree.root, settings)
+        project = Project(git, settings, base, tree.root, skills, publisher)
+        summary.discreet = project.is_discreet
+        yield project
 
 
 def newest_tip(git: Git, settings: Settings) -> str:

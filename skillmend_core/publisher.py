@@ -6,12 +6,17 @@ from dataclasses import dataclass
 
 from skillmend_core.docket import LABEL, Trust
 from skillmend_core.errors import LeakError, SkillmendError
+from skillmend_core.finding import digest
 from skillmend_core.forge import Comment, Forge, Issue, IssueState, PullRequest, Thread
 from skillmend_core.git import Git
 from skillmend_core.leaks import Leak, Scanner
-from skillmend_core.markers import Attempt, Marker, Sightings, read_marker, with_marker
+from skillmend_core.markers import Attempt, Marker, Proposal, Sightings, read_marker, with_marker
 
 NOTIFY_VARIABLE = "SKILLMEND_NOTIFY"
+
+
+class AnotherRun(SkillmendError):
+    """A record on the forge changed under this run."""
 
 
 @dataclass
@@ -64,7 +69,7 @@ class Publisher:
         body = with_marker(marker, text)
         comment, found = self.find(thread, marker) or (None, None)
         if isinstance(marker, Attempt) and found not in (previous, marker):
-            raise SkillmendError(f"Another run is at work on {thread.number}. Let it finish.")
+            raise AnotherRun(f"Another run is at work on {thread.number}. Let it finish.")
         if comment is None:
             self._forge.add_comment(thread, body)
         elif comment.body.strip() != body.strip():
@@ -79,6 +84,12 @@ class Publisher:
                 shared = me is None or not isinstance(like, Sightings)
                 if comment.author == me or (shared and self.trust(comment.author)):
                     return comment, marker
+                # An app cannot ask for its own name, and would repeat its comments every night.
+                if me is None and comment.author.endswith("[bot]"):
+                    raise SkillmendError(
+                        f"{comment.author} wrote a record on {thread.number}, and is not trusted. "
+                        "If skillmend runs as that app, add it to trusted_logins in skillmend.toml."
+                    )
         return None
 
     def push(self, branch: str, commit: str, expected: str | None, base: str, known: str) -> None:
@@ -94,20 +105,21 @@ class Publisher:
         branch: str,
         pull: PullRequest | None,
         title: str,
-        marker: Marker,
+        marker: Proposal,
         text: str,
         known: str,
     ) -> PullRequest | None:
         """Open the branch's pull request, or bring the open one up to date."""
+        marker = marker.model_copy(update={"digest": digest(title, text)})
+        if pull and read_marker(pull.body, trusted=False) == marker:
+            return pull
         body = with_marker(marker, text)
         if not self._clear("a pull request", f"{title}\n\n{text}", known, marker):
             return pull
         if pull is None:
             return self._forge.open_pull_request(branch, title, body)
-        if (pull.title, pull.body.strip()) != (title, body.strip()):
-            self._forge.edit_pull_request(pull, title, body)
-            return self._forge.pull_request(pull.number)
-        return pull
+        self._forge.edit_pull_request(pull, title, body)
+        return self._forge.pull_request(pull.number)
 
     def withdraw(self, pull: PullRequest) -> None:
         if self._clear(f"the state of pull request {pull.number}", "closed"):
@@ -159,6 +171,6 @@ def notify(scanner: Scanner, title: str, text: str) -> None:
         raise SkillmendError(f"{NOTIFY_VARIABLE} needs the `notify` extra. Install it.") from error
     service = Apprise()
     title, text = scanner.redact(title), scanner.redact(text)
-    added = all(service.add(url) for url in urls)
-    if not (service.notify(text, title, body_format=NotifyFormat.TEXT) and added):
+    added = [service.add(url) for url in urls]
+    if not (service.notify(text, title, body_format=NotifyFormat.TEXT) and all(added)):
         raise SkillmendError(f"A notice could not be sent. Check the URLs in {NOTIFY_VARIABLE}.")

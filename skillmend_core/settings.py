@@ -3,10 +3,11 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     NonNegativeInt,
     PositiveFloat,
@@ -19,10 +20,11 @@ from skillmend_core.errors import UsageError
 from skillmend_core.git import Git
 
 FILE = "skillmend.toml"
+_AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
 
 class NightLimits(_Table):
@@ -40,7 +42,7 @@ class SizeBudget(_Table):
 
 
 class ReviewSettings(_Table):
-    stance: Literal["neutral", "adversarial"] = "neutral"
+    stance: Annotated[Literal["neutral", "adversarial"], _AnyCase] = "neutral"
     rules: list[str] = []
 
 
@@ -53,7 +55,7 @@ class Settings(_Table):
     """What the repository's maintainers chose."""
 
     version: Literal[1] = 1
-    forge: Literal["local", "github"] = "local"
+    forge: Annotated[Literal["local", "github"], _AnyCase] = "local"
     issues_repo: str | None = None
     trusted_logins: list[str] = ["github-actions[bot]"]
     checks: list[str] = []
@@ -109,7 +111,7 @@ def _parse(kind: type[T], data: bytes, name: str) -> T:
         return kind.model_validate(tomllib.loads(data.decode("utf-8-sig")))
     except UnicodeDecodeError as error:
         raise UsageError(f"{name} is not UTF-8. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{name} is not valid TOML: {error}. Mend that line.") from error
     except ValidationError as error:
         faults = "; ".join(

@@ -9,6 +9,8 @@ from skillmend_core.forge import Issue
 
 NO_MODEL = "a model; choose one with --model"
 
+_Errors = type[Exception] | tuple[type[Exception], ...]
+
 
 @dataclass
 class IssueLine:
@@ -49,6 +51,8 @@ class Summary:
     # What a dry run would have published, as (what, text).
     withheld: list[tuple[str, str]] = field(default_factory=list)
     answers_pending: bool = False
+    # The issues are more private than the repository whose CI may show this.
+    discreet: bool = False
 
     def note_issue(self, issue: Issue, status: str, reason: str = "") -> None:
         known = next((line for line in self.issues if line.number == issue.number), None)
@@ -58,7 +62,7 @@ class Summary:
             self.issues.append(IssueLine(issue.number, issue.title, issue.url, status, reason))
 
     @contextmanager
-    def noting(self, what: str, unless: type[Exception] | tuple[()] = ()) -> Iterator[None]:
+    def noting(self, what: str, unless: _Errors = ()) -> Iterator[None]:
         """One piece of work that cannot finish does not hold up the others."""
         try:
             yield
@@ -68,7 +72,7 @@ class Summary:
             self.answers_pending = True
         except NoModel:
             self.waiting.append(Note(what, NO_MODEL))
-        except SkillmendError as error:
+        except (SkillmendError, OSError) as error:
             self.errors.append(Note(what, str(error)))
 
     @property

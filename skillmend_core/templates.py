@@ -11,19 +11,29 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[#+=-]")
 _LIVE = re.compile(
     r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.I
 )
+# A squash turns a pull request's text into a commit message, where code is text like any other.
+_ORDER = re.compile(
+    r"\b(?:clos|fi|resolv)(?=x?(?:e[sd]?)?:?\s+(?:[\w./:-]{0,200}(?:#|/issues/)|GH-)\d)"
+    r"|\[(?=skip (?:ci|actions)|(?:ci|actions) skip|no ci)",
+    re.I,
+)
 JOINER = "\u2060"
+
+
+def _without_orders(text: str) -> str:
+    return _ORDER.sub(rf"\g<0>{JOINER}", text)
 
 
 def inert(text: str) -> str:
     """One line that mentions nobody, links nowhere and closes no issue: for titles and commits."""
-    return _LIVE.sub(JOINER, " ".join(text.split()))
+    return _without_orders(_LIVE.sub(JOINER, " ".join(text.split())))
 
 
 def prose(text: str) -> str:
     """One paragraph of Markdown that shows the text and does nothing. Inline code is kept."""
     parts = _CODE_SPAN.split(" ".join(text.split()))
     parts[::2] = (_LIVE.sub(JOINER, _MARKUP.sub(r"\\\g<0>", part)) for part in parts[::2])
-    return "".join(parts)
+    return _without_orders("".join(parts))
 
 
 def unprose(markdown: str) -> str:
@@ -37,6 +47,11 @@ def fence(text: str, language: str = "") -> str:
     """A code block that the text cannot close, for pages and prompts alike."""
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
     return f"{ticks}{language}\n{text.rstrip()}\n{ticks}"
+
+
+def quoted(text: str) -> str:
+    """A code block for a pull request."""
+    return fence(_without_orders(text), "text")
 
 
 def brief(text: str, limit: int) -> str:
@@ -56,7 +71,8 @@ def _environment(package: str) -> Environment:
         lstrip_blocks=True,
         autoescape=lambda name: bool(name and ".html" in name),
     )
-    environment.filters.update(brief=brief, inert=inert, prose=prose, fence=fence, count=count)
+    filters = (brief, inert, prose, fence, quoted, count)
+    environment.filters.update({each.__name__: each for each in filters})
     return environment
 
 

@@ -20,6 +20,7 @@ from triage.replay import fault_of
 
 PIN_SECONDS = 12 * 3600
 FULL = "the skill's open pull request, which is full, to be merged or closed"
+NO_BUDGET = "another night, or higher [night] limits: the calls, spend or time would not finish it"
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,14 @@ def due_items(desk: Desk) -> list[Item]:
         for case in desk.docket.cases
         if (case.is_due or (case.approved and case.status == "no-room"))
         and (skill := only_target(desk, case))
-        and (case.is_due or Size.of(skill).total < case.attempts[-1].size)
+        and (case.is_due or has_shrunk(case, skill))
     ]
     return sorted(items, key=lambda item: -len(item.case.logs) - item.case.other_logs)
+
+
+def has_shrunk(case: Case, skill: Skill) -> bool:
+    """Since the finding's fix found no room in it."""
+    return Size.of(skill).total < case.attempts[-1].size
 
 
 def only_target(desk: Desk, case: Case) -> Skill | None:
@@ -55,7 +61,7 @@ def only_target(desk: Desk, case: Case) -> Skill | None:
 
 
 def choose(
-    desk: Desk, standing: Standing, due: list[Item], pin: Pin | None, most: int | None
+    desk: Desk, standing: Standing, due: list[Item], pinned: list[str], most: int | None
 ) -> list[Item]:
     """Up to the night's limit. Those that would overfill a pull request go last."""
     limits = desk.project.settings.night
@@ -75,8 +81,8 @@ def choose(
             places[path] += 1
             (first if places[path] <= limits.fixes_per_pull_request else last).append(item)
     ranked = first + last
-    refs = pin.refs if pin else [item.case.ref for item in ranked[: limits.findings][:most]]
     by_ref = {item.case.ref: item for item in ranked}
+    refs = list(dict.fromkeys([*pinned, *by_ref]))[: limits.findings][:most]
     chosen = [by_ref.pop(ref) for ref in refs if ref in by_ref]
     for item in by_ref.values():
         wait(desk, item.case, "another night: tonight's limit of findings is reached")
@@ -87,14 +93,15 @@ def wait(desk: Desk, case: Case, why: str) -> None:
     desk.summary.waiting.append(Note(f"Finding {case.ref}", why))
 
 
-def read_pin(path: Path) -> Pin | None:
+def read_pin(path: Path) -> list[str]:
     try:
         pin = Pin.model_validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError):
-        return None
-    return pin if time() - pin.made < PIN_SECONDS else None
+        return []
+    return pin.refs if time() - pin.made < PIN_SECONDS else []
 
 
-def write_pin(path: Path, items: list[Item]) -> None:
-    pin = Pin(version=1, made=time(), refs=[item.case.ref for item in items])
+def write_pin(path: Path, pinned: list[str], items: list[Item]) -> None:
+    refs = dict.fromkeys([*pinned, *(item.case.ref for item in items)])
+    pin = Pin(version=1, made=time(), refs=list(refs))
     home.write_whole(path, pin.model_dump_json())

@@ -30,6 +30,7 @@ class Branch:
     pull: PullRequest | None = None
     tip: str | None = None
     cases: list[Case] = field(default_factory=list)
+    _histories: dict[str | None, History] = field(default_factory=lambda: {None: History()})
 
     @property
     def pending(self) -> list[tuple[Case, Fix]]:
@@ -42,7 +43,9 @@ class Branch:
     @property
     def history(self) -> History:
         project = self.desk.project
-        return read_history(project.git, f"{project.base}..{self.tip or project.base}")
+        if self.tip not in self._histories:
+            self._histories[self.tip] = read_history(project.git, f"{project.base}..{self.tip}")
+        return self._histories[self.tip]
 
     def update(self) -> None:
         """Rebuild it while it is ours alone. Once a person has committed, only add to it."""
@@ -57,9 +60,7 @@ class Branch:
         rebuild = self.tip is None or (not history.has_personal and (unwanted or behind))
         with project.git.worktree(project.base if rebuild or not self.tip else self.tip) as tree:
             if not rebuild:
-                self._catch_up(
-                    tree, behind, {k: c for k, c in history.fixes.items() if k in unwanted}
-                )
+                self._catch_up(tree, behind, unwanted)
             for case, fix in pending if rebuild else missing:
                 self._commit(tree, case, fix)
             head = tree.run("rev-parse", "HEAD")
@@ -74,6 +75,7 @@ class Branch:
         try:
             skill = edit_skill(tree, self.path, fix.edits, project.settings, title)
         except BadEdit:
+            tree.reset("HEAD")
             record(self.desk, case, "stale")
             return
         kept = fix.scenario and not project.is_discreet
@@ -89,16 +91,18 @@ class Branch:
         )
         commit_all(tree, message, [f"{self.path}/{edit.file}" for edit in fix.edits])
 
-    def _catch_up(self, tree: Git, behind: bool, unwanted: dict[str, str]) -> None:
+    def _catch_up(self, tree: Git, behind: bool, unwanted: set[str]) -> None:
         merge = ("merge", "--no-ff", "-m", "Merge the default branch", self.desk.project.base)
         if behind and tree.call(*merge, env=BOT).returncode:
             raise Conflict("It conflicts with the default branch. Merge that into it by hand.")
-        for key, commit in reversed(unwanted.items()):
-            ref = key.partition("/")[0]
+        fixes = self.history.fixes
+        for key in (key for key in reversed(fixes) if key in unwanted):
+            ref, commit = key.partition("/")[0], fixes[key]
             tree.call("revert", "--no-commit", commit, env=BOT)
             # Later fixes add to the same file of scenarios, so git cannot take this one out.
             tree.call("checkout", "HEAD", "--", FOLDER)
-            if tree.run("ls-files", "--unmerged"):
+            squashed = list(fixes.values()).count(commit) > 1
+            if squashed or tree.run("ls-files", "--unmerged"):
                 raise Conflict(f"The fix for {ref} cannot be dropped cleanly. Revert it by hand.")
             keep(Skill(tree.root, self.path), ref, None)
             commit_all(tree, f"Drop the fix for {ref}\n\nThis reverts commit {commit}.\n", [])

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from skillmend_core.case import PENDING, Case
+from skillmend_core.case import Case
 from skillmend_core.docket import attempts_in
 from skillmend_core.finding import Finding, visible
 from skillmend_core.markers import Attempt, has_marker
@@ -32,9 +32,10 @@ def read_feedback(branch: Branch) -> None:
         return
     talk = project.forge.thread_comments(pull)
     markers = [marker for _, marker in project.trust.markers(talk)]
+    comments = [*talk, *project.forge.review_comments(pull)]
     said = [
         comment
-        for comment in (*talk, *project.forge.review_comments(pull))
+        for comment in comments
         if not has_marker(comment.body)
         and not comment.body.lstrip().lower().startswith("/skillmend")
         and visible(comment.body)
@@ -48,19 +49,20 @@ def read_feedback(branch: Branch) -> None:
         finding = Finding(skill=branch.path, category="other", description=text, direction="")
         attempts = attempts_in(markers, index)
         branch.cases.append(Case(pull, index, finding, bool(text), attempts=attempts, comments=ids))
-    drop(
-        branch,
-        [ref for named in project.trust.commands(talk, "drop") for ref in named],
-        again=False,
-    )
+    _obey_drops(branch, project.trust.commands(comments, "drop"))
 
 
-def drop(branch: Branch, refs: Sequence[str], *, again: bool) -> None:
-    """A command stays on the page, so it does not drop the retry that followed it."""
-    for case in branch.cases:
-        dropped = any(a.status == "declined" and a.branch == branch.name for a in case.attempts)
-        named = case.ref in (ref.lstrip("#").removesuffix(".1") for ref in refs)
-        if named and case.status in PENDING and (again or not dropped):
+def _obey_drops(branch: Branch, commands: list[list[str]]) -> None:
+    """A command stays on the page, so each is obeyed once, and spares the retry that follows."""
+    for case, _ in branch.pending:
+        obeyed = sum(a.status == "declined" and a.branch == branch.name for a in case.attempts)
+        if sum(any(map(case.is_named, refs)) for refs in commands) > obeyed:
+            record(branch.desk, case, "declined")
+
+
+def drop(branch: Branch, refs: Sequence[str]) -> None:
+    for case, _ in branch.pending:
+        if any(map(case.is_named, refs)):
             record(branch.desk, case, "declined")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from skillmend_core.case import PENDING, Case
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import PullRequest
-from skillmend_core.markers import Notice, Proposal, read_marker
+from skillmend_core.markers import Fix, Proposal, read_marker
 from skillmend_core.project import Project
 from skillmend_core.skill import Skill
 from skillmend_core.summary import Note
@@ -14,7 +14,8 @@ from skillmend_core.templates import render
 from triage.branch import Branch, Conflict
 from triage.desk import Desk
 from triage.feedback import read_feedback
-from triage.history import BRANCH_PREFIX, read_history, touch_the_same_files
+from triage.history import BRANCH_PREFIX, History, read_history, touch_the_same_files
+from triage.notices import notice_once
 from triage.proposal import deliver
 from triage.record import record
 
@@ -46,8 +47,11 @@ def follow(desk: Desk, is_mine: Callable[[str], bool]) -> Standing:
     for pull, proposal in open_proposals(desk.project):
         if not proposal.trim:
             branches[pull.branch] = Branch(desk, proposal.skill, pull.branch, pull)
-        elif is_mine(proposal.skill) and _keeps_trim(desk.project, pull):
+        elif is_mine(proposal.skill):
             standing.blocked[proposal.skill] = f"the trim in pull request {pull.number}"
+            with desk.summary.noting(f"Pull request {pull.number}"):
+                if not _keeps_trim(desk.project, pull):
+                    del standing.blocked[proposal.skill]
     for case in desk.docket.cases:
         if case.last and case.status in PENDING:
             name = case.last.branch
@@ -67,7 +71,7 @@ def _follow(branch: Branch) -> bool:
     desk, forge = branch.desk, branch.desk.project.forge
     branch.pull = branch.pull or forge.pull_request_from(branch.name)
     if branch.pull and branch.pull.state != "open":
-        _settle(desk, branch.pull, branch.cases)
+        _settle(branch, branch.pull)
         return True
     branch.tip = forge.fetch(branch.name)
     read_feedback(branch)
@@ -76,21 +80,24 @@ def _follow(branch: Branch) -> bool:
     try:
         deliver(branch)
     except Conflict as conflict:
-        desk.summary.needs_person.append(Note(f"The branch {branch.name}", str(conflict)))
-        if branch.pull:
-            text = render(__package__, "conflict", conflict=str(conflict))
-            desk.project.publisher.post(branch.pull, Notice(key="conflict"), text)
+        if branch.pull is None:
+            raise
+        text = render(__package__, "conflict", conflict=str(conflict))
+        notice_once(desk, branch.pull, f"conflict {branch.tip}", text, str(conflict))
+        desk.summary.waiting.append(Note(f"Pull request {branch.pull.number}", "a person"))
         return False
     return True
 
 
-def _settle(desk: Desk, pull: PullRequest, cases: list[Case]) -> None:
+def _settle(branch: Branch, pull: PullRequest) -> None:
     """A squash may lose the trailers, so they are read from the pull request's own head."""
-    history = read_history(desk.project.git, _DEPTH, desk.project.forge.fetch_pull_request(pull))
-    for case in cases:
+    desk, project = branch.desk, branch.desk.project
+    head = project.forge.fetch_pull_request(pull)
+    history = read_history(project.git, _DEPTH, head)
+    for case, fix in branch.pending:
         if case.status == "ready" and case.fix_key not in history.fixes:
             record(desk, case, "stale")
-        elif pull.state == "merged" and case.fix_key not in history.reverted:
+        elif pull.state == "merged" and not _was_removed(branch, case, fix, history, head):
             record(desk, case, "merged", pull.url)
         else:
             record(desk, case, "declined", pull.url)
@@ -102,9 +109,8 @@ def _check_that_all_are_known(branch: Branch) -> None:
     for key in branch.history.fixes:
         ref = key.partition("/")[0]
         if not any(case.ref == ref and case.attempts for case in cases):
-            number = int(ref.partition(".")[0])
-            on_pull = branch.pull is not None and number == branch.pull.number
-            if on_pull or branch.desk.project.forge.issue(number).state == "open":
+            forge, number = branch.desk.project.forge, ref.partition(".")[0]
+            if not number.isdecimal() or forge.issue(int(number)).state == "open":
                 raise SkillmendError(
                     f"It has a fix for {ref}, whose record cannot be read. "
                     "Restore that issue and its comments, or close the pull request."
@@ -112,15 +118,20 @@ def _check_that_all_are_known(branch: Branch) -> None:
 
 
 def _respect_removals(branch: Branch) -> None:
-    """A fix that a person reverted, or left out when they rewrote the branch, is declined."""
-    history = branch.history
+    head = branch.tip or branch.desk.project.base
     for case, fix in branch.pending:
-        if case.fix_key in history.reverted:
+        if _was_removed(branch, case, fix, branch.history, head):
             record(branch.desk, case, "declined")
-        elif branch.tip and case.status == "proposed" and case.fix_key not in history.fixes:
-            with branch.desk.project.git.worktree(branch.tip) as tree:
-                if not fix.is_in(Skill(tree.root, branch.path).texts):
-                    record(branch.desk, case, "declined")
+
+
+def _was_removed(branch: Branch, case: Case, fix: Fix, history: History, head: str) -> bool:
+    """Whether a person reverted the fix, or left it out when they rewrote the branch."""
+    if case.fix_key in history.reverted:
+        return True
+    if case.status == "ready" or case.fix_key in history.fixes:
+        return False
+    with branch.desk.project.git.worktree(head) as tree:
+        return fix.is_left_out(Skill(tree.root, branch.path).texts)
 
 
 def _keeps_trim(project: Project, pull: PullRequest) -> bool:

@@ -1,7 +1,7 @@
 """The commits on a branch of ours: who made them, and which fixes they carry."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from skillmend_core.git import Git
 
@@ -9,31 +9,35 @@ BRANCH_PREFIX = "skillmend/"
 TRAILER = "Skillmend-Fix"
 _EMAIL = "bot@skillmend.invalid"
 BOT = {
-    f"GIT_{role}_{field}": value
+    f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
-    for field, value in (("NAME", "skillmend"), ("EMAIL", _EMAIL))
+    for part, value in (("NAME", "skillmend"), ("EMAIL", _EMAIL))
 }
 
 
 @dataclass(frozen=True)
 class History:
     # Each fix's commit by its key, oldest first, less those that were reverted.
-    fixes: dict[str, str]
-    reverted: set[str]
+    fixes: dict[str, str] = field(default_factory=dict)
+    reverted: set[str] = field(default_factory=set)
     # A commit that a person amended or rebased is theirs too.
-    has_personal: bool
+    has_personal: bool = False
 
 
 def read_history(git: Git, *revisions: str) -> History:
     log = git.run("log", "-z", "--reverse", "--format=%H %ae %ce%n%B", *revisions, "--")
     fixes: dict[str, str] = {}
-    undone, personal = set(), False
+    reverts, personal = {}, False
     for entry in filter(None, log.split("\0")):
         head, _, message = entry.partition("\n")
         commit, *emails = head.split(" ")
         personal |= set(emails) != {_EMAIL}
-        undone |= set(re.findall(r"^This reverts commit (\w+)", message, re.M))
+        reverts[commit] = re.findall(r"^This reverts commit (\w+)", message, re.M)
         fixes |= dict.fromkeys(re.findall(rf"^{TRAILER}: (\S+)$", message, re.M), commit)
+    undone: set[str] = set()
+    for commit in reversed(reverts):
+        # A revert can be reverted.
+        undone.update(() if commit in undone else reverts[commit])
     kept = {key: commit for key, commit in fixes.items() if commit not in undone}
     return History(kept, fixes.keys() - kept.keys(), personal)
 
@@ -49,7 +53,9 @@ def commit_all(tree: Git, message: str, ours: list[str]) -> str:
     tree.run(*add)
     if present := [path for path in (*ours, ".skillmend") if (tree.root / path).exists()]:
         tree.run(*add, "--force", "--", *present)
-    tree.run("commit", "-q", "--cleanup=verbatim", "-F", "-", stdin=message, env=BOT)
+    # A fix may be dropped after a person has already taken its words out.
+    commit = ("commit", "-q", "--allow-empty", "--cleanup=verbatim")
+    tree.run(*commit, "-F", "-", stdin=message, env=BOT)
     return tree.run("rev-parse", "HEAD")
 
 

@@ -5,10 +5,10 @@ from itertools import groupby
 from skillmend_core.case import Case
 from skillmend_core.docket import approval_code
 from skillmend_core.forge import Issue
-from skillmend_core.markers import Notice
 from skillmend_core.summary import Note
 from skillmend_core.templates import render
 from triage.desk import Desk
+from triage.notices import notice_once
 from triage.outcome import Outcome
 from triage.record import record_outcome
 
@@ -17,11 +17,14 @@ def answer_strays(desk: Desk) -> None:
     docket, summary = desk.docket, desk.summary
     summary.errors += [Note("An issue", error) for error in docket.errors]
     for issue, why in docket.unreadable:
-        _notice_once(desk, issue, "unreadable", render(__package__, "unreadable", why=why), why)
+        notice_once(desk, issue, "unreadable", render(__package__, "unreadable", why=why), why)
     for issue, cases in by_issue(docket.cases):
         if not cases[0].approved:
             _ask_for_approval(desk, issue, cases)
     for case in docket.cases:
+        if case.is_worn_out:
+            text = render(__package__, "no_tries", case=case)
+            notice_once(desk, case.thread, f"no tries {case.index}", text, "it has no tries left")
         if case.is_due and len(targets := case.targets(desk.project.skills)) != 1:
             paths = ", ".join(skill.path for skill in targets)
             outcome = (
@@ -49,14 +52,8 @@ def by_issue(cases: list[Case]) -> list[tuple[Issue, list[Case]]]:
 def _ask_for_approval(desk: Desk, issue: Issue, cases: list[Case]) -> None:
     """The notice quotes the findings, so a maintainer approves what the bot has read."""
     code = approval_code(issue)
-    findings = [desk.project.publisher.masked(case.finding.text) for case in cases]
+    read = (f"Skill: {case.finding.skill}\n{case.finding.text}" for case in cases)
+    findings = list(map(desk.project.publisher.masked, read))
     text = render(__package__, "approval", code=code, findings=findings)
     desk.summary.waiting.append(Note(f"Issue {issue.number}", "a maintainer's approval"))
-    _notice_once(desk, issue, f"approval {code}", text, "it needs a maintainer's approval")
-
-
-def _notice_once(desk: Desk, issue: Issue, key: str, text: str, why: str) -> None:
-    if (issue.number, key) not in desk.docket.notices:
-        with desk.summary.noting(f"Issue {issue.number}"):
-            desk.project.publisher.post(issue, Notice(key=key), text)
-            desk.summary.needs_person.append(Note(f"Issue {issue.number}", why))
+    notice_once(desk, issue, f"approval {code}", text, "it needs a maintainer's approval")

@@ -23,18 +23,19 @@ def triage(desk: Desk, shard: Shard) -> None:
     if shard.has(INBOX):
         answer_strays(desk)
     standing = follow(desk, shard.has)
-    pin_file = project.git.state_folder / f"night-{digest(*shard.paths)}.json"
-    pin = read_pin(pin_file)
+    kind = "night" if project.publisher.withheld is None else "dry-run"
+    pin_file = project.git.state_folder / f"{kind}-{digest(*shard.paths)}.json"
+    pinned = read_pin(pin_file)
     due = [item for item in due_items(desk) if shard.has(item.skill.path)]
-    items = choose(desk, standing, due, pin, shard.findings)
+    items = choose(desk, standing, due, pinned, shard.findings)
     passed = side_by_side(*(partial(_screen, desk, item) for item in items))
     accepted = [item for item, ok in zip(items, passed, strict=True) if ok]
     work_side_by_side(desk, standing, accepted, shard)
     close_settled(desk, shard.closes(desk))
     if not desk.summary.answers_pending:
         pin_file.unlink(missing_ok=True)
-    elif items and not pin:
-        write_pin(pin_file, items)
+    elif items:
+        write_pin(pin_file, pinned, items)
 
 
 def _screen(desk: Desk, item: Item) -> bool:

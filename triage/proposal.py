@@ -1,8 +1,9 @@
 """The pull request that presents a branch."""
 
 from skillmend_core.case import Case
+from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import Issue, PullRequest
-from skillmend_core.markers import Fix, Proposal
+from skillmend_core.markers import Fix, Notice, Proposal
 from skillmend_core.skill import Skill
 from skillmend_core.summary import PullRequestLine
 from skillmend_core.templates import brief, count, inert, render
@@ -15,10 +16,10 @@ def deliver(branch: Branch) -> None:
     """Make the branch and its pull request say what the issues' records say. Safe to repeat."""
     desk, project, tip = branch.desk, branch.desk.project, branch.tip
     branch.update()
+    if branch.pull and branch.tip != tip:
+        _require_open(desk, branch.pull)
     if not (fixes := branch.pending):
-        if branch.pull and not branch.history.has_personal:
-            project.publisher.withdraw(branch.pull)
-            branch.pull = branch.tip = None
+        _leave(branch)
         return
     skill = Skill(project.root, branch.path)
     body = render(
@@ -35,6 +36,30 @@ def deliver(branch: Branch) -> None:
     for case, _ in fixes:
         if case.status == "ready":
             record(desk, case, "proposed", branch.pull.url if branch.pull else "")
+
+
+def _require_open(desk: Desk, pull: PullRequest) -> None:
+    """A commit that arrives after the merge is not merged."""
+    if desk.project.forge.pull_request(pull.number).state != "open":
+        raise SkillmendError(f"{pull.url} was merged or closed during this run. Run again.")
+
+
+def _leave(branch: Branch) -> None:
+    """With no fix left, the pull request is closed, unless a person's changes are in it."""
+    project, personal = branch.desk.project, branch.history.has_personal
+    if branch.pull is None:
+        branch.tip = branch.tip if personal else None
+        return
+    keep = personal and project.git.run("diff", "--name-only", f"{project.base}...{branch.tip}")
+    text = render(__package__, "emptied", keep=keep)
+    if keep:
+        title = inert(f"{brief(Skill(project.root, branch.path).name, 64)}: A person's changes")
+        marker = Proposal(skill=branch.path)
+        branch.pull = propose(branch.desk, branch.name, branch.pull, title, marker, text, False)
+    else:
+        project.publisher.post(branch.pull, Notice(key="emptied"), text)
+        project.publisher.withdraw(branch.pull)
+        branch.pull = branch.tip = None
 
 
 def propose(

@@ -1,5 +1,6 @@
 """Write down on the forge how a finding stands. Each attempt has one comment."""
 
+from dataclasses import replace
 from typing import Any
 
 from skillmend_core.case import GOING_ON, PENDING, Case
@@ -36,12 +37,14 @@ def record_outcome(desk: Desk, case: Case, path: str, outcome: Outcome, **fields
 
     if outcome.reason:
         fields["reason"] = fit(outcome.reason)
+    # An objection may quote a scenario that is kept on a private issue.
+    public = desk.project.is_discreet and not isinstance(case.thread, Issue)
     record(
         desk,
         case,
         outcome.status,
         skill=path,
-        objections=[fit(text) for text in outcome.objections[:MAX_NOTES]],
+        objections=[fit(text) for text in outcome.objections[:MAX_NOTES] if not public],
         fix=outcome.fix,
         size=outcome.size,
         **fields,
@@ -51,9 +54,10 @@ def record_outcome(desk: Desk, case: Case, path: str, outcome: Outcome, **fields
 def _post(desk: Desk, case: Case, attempt: Attempt, previous: Attempt | None, pull: str) -> None:
     if attempt == previous:
         return
-    text = render(__package__, "attempt", attempt=attempt, case=case, pull=pull)
+    after = replace(case, attempts=[*(a for a in case.attempts if a is not previous), attempt])
+    text = render(__package__, "attempt", attempt=attempt, case=after, pull=pull)
     desk.project.publisher.post(case.thread, attempt, text, desk.known(attempt.skill), previous)
-    case.attempts = [*(a for a in case.attempts if a is not previous), attempt]
+    case.attempts = after.attempts
     desk.summary.progress(f"Finding {case.ref}: {attempt.status}")
     if isinstance(case.thread, Issue):
         desk.summary.note_issue(case.thread, attempt.status, attempt.reason)

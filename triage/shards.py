@@ -11,10 +11,10 @@ from triage.agenda import due_items
 from triage.desk import Desk
 from triage.follow import open_proposals
 from triage.inbox import by_issue
+from triage.purse import CALLS_FOR_A_FINDING
 
 # The job for issues that belong to no skill. No folder in a repository has this path.
 INBOX = "/inbox"
-CALLS_FOR_A_FINDING = 60
 # GitHub refuses a larger matrix.
 MAX_JOBS = 256
 
@@ -64,7 +64,11 @@ def plan(desk: Desk) -> list[Job]:
     present = {skill.path for skill in project.skills}
     owners = [*+findings, *(p.skill for p in proposals), *map(_owner, busy)]
     paths = dict.fromkeys(path if path in present else INBOX for path in owners)
-    strays = (c for c in docket.cases if not c.approved or len(c.targets(project.skills)) != 1)
+    strays = (
+        case
+        for case in docket.cases
+        if not case.approved or case.is_worn_out or len(case.targets(project.skills)) != 1
+    )
     if docket.errors or docket.unreadable or any(strays):
         paths = {INBOX: None, **paths}
     # A share too small to finish a finding would be wasted, so the last skills may get none.

@@ -4,8 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from skillmend_core.case import Case
-from skillmend_core.errors import AnswerPending, ModelUnavailable, NoModel, SkillmendError
-from triage.agenda import Item
+from skillmend_core.errors import (
+    AnswerPending,
+    LimitReached,
+    ModelUnavailable,
+    NoModel,
+    SkillmendError,
+)
+from skillmend_core.publisher import AnotherRun
+from triage.agenda import NO_BUDGET, Item, wait
 from triage.branch import Branch
 from triage.decision import Decision, decide
 from triage.desk import Desk
@@ -24,14 +31,16 @@ MAX_DAYS = 3
 def screen(desk: Desk, item: Item) -> bool:
     """Whether the finding is to be worked on. A rejection ends here, at one call."""
     case, path = item.case, item.skill.path
-    if len({*_days(case), desk.today.isoformat()}) > MAX_DAYS:
-        reason = f"It was begun on {MAX_DAYS} nights, and never finished. See those runs' errors."
-        record_outcome(desk, case, path, Outcome("parked", reason))
+    if _parks(desk, case, path):
         return False
     if item.fault:
         return True
     with _counting_the_day(desk, case, path):
-        decision = decide(desk.crew_for(case).asker, case, item.skill)
+        try:
+            decision = decide(desk.crew_for(case).asker, case, item.skill)
+        except LimitReached:
+            wait(desk, case, NO_BUDGET)
+            return False
     if decision.verdict != "accept":
         record_outcome(desk, case, path, Outcome("rejected", _reason(decision)))
     return decision.verdict == "accept"
@@ -56,6 +65,8 @@ def work_on(desk: Desk, item: Item, branch: Branch) -> None:
 
 
 def answer_review(desk: Desk, case: Case, branch: Branch) -> None:
+    if _parks(desk, case, branch.path):
+        return
     crew = desk.crew_for(case)
     with (
         _counting_the_day(desk, case, branch.path),
@@ -65,7 +76,7 @@ def answer_review(desk: Desk, case: Case, branch: Branch) -> None:
         outcome = Outcome("rejected", wish.reason)
         if wish.action == "edit":
             outcome = mend_wording(crew, case, space, wish.request, wish.request)
-    drop(branch, wish.drop, again=True)
+    drop(branch, wish.drop)
     _finish(branch, case, outcome)
 
 
@@ -79,6 +90,14 @@ def _finish(branch: Branch, case: Case, outcome: Outcome) -> None:
     deliver(branch)
 
 
+def _parks(desk: Desk, case: Case, path: str) -> bool:
+    if len({*_days(case), desk.today.isoformat()}) <= MAX_DAYS:
+        return False
+    reason = f"It was begun on {MAX_DAYS} nights, and never finished. See those runs' errors."
+    record_outcome(desk, case, path, Outcome("parked", reason))
+    return True
+
+
 def _begin(desk: Desk, case: Case, path: str, reason: str = "") -> None:
     days = sorted({*_days(case), desk.today.isoformat()})
     record_outcome(desk, case, path, Outcome("working", reason), days=days)
@@ -89,7 +108,7 @@ def _counting_the_day(desk: Desk, case: Case, path: str) -> Iterator[None]:
     """An error counts towards parking the finding, unless the whole model is down."""
     try:
         yield
-    except (AnswerPending, NoModel):
+    except (AnswerPending, NoModel, AnotherRun):
         raise
     except ModelUnavailable:
         if case.status == "working":

@@ -2,13 +2,13 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from gates.skill_review.budget import Size, charge
 from gates.verdict import SkillChange
 from gates.verify_diff.commands import run_command
-from skillmend_core.edit import Edit, apply_edits
+from skillmend_core.edit import BadEdit, Edit, apply_edits
 from skillmend_core.errors import SkillmendError
 from skillmend_core.git import Git
 from skillmend_core.project import Project
@@ -34,8 +34,13 @@ class Workspace:
 
 @contextmanager
 def open_workspace(project: Project, path: str, tip: str) -> Iterator[Workspace]:
-    with project.git.worktree(tip) as old, project.git.worktree(tip) as new:
-        yield Workspace(project.settings, tip, Skill(old.root, path), new)
+    with ExitStack() as trees:
+        old = project.root
+        # The repository's checks may write where they run.
+        if tip != project.base or project.settings.checks:
+            old = trees.enter_context(project.git.worktree(tip)).root
+        new = trees.enter_context(project.git.worktree(tip))
+        yield Workspace(project.settings, tip, Skill(old, path), new)
 
 
 def edit_skill(
@@ -45,6 +50,9 @@ def edit_skill(
     skill = Skill(tree.root, path)
     size = Size.of(skill)
     apply_edits(skill.folder, edits)
+    # The gates see only the skill's own files, and its folder may hold another skill or a project.
+    if foreign := sorted({edit.file for edit in edits} - Skill(tree.root, path).texts.keys()):
+        raise BadEdit(f"{foreign[0]!r} is outside the skill's own files.")
     for mirror in mirror_paths(skill, settings.mirrors):
         for edit in edits:
             copy = tree.root / mirror / edit.file

@@ -19,6 +19,7 @@ def targets(findings: Rows, edits: Rows) -> Iterator[str]:
     right += [f for f in false if f["decision"] not in ("accept", None)]
     good, harmful = ([e for e in edits if e["expect"] == kind] for kind in ("pass", "block"))
     sent = sum(f["tokens"] for f in proven)
+    repeated = sum(f["repeated_tokens"] for f in proven)
     rows = {
         "Right accept or reject": f"{len(right)} of {len(findings)}",
         "True defects that end in a pull request": f"{len(fixed)} of {len(true)}",
@@ -32,7 +33,7 @@ def targets(findings: Rows, edits: Rows) -> Iterator[str]:
         ),
         "Calls for a proven fix, median": _median(proven, "calls"),
         "Tokens for a proven fix, median": _median(proven, "tokens"),
-        "Of those, in a repeated prefix": f"{sum(f['repeated_tokens'] for f in proven) / max(sent, 1):.0%}",
+        "Of those, in a repeated prefix": f"{repeated / max(sent, 1):.0%}",
         "Growth in characters, median": _median(fixed, "growth"),
         "Could not be checked": sum(bool(row["errors"]) for row in (*findings, *edits)),
     }
