@@ -1,5 +1,6 @@
 """The entry point and the one error boundary."""
 
+import signal
 import sys
 from importlib import import_module
 
@@ -26,6 +27,8 @@ VERBS = {
 
 
 def main() -> None:
+    # By default SIGTERM skips every `finally`, and so leaves worktrees and child processes.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         match sys.argv[1:]:
             case ["hook", name, *args] if name in HOOKS and "--help" not in args:
@@ -42,6 +45,9 @@ def main() -> None:
 def _dispatch(args: list[str]) -> None:
     import typer
 
+    from skillmend.unseen import tell_failures
+
+    tell_failures()
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,

@@ -13,9 +13,14 @@ def settings_file() -> Path:
     return _DIRS.user_config_path / "config.toml"
 
 
+def cache_root() -> Path:
+    """It may not exist."""
+    return _DIRS.user_cache_path
+
+
 def cache_folder(name: str) -> Path:
     """For what is safe to delete."""
-    return _private(_DIRS.user_cache_path, name)
+    return _private(cache_root(), name)
 
 
 def data_folder(name: str) -> Path:

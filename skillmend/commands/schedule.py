@@ -1,0 +1,101 @@
+"""`skillmend schedule`: a night on this machine, again and again."""
+
+import os
+import sys
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from filelock import Timeout
+from typer import Option
+
+from schedules.cron import NIGHTLY, Times, crontab_line
+from skillmend.hooks import SKILLMEND
+from skillmend.options import Json, ModelName, Repo
+from skillmend.output import print_json, progress, say
+from skillmend.runs import last_runs
+from skillmend.unattended import run_unattended, schedule_lock
+from skillmend_core.errors import SkillmendError, UsageError
+from skillmend_core.git import Git
+from skillmend_core.models.connect import open_model
+from skillmend_core.settings import load_user_settings
+
+# Cron sets little but HOME. These say where things are, and none is a secret.
+PLACES = (
+    *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "GH_CONFIG_DIR", "GITHUB_API_URL"),
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
+)
+TIMES_SHOWN = 5
+
+
+def command(
+    repo: Repo = Path(),
+    model: ModelName = None,
+    cron: Annotated[str, Option(help="When, as in a crontab.")] = NIGHTLY,
+    timezone: Annotated[str | None, Option(help="Such as Asia/Tokyo. By default, local.")] = None,
+    crontab: Annotated[bool, Option("--crontab", help="Print a crontab line, and end.")] = False,
+    once: Annotated[bool, Option("--once", help="Run one night now, and end.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the next times, and end.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Stay in the foreground, and do what `skillmend run` does every night."""
+    args = [f"--model={model}"] if model else []
+    if once and not (crontab or dry_run):
+        sys.exit(_night(repo.resolve(), args, as_json))
+    git, times = Git.open(repo), Times.parse(cron, timezone)
+    if open_model(model or load_user_settings().model).name == "handoff":
+        raise UsageError("Nobody answers `handoff` questions at night. Give another --model.")
+    if crontab and timezone:
+        raise UsageError("Cron keeps the machine's own time. Leave out --timezone.")
+    if crontab:
+        night = [*SKILLMEND, "schedule", "--once", f"--repo={git.root}", *args]
+        line = crontab_line(times, night, _variables())
+        _show({"crontab": line}, line, as_json)
+    elif dry_run:
+        coming = _coming(times, TIMES_SHOWN)
+        _show({"next": coming}, "\n".join(coming), as_json)
+    else:
+        _serve(git, times, args, as_json)
+
+
+def _serve(git: Git, times: Times, args: list[str], as_json: bool) -> None:
+    from schedules.service import serve
+
+    try:
+        # `doctor` holds the lock for an instant when it looks.
+        held = schedule_lock(git).acquire(timeout=1)
+    except Timeout:
+        raise UsageError(f"A schedule already runs for {git.root}. Stop that one first.") from None
+    with held:
+        progress(f"The next night is at {_coming(times, 1)[0]}. A missed one runs now.")
+        last = last_runs(git).get("schedule")
+        serve(times, lambda: _night(git.root, args, as_json), last.time if last else None)
+
+
+def _night(repository: Path, args: list[str], as_json: bool) -> int:
+    code, errors = run_unattended("schedule", repository, "run", *args)
+    for error in errors:
+        progress(f"skillmend: {error}")
+    text = f"{datetime.now():%F %R} The night {'failed' if code else 'is done'}."
+    _show({"exit_code": code, "errors": errors}, text, as_json)
+    return code if code in (0, UsageError.exit_code) else SkillmendError.exit_code
+
+
+def _show(result: object, text: str, as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        say(text)
+    sys.stdout.flush()
+
+
+def _coming(times: Times, number: int) -> list[str]:
+    moments = islice(times.after(datetime.now(UTC)), number)
+    return [moment.astimezone(times.zone).isoformat(timespec="minutes") for moment in moments]
+
+
+def _variables() -> dict[str, str]:
+    folders = (path for path in os.get_exec_path() if Path(path).is_absolute())
+    path = os.pathsep.join(dict.fromkeys(filter(os.path.isdir, folders)))
+    return {"PATH": path} | {name: os.environ[name] for name in PLACES if os.environ.get(name)}

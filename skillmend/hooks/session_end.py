@@ -1,0 +1,51 @@
+"""SessionEnd. The host cancels it after 1.5 s, so it only queues the log and starts a worker."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from skillmend.hooks import PYTHON
+from skillmend_core import home
+from skillmend_core.environment import INSIDE
+
+MAX_INPUT_BYTES = 1_000_000
+
+
+def main(args: list[str]) -> int:
+    """Always 0: the session is over, and nothing here is the host's trouble."""
+    with suppress(OSError, ValueError, RuntimeError):
+        if not os.environ.get(INSIDE) and (log := _log()):
+            name = sha256(os.fsencode(log)).hexdigest()[:16]
+            entry = json.dumps({"version": 1, "log": str(log)})
+            home.write_whole(queue_folder() / f"{name}-{os.getpid()}.json", entry)
+            _start_worker()
+    return 0
+
+
+def queue_folder() -> Path:
+    return home.data_folder("sessions")
+
+
+def _log() -> Path | None:
+    if sys.stdin is None or sys.stdin.isatty():
+        return None
+    match json.loads(sys.stdin.buffer.read(MAX_INPUT_BYTES)):
+        case {"transcript_path": str(path)} if Path(path).expanduser().is_file():
+            return Path(path).expanduser().resolve()
+    return None
+
+
+def _start_worker() -> None:
+    # The host waits for whoever holds its pipes, and ends the hook's process group.
+    subprocess.Popen(
+        [*PYTHON, "skillmend.hooks.worker"],
+        cwd=queue_folder(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
