@@ -1,6 +1,7 @@
 """The first half of a night: logs to findings in the outbox, and the outbox to the forge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,9 +13,12 @@ from reflector.findings.moments import Moment, moments_by_skill
 from reflector.findings.outbox import Draft, Outbox, read_draft
 from reflector.findings.ownership import Owners
 from reflector.findings.writer import write_findings
+from reflector.fixes.sharing import Exchange
+from reflector.fixes.snapshot import save_fixes
+from reflector.fixes.usage import Usage
 from reflector.signals.model import Log
 from reflector.signals.read import read_logs
-from skillmend_core.docket import read_docket
+from skillmend_core.docket import Docket, read_docket
 from skillmend_core.errors import SkillmendError
 from skillmend_core.finding import digest
 from skillmend_core.git import Git
@@ -39,9 +43,10 @@ class Reflection:
     def run(self, paths: Sequence[Path]) -> None:
         """Drafting needs no forge, so it works offline."""
         ledger, outbox = Ledger(self.git, read_only=self.dry_run), Outbox(self.git)
+        usage = Usage(self.git, read_only=self.dry_run)
         states = {path: state_of(path) for path in paths}
         logs = self._read(_unread(states, ledger))
-        drafts, done = self._draft(logs, ledger, states)
+        drafts, done = self._draft(logs, ledger, usage, states)
         for draft in () if self.dry_run else drafts:
             outbox.put(draft)
         ledger.add(done)
@@ -51,7 +56,10 @@ class Reflection:
                 waiting[file] = read_draft(file)
         if waiting:
             with self.summary.noting(f"{count(len(waiting), 'finding')} in the outbox"):
-                self._file(dict(sorted(waiting.items())))
+                self._meet_the_forge(waiting, usage)
+        elif usage:
+            with self._counting():
+                self._meet_the_forge({}, usage)
 
     def _read(self, paths: list[Path]) -> list[Log]:
         if paths:
@@ -62,7 +70,7 @@ class Reflection:
         return logs
 
     def _draft(
-        self, logs: list[Log], ledger: Ledger, states: dict[Path, str]
+        self, logs: list[Log], ledger: Ledger, usage: Usage, states: dict[Path, str]
     ) -> tuple[list[Draft], list[str]]:
         """The new findings, and the ledger's keys for all that is now done with."""
         settings = load_settings(self.git)
@@ -80,12 +88,16 @@ class Reflection:
                 asker = self.asker.about(f"logs of {skill.path}")
                 drafts.extend(write_findings(asker, scanner, skill, rest))
                 done.extend(moment.id for moment in rest)
+                if rest:
+                    self.summary.progress(f"Read {count(len(rest), 'moment')} with {skill.name}.")
                 return
             unfinished.update(moment.log.file for moment in rest)
 
         with self.git.worktree(newest_tip(self.git, settings)) as tree:
             skills = own_skills(tree.root, settings)
-            found = moments_by_skill(logs, Owners(self.git, skills, settings.mirrors))
+            owners = Owners(self.git, skills, settings.mirrors)
+            usage.add(logs, owners)
+            found = moments_by_skill(logs, owners)
             side_by_side(*(partial(reflect_on, *each) for each in found.items()))
             for skill in skills:
                 for draft in standing_drafts(skill):
@@ -94,32 +106,49 @@ class Reflection:
                         done.append(key)
         return drafts, done + [states[log.file] for log in logs if log.file not in unfinished]
 
-    def _file(self, drafts: dict[Path, Draft]) -> None:
+    def _meet_the_forge(self, drafts: dict[Path, Draft], usage: Usage) -> None:
         with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
-            if not self._may_file(project):
-                why = "you: run `skillmend reflect` at a terminal, or set file_publicly"
-                self.summary.waiting.append(
-                    Note(f"{count(len(drafts), 'finding')} for public issues", why)
-                )
-                return
             docket = read_docket(project.trust, project.skills, closed_too=True)
-            if docket.errors:
-                raise SkillmendError(docket.errors[0])
-            filer = Filer(project, self.asker, self.summary, docket.cases, self.confirm)
-            # A finding is compared with those filed before it, so it waits while one of them does.
-            stalled = set()
-            for file, draft in sorted(drafts.items(), key=lambda each: not each[1].fault):
-                if draft.skill not in stalled:
-                    stalled.add(draft.skill)
-                    with self.summary.noting(f"A finding about {draft.finding.skill}"):
-                        if filer.file(draft) and not self.dry_run:
-                            file.unlink(missing_ok=True)
-                        stalled.remove(draft.skill)
+            visibility = project.forge.visibility()
+            private = visibility.issues_private and visibility.skills_private
+            unasked = private or self.user.file_publicly
+            if drafts and not (unasked or self.confirm or self.dry_run):
+                why = "you: run `skillmend reflect` at a terminal, or set file_publicly"
+                what = f"{count(len(drafts), 'finding')} for public issues"
+                self.summary.waiting.append(Note(what, why))
+            elif drafts:
+                self._file(project, docket, drafts)
+            with self._counting():
+                exchange = Exchange(project, usage, docket.cases)
+                if not self.dry_run:
+                    save_fixes(digest(str(self.git.state_folder)), exchange.fixes())
+                if unasked:
+                    exchange.share()
 
-    def _may_file(self, project: Project) -> bool:
-        visibility = project.forge.visibility()
-        private = visibility.issues_private and visibility.skills_private
-        return private or self.user.file_publicly or self.confirm is not None or self.dry_run
+    def _file(self, project: Project, docket: Docket, drafts: dict[Path, Draft]) -> None:
+        if docket.errors:
+            raise SkillmendError(docket.errors[0])
+        filer = Filer(project, self.asker, self.summary, docket.cases, self.confirm)
+        # A finding is compared with those filed before it, so it waits while one of them does.
+        stalled = set()
+        for file, draft in sorted(
+            drafts.items(), key=lambda each: (not each[1].fault, each[0].name)
+        ):
+            if draft.skill not in stalled:
+                stalled.add(draft.skill)
+                with self.summary.noting(f"A finding about {draft.finding.skill}"):
+                    if filer.file(draft) and not self.dry_run:
+                        file.unlink(missing_ok=True)
+                    stalled.remove(draft.skill)
+
+    @contextmanager
+    def _counting(self) -> Iterator[None]:
+        """Counts lose nothing by waiting, so a run that is merely offline has not failed."""
+        try:
+            yield
+        except SkillmendError as error:
+            why = f"the forge: {str(error).rstrip('.')}"
+            self.summary.waiting.append(Note("The counts before and after fixes", why))
 
 
 def _unread(states: dict[Path, str], ledger: Ledger) -> list[Path]:

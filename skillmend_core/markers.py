@@ -144,6 +144,18 @@ class Sightings(BaseModel, frozen=True):
         return str(self.finding)
 
 
+_Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class Tallies(BaseModel, frozen=True):
+    """One teammate's counts around an issue's merged fixes. The key is a hash of their login."""
+
+    kind: Literal["tallies"] = "tallies"
+    key: str
+    # By attempt, then machine: uses before, those with trouble, uses after, those with trouble.
+    counts: dict[str, dict[str, tuple[_Count, _Count, _Count, _Count]]]
+
+
 class Notice(BaseModel, frozen=True):
     """A comment of which there is only one."""
 
@@ -165,7 +177,7 @@ class Proposal(BaseModel, frozen=True):
         return self.skill
 
 
-Marker = Attempt | Report | Sightings | Notice | Proposal
+Marker = Attempt | Report | Sightings | Tallies | Notice | Proposal
 _MARKERS: TypeAdapter[Marker] = TypeAdapter(Annotated[Marker, Field(discriminator="kind")])
 
 

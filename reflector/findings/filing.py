@@ -1,12 +1,11 @@
 """From the outbox to the forge."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from reflector.findings.matching import find_match
 from reflector.findings.occurrence import add_occurrence
 from reflector.findings.outbox import Draft
-from reflector.findings.quotation import has_passage
 from skillmend_core.case import Case
 from skillmend_core.finding import write_finding
 from skillmend_core.markers import Report, Sighting
@@ -40,20 +39,32 @@ class Filer:
         if case := find_match(asker, self.project, self.cases, draft):
             add_occurrence(self.project, self.summary, case, draft)
             return True
-        if (chosen := self.confirm(draft) if self.confirm else draft) is None:
+        if (chosen := self._confirmed(self._scanned(draft, skill), skill)) is None:
             return True
-        if any(has_passage(chosen.text, passage) for passage in draft.forbidden):
+        if chosen.private_passages:
             why = "It holds private text. Run `skillmend reflect` at a terminal, and edit it."
             self.summary.needs_person.append(Note(f"A finding about {skill.name}", why))
             return False
         self._create(chosen, skill)
         return True
 
+    def _confirmed(self, draft: Draft, skill: Skill) -> Draft | None:
+        """The user is asked again if their edit brought a leak."""
+        if (chosen := self.confirm(draft) if self.confirm else draft) is None:
+            return None
+        scanned = self._scanned(chosen, skill)
+        return chosen if scanned == chosen else self._confirmed(scanned, skill)
+
+    def _scanned(self, draft: Draft, skill: Skill) -> Draft:
+        """The publisher does not know the log's names: our own words may hold one by chance."""
+        scanner = self.project.publisher.scanner.with_words(draft.private_words)
+        leaks = [
+            draft.text[x.start : x.end] for x in scanner.new_leaks(draft.text, all_text(skill))
+        ]
+        return draft.model_copy(update={"forbidden": list(dict.fromkeys(draft.forbidden + leaks))})
+
     def _create(self, draft: Draft, skill: Skill) -> None:
         publisher = self.project.publisher
-        wary = replace(publisher, scanner=publisher.scanner.with_words(draft.private_words))
-        # Only a model's or a person's words can hold the log's names. Ours may, by chance.
-        wary.check("an issue", draft.text, all_text(skill))
         logs = {key: Sighting(signals=seen.signals) for key, seen in draft.logs.items()}
         report = Report(skill=draft.skill, fault=draft.fault, logs=logs)
         title = inert(f"{skill.name}: {draft.title}")

@@ -2,7 +2,7 @@
 
 from reflector.findings.matching import claimed_report
 from reflector.findings.outbox import Draft
-from reflector.findings.phase import phase
+from reflector.findings.phase import phases
 from skillmend_core.case import PENDING, Case
 from skillmend_core.forge import Issue
 from skillmend_core.markers import Sighting, Sightings
@@ -40,9 +40,9 @@ def _current_sightings(case: Case, draft: Draft) -> dict[str, Sighting]:
     merged = case.merged.fix if case.merged else None
     sightings = {}
     for key, seen in draft.logs.items():
-        if merged and all(phase(merged, text) == "before" for text in seen.loaded):
+        if merged and phases(merged, seen.loaded) == {"before"}:
             continue
-        after = attempt and attempt.fix and "after" in (phase(attempt.fix, t) for t in seen.loaded)
+        after = attempt and attempt.fix and "after" in phases(attempt.fix, seen.loaded)
         number = attempt.number if attempt and after else 0
         sightings[key] = Sighting(signals=seen.signals, after_fix=number)
     return sightings

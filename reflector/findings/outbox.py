@@ -7,7 +7,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from reflector.findings.ledger import private_folder
 from reflector.findings.moments import TURN, Moment, log_key
+from reflector.findings.quotation import has_passage
 from skillmend_core import home
 from skillmend_core.errors import SkillmendError
 from skillmend_core.finding import Finding, digest
@@ -39,6 +41,10 @@ class Draft(BaseModel):
     def text(self) -> str:
         return f"{self.title}\n\n{self.finding.text}"
 
+    @property
+    def private_passages(self) -> list[str]:
+        return [passage for passage in self.forbidden if has_passage(self.text, passage)]
+
 
 def seen_in(moments: Iterable[Moment]) -> dict[str, Seen]:
     by_log: dict[str, list[Moment]] = {}
@@ -53,13 +59,9 @@ def seen_in(moments: Iterable[Moment]) -> dict[str, Seen]:
     }
 
 
-def repository_key(git: Git) -> str:
-    return digest(str(git.state_folder.resolve()))
-
-
 class Outbox:
     def __init__(self, git: Git) -> None:
-        self.folder = home.data_folder(f"outbox/{repository_key(git)}")
+        self.folder = private_folder(git) / "outbox"
 
     def file_of(self, draft: Draft) -> Path:
         return self.folder / f"{digest(draft.skill, draft.text, *draft.logs)}.json"

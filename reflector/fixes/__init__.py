@@ -1,0 +1,1 @@
+"""Did a merged fix help? Uses before and after it, counted here and by teammates."""
