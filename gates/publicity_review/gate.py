@@ -1,12 +1,13 @@
 """The gate. It judges added lines only, and its objections never repeat what it found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from gates.verdict import Change, Verdict
-from skillmend_core.leaks import Scanner
+from skillmend_core.leaks import Leak, Scanner
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.templates import render
@@ -33,13 +34,7 @@ class PublicityReview:
             for file, (_, new) in change.files.items()
             for leak in self.scanner.added(known, new, file)
         ]
-        if not found:
-            return Verdict("publicity-review", "pass", "no leak in the added lines")
-        kinds = ", ".join(sorted({leak.category for _, leak in found}))
-        objections = (
-            f"{f}:{leak.line} adds a leak ({leak.category}). {_REMEDY}" for f, leak in found
-        )
-        return Verdict("publicity-review", "revise", f"a leak ({kinds})", tuple(objections))
+        return leak_verdict(found)
 
     def judge(self, change: Change) -> Verdict:
         if not change.lines("+").strip():
@@ -51,3 +46,11 @@ class PublicityReview:
             return Verdict("publicity-review", "pass", "a model saw no private detail")
         objection = f"The added text gives private detail about {', '.join(kinds)}. {_REMEDY}"
         return Verdict("publicity-review", "revise", "private business detail", (objection,))
+
+
+def leak_verdict(found: Sequence[tuple[str, Leak]]) -> Verdict:
+    if not found:
+        return Verdict("publicity-review", "pass", "no leak in the added lines")
+    kinds = ", ".join(sorted({leak.category for _, leak in found}))
+    objections = (f"{f}:{leak.line} adds a leak ({leak.category}). {_REMEDY}" for f, leak in found)
+    return Verdict("publicity-review", "revise", f"a leak ({kinds})", tuple(objections))

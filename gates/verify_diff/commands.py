@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from subprocess import TimeoutExpired
 
+from gates.verdict import Verdict
 from skillmend_core.environment import run_child, without_secrets
 from skillmend_core.errors import SkillmendError
+from skillmend_core.templates import count
 
 TIMEOUT_SECONDS = 900
 _SHELL_COULD_NOT_RUN = (126, 127)
@@ -37,13 +39,21 @@ class Commands:
     commands: Sequence[str]
     _baseline: dict[tuple[str, Path], tuple[int, str]] = field(default_factory=dict)
 
-    def new_failures(self, before: Path, after: Path) -> list[str]:
+    def verdict(self, before: Callable[[], Path], after: Path) -> Verdict:
+        if failures := self._new_failures(before, after):
+            return Verdict("verify-diff", "revise", "a check newly fails", tuple(failures))
+        ran = len(self.commands)
+        summary = f"no new failure in {count(ran, 'repository check')}" if ran else ""
+        return Verdict("verify-diff", "pass", summary)
+
+    def _new_failures(self, check_out: Callable[[], Path], after: Path) -> list[str]:
         """The old text is checked only when the new one fails, and then once."""
         failures = []
         for command in self.commands:
             code, output = run_command(command, after)
             if code == 0:
                 continue
+            before = check_out()
             if (command, before) not in self._baseline:
                 self._baseline[command, before] = run_command(command, before)
             old_code, old_output = self._baseline[command, before]

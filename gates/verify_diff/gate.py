@@ -10,7 +10,7 @@ from gates.verify_diff.contest import fall, usual_failure
 from gates.verify_diff.evals import Eval, is_of, kept_evals, own_evals
 from gates.verify_diff.reproduce import Scenarios
 from gates.verify_diff.scenario import Scenario
-from gates.verify_diff.stage import Stage
+from gates.verify_diff.stage import Outcome, Stage
 from skillmend_core.models import Question
 from skillmend_core.models.asker import side_by_side
 from skillmend_core.prompt import closeness, show_skill
@@ -29,14 +29,13 @@ class VerifyDiff:
     replays: int = 3
 
     def check(self, change: SkillChange) -> Verdict:
-        if failures := self.commands.new_failures(change.before.root, change.after.root):
-            return Verdict("verify-diff", "revise", "a check newly fails", tuple(failures))
-        ran = len(self.commands.commands)
-        summary = f"no new failure in {count(ran, 'repository check')}" if ran else ""
-        return Verdict("verify-diff", "pass", summary)
+        return self.commands.verdict(lambda: change.before.root, change.after.root)
+
+    def guide_fails(self, change: SkillChange) -> Outcome | None:
+        return usual_failure(self.stage, self.guide, change.after) if self.guide else None
 
     def judge(self, change: SkillChange) -> Verdict:
-        if self.guide and (failure := usual_failure(self.stage, self.guide, change.after)):
+        if failure := self.guide_fails(change):
             objection = render(__package__, "failed", scenario=self.guide, play=failure.play)
             return Verdict("verify-diff", "revise", "the scenario still fails", (objection,))
         evals = self._evals(change)

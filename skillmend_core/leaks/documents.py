@@ -126,6 +126,11 @@ def staged(git: Git, paths: Sequence[Path]) -> Iterator[Document]:
     return _changed(git, "--cached", paths, from_index=True)
 
 
+def between(git: Git, base: str, head: str) -> Iterator[Document]:
+    """What one commit adds to another."""
+    return _changed(git, f"{base}..{head}", [], from_index=True)
+
+
 def changed_since(git: Git, ref: str, paths: Sequence[Path]) -> Iterator[Document]:
     """What the working tree adds to the commit at which it left `ref`, new files included."""
     if not (commit := git.commit_of(ref)):

@@ -1,0 +1,60 @@
+"""What `skillmend review` and the stop hook share."""
+
+from dataclasses import asdict
+from typing import Any
+
+from skillmend.conclusion import result_of
+from skillmend.wiring import Run
+from skillmend_core.errors import ModelUnavailable
+from skillmend_core.leaks import Scanner
+from skillmend_core.models.connect import check_login
+from triage.review.report import Report
+from triage.review.reviewer import Reviewer
+from triage.review.target import Target
+
+_FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
+
+
+def reviewer_of(run: Run) -> Reviewer:
+    scanner = Scanner(run.settings.leaks, run.user.private_words)
+    return Reviewer(run.git, run.settings, scanner, run.askers, run.summary)
+
+
+def can_ask(run: Run, target: Target) -> bool:
+    """CI gives a stranger's pull request no key, and that is no error."""
+    model = run.askers[0].model
+    if not target.trusted:
+        try:
+            check_login(model)
+        except ModelUnavailable:
+            return False
+    return model.name != "none"
+
+
+def described(run: Run, report: Report) -> dict[str, Any]:
+    """What `--json` prints, with every leak masked."""
+    scanner = reviewer_of(run).scanner
+
+    def masked(value: object) -> Any:
+        if isinstance(value, dict):
+            return {key: masked(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [masked(inner) for inner in value]
+        return scanner.redact(str(value))
+
+    texts = {
+        "target": report.target.label,
+        "gates": [{"subject": r.subject, **asdict(r.verdict)} for r in report.results],
+        "skipped": report.skipped,
+        "fixed": report.fixed,
+        "fix_note": report.fix_note,
+    }
+    whole = result_of(run, scanner)
+    return {
+        "verdict": None if run.summary.answers_pending else report.verdict,
+        "base": report.target.base,
+        "head": report.target.head,
+        "files": report.files,
+        **masked(texts),
+        **{key: whole[key] for key in _FROM_THE_RUN},
+    }

@@ -1,0 +1,141 @@
+"""A target's files, sorted into skills and the rest."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from gates.verdict import Change, SkillChange
+from skillmend_core.git import Git
+from skillmend_core.leaks.rules import is_forbidden_file
+from skillmend_core.project import own_skills
+from skillmend_core.settings import Settings
+from skillmend_core.skill import Skill, mirror_paths
+from triage.review.target import Target
+
+MAX_DIFF_CHARACTERS = 200_000
+_MAX_FILE_CHARACTERS = 2_000_000
+_GENERATED = re.compile(r"(\.lock|-lock\.(json|yaml)|\bgo\.sum|\.min\.(js|css)|\.(js|css)\.map)$")
+_NO_FILE, _SUBMODULE = "000000", "160000"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One changed file, as git lists it."""
+
+    name: str
+    old_name: str
+    old_mode: str
+    mode: str
+    old_blob: str
+    blob: str
+
+
+@dataclass
+class Others:
+    """The files that are no skill's text, in parts that each fit in one question."""
+
+    parts: list[Change] = field(default_factory=list)
+    # Binary, generated or secret by name: there is nothing in them for a reviewer.
+    opaque: list[str] = field(default_factory=list)
+    too_large: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Contents:
+    git: Git
+    settings: Settings
+    target: Target
+    # Holds the checkouts, which are made only when they are needed.
+    stack: ExitStack
+
+    @cached_property
+    def before(self) -> Path:
+        return self.stack.enter_context(self.git.worktree(self.target.base)).root
+
+    @cached_property
+    def after(self) -> Path:
+        return self.stack.enter_context(self.git.worktree(self.target.head)).root
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        listing = self.git.run("diff-tree", "-r", "-z", "-M", self.target.base, self.target.head)
+        fields, entries = iter(listing.split("\0")), []
+        while header := next(fields):
+            old_mode, mode, old_blob, blob, status = header[1:].split()
+            old_name = next(fields)
+            name = next(fields) if status[0] == "R" else old_name
+            entries.append(Entry(name, old_name, old_mode, mode, old_blob, blob))
+        return entries
+
+    @cached_property
+    def skills(self) -> list[Skill]:
+        """All of them, as the change leaves them. None if it comes near no skill."""
+        names = self.git.run("ls-tree", "-rz", "--name-only", self.target.head).split("\0")
+        homes = {Path(n).parent.as_posix() for n in names if n.lower().endswith("skill.md")}
+        return own_skills(self.after, self.settings) if homes & self._folders else []
+
+    @cached_property
+    def skill_changes(self) -> list[SkillChange]:
+        """A skill whose scripts alone changed is here too, with no text in its `files`."""
+        touched = (skill for skill in self.skills if skill.path in self._folders)
+        return [SkillChange.between(Skill(self.before, s.path), s, "") for s in touched]
+
+    @cached_property
+    def others(self) -> Others:
+        others, files, size = Others(), dict[str, tuple[str, str]](), 0
+        judged = set(self._skill_texts())
+        for entry in (entry for entry in self.entries if entry.name not in judged):
+            if (texts := self.texts_of(entry)) is None:
+                others.opaque.append(entry.name)
+            elif (length := _diff_length(texts)) > MAX_DIFF_CHARACTERS:
+                others.too_large.append(entry.name)
+            elif length:
+                if size + length > MAX_DIFF_CHARACTERS:
+                    others.parts.append(Change(files, ""))
+                    files, size = {}, 0
+                files, size = files | texts, size + length
+        others.parts += [Change(files, "")] if files else []
+        return others
+
+    def texts_of(self, entry: Entry) -> dict[str, tuple[str, str]] | None:
+        """None for a file that no model is to read."""
+        if _GENERATED.search(entry.name) or any(
+            map(is_forbidden_file, (entry.name, entry.old_name))
+        ):
+            return None
+        old, new = self._text(entry.old_mode, entry.old_blob), self._text(entry.mode, entry.blob)
+        if "\0" in old or "\0" in new:
+            return None
+        if entry.mode == _NO_FILE and len(old) > MAX_DIFF_CHARACTERS // 2:
+            old = "(a long file)"
+        moved = {entry.old_name: (f"(moved to {entry.name})", "")}
+        return moved | {entry.name: (old, new)}
+
+    def _text(self, mode: str, blob: str) -> str:
+        if mode in (_NO_FILE, _SUBMODULE):
+            return f"Subproject commit {blob}" if mode == _SUBMODULE else ""
+        data = self.git.run("cat-file", "blob", blob).encode(errors="surrogateescape")
+        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").removesuffix("\r")
+
+    def _skill_texts(self) -> Iterator[str]:
+        """The changed texts of skills, and of mirrors that say the same."""
+        for change in self.skill_changes:
+            mirrors = mirror_paths(change.after, self.settings.mirrors)
+            copies = [m for m in mirrors if Skill(self.after, m).texts == change.after.texts]
+            for folder in (change.after.path, *copies):
+                yield from (posixpath.normpath(f"{folder}/{file}") for file in change.files)
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        names = {name for entry in self.entries for name in (entry.name, entry.old_name)}
+        return {folder.as_posix() for name in names for folder in Path(name).parents}
+
+
+def _diff_length(texts: dict[str, tuple[str, str]]) -> int:
+    """To compare long texts takes far longer than to refuse them."""
+    longest = max(len(text) for pair in texts.values() for text in pair)
+    return longest if longest > _MAX_FILE_CHARACTERS else len(Change(texts, "").diff)

@@ -1,0 +1,44 @@
+"""What a review found."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gates.verdict import Verdict
+from triage.review.target import Target
+
+
+@dataclass(frozen=True)
+class Result:
+    # A skill's folder, or words for the files that were judged.
+    subject: str
+    verdict: Verdict
+
+
+@dataclass
+class Report:
+    target: Target
+    files: int
+    results: list[Result] = field(default_factory=list)
+    # What was left out on purpose, and why. It makes a review partial.
+    skipped: list[str] = field(default_factory=list)
+    # False while something could not be checked, or waits for an answer.
+    finished: bool = True
+    # What `--fix` changed, or why it changed nothing.
+    fixed: list[str] = field(default_factory=list)
+    fix_note: str = ""
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if not result.verdict.passed]
+
+    @property
+    def objections(self) -> list[str]:
+        return [f"{r.subject}: {text}" for r in self.failures for text in r.verdict.objections]
+
+    @property
+    def verdict(self) -> Literal["pass", "fail", "partial"] | None:
+        if self.failures:
+            return "fail"
+        if not self.finished:
+            return None
+        return "partial" if self.skipped else "pass"
