@@ -5,39 +5,57 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from msgspec import to_builtins
+from typer import Option
 
+from reflector.fixes.snapshot import load_fixes
 from reflector.logs.events import Use
 from reflector.logs.places import all_logs, named_logs, parse_since
 from reflector.signals.model import Log, Signal
 from reflector.signals.read import read_logs
-from skillmend.options import Json
+from skillmend.options import All, Json, Logs, Since
 from skillmend.output import print_json, progress, say
+from skillmend.report.standings import Outcome, survey
+from skillmend_core import home
 from skillmend_core.errors import UsageError
 
-Logs = Annotated[
-    list[Path] | None,
-    Argument(metavar="[LOG]...", help="Log files or folders. By default, your own logs."),
+Page = Annotated[
+    Path | None,
+    Option("--html", metavar="FILE", help="Also write one page, with charts and excerpts."),
 ]
-Since = Annotated[
-    str | None,
-    Option("--since", help="Only what happened since an age (12h, 7d, 2w) or a date."),
-]
-All = Annotated[bool, Option("--all", help="Read all your own logs, beside any that you name.")]
 
 
 def command(
-    paths: Logs = None, since: Since = None, everything: All = False, as_json: Json = False
+    paths: Logs = None,
+    since: Since = None,
+    everything: All = False,
+    page: Page = None,
+    as_json: Json = False,
 ) -> None:
     """Show which skills fail, and where. Needs no model, network or repository."""
+    if page:
+        _check_page(page)
     logs = gather(paths or [], parse_since(since) if since else None, everything)
     for log in logs:
         if log.warning:
             progress(log.warning)
+    overview = survey(logs, load_fixes())
+    if page:
+        from skillmend.report.views import as_page
+
+        home.write_whole(page.resolve(), as_page(overview))
     if as_json:
-        print_json(summary(logs))
+        print_json(summary(logs) | {"fixes": [_fix(outcome) for outcome in overview.outcomes]})
     else:
-        _list(logs)
+        from skillmend.report.views import as_text
+
+        say(as_text(overview, [] if everything else paths or [], page).rstrip())
+
+
+def _check_page(page: Path) -> None:
+    """In `--html LOG`, a log would be taken for the page and overwritten."""
+    if page.is_dir() or (page.exists() and page.suffix.lower() not in (".html", ".htm")):
+        raise UsageError(f"{page} exists and is no page. Give --html a name such as report.html.")
 
 
 def gather(paths: list[Path], since: datetime | None, everything: bool) -> list[Log]:
@@ -72,6 +90,16 @@ def _use(log: Log, use: Use) -> dict[str, object]:
     return {"skill": use.skill, "plugin": use.plugin, **_place(log, use)}
 
 
+def _fix(outcome: Outcome) -> dict[str, object]:
+    fix, counts = outcome.fix, outcome.counts
+    return {
+        "skill": fix.names[0],
+        "issue": fix.issue,
+        "result": counts.result,
+        **to_builtins(counts),
+    }
+
+
 def _place(log: Log, item: Signal | Use) -> dict[str, object]:
     time = item.time.isoformat() if item.time else None
     return {"file": str(log.file), "line": item.line, "time": time, "id": item.id}
@@ -85,19 +113,3 @@ def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
         text = f"Reading logs: {done} of {total}" if done < total else ""
         print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
-
-
-def _list(logs: list[Log]) -> None:
-    if not logs:
-        say("No logs found. Name a log or a folder of logs, or try `skillmend demo`.")
-        return
-    for log in logs:
-        for signal in log.signals:
-            skill = signal.use.skill if signal.use else "(no skill)"
-            say(f"{log.file}:{signal.line}: {signal.kind}: {skill}")
-    say(
-        f"Logs: {sum(1 for log in logs if log.client)}. "
-        f"Skill uses: {sum(len(log.uses) for log in logs)}. "
-        f"Signals: {sum(len(log.signals) for log in logs)}. "
-        f"Bad lines skipped: {sum(log.skipped_lines for log in logs)}."
-    )

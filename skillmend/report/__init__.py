@@ -1,0 +1,1 @@
+"""What `skillmend report` shows: in the terminal, and on one page."""
