@@ -1,0 +1,69 @@
+"""The GitHub Actions workflows that `skillmend init` writes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import time
+from pathlib import PurePosixPath
+
+from skillmend_core.errors import UsageError
+from skillmend_core.templates import render
+
+NIGHTLY_FILE = ".github/workflows/skillmend-nightly.yml"
+REVIEW_FILE = ".github/workflows/skillmend-review.yml"
+
+_SOURCE = re.compile(r"[\w.-]+/[\w./-]+@[0-9a-f]{40}|\./[\w./-]*", re.ASCII)
+_MODEL = re.compile(
+    r"none|(claude|codex|gemini)(:[\w./:@\[\]-]+)?|api:[a-z][\w-]*:[\w./:@-]+", re.ASCII | re.I
+)
+_KEYS = {
+    "none": [],
+    "claude": ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"],
+    "codex": ["CODEX_API_KEY"],
+    "gemini": ["GEMINI_API_KEY"],
+    "google": ["GEMINI_API_KEY"],
+    "ollama": ["OLLAMA_BASE_URL"],
+}
+
+
+@dataclass(frozen=True)
+class Workflows:
+    # Where skillmend's action is, as `uses:` names it.
+    source: str
+    model: str
+
+    def __post_init__(self) -> None:
+        if not _SOURCE.fullmatch(self.source):
+            raise UsageError(
+                "A workflow needs --source: where it finds skillmend. Give OWNER/NAME@COMMIT, "
+                "with all 40 digits of the commit, or ./FOLDER for a copy in this repository."
+            )
+        if not _MODEL.fullmatch(self.model):
+            raise UsageError(
+                f"A workflow cannot use the model {self.model!r}. Give --workflow-model "
+                "none, claude, codex, gemini or api:PROVIDER:NAME."
+            )
+
+    @property
+    def keys(self) -> list[str]:
+        """The repository's secrets that may hold the model's login. One is enough."""
+        maker = self.model.lower().removeprefix("api:").partition(":")[0]
+        return _KEYS.get(maker, [f"{maker.upper().replace('-', '_')}_API_KEY"])
+
+    def nightly(self, at: time, *, matrix: bool) -> str:
+        return self._render("nightly", at=at, matrix=matrix)
+
+    def review(self, skills: Sequence[str]) -> str:
+        return self._render("review", paths=["**/SKILL.md", *sorted(set(map(_around, skills)))])
+
+    def _render(self, name: str, **values: object) -> str:
+        return render(__package__, name, **vars(self), keys=self.keys, **values)
+
+
+def _around(skill: str) -> str:
+    """A path filter for the skill and for those that will be added beside it."""
+    folder = PurePosixPath(skill)
+    if not folder.parts:
+        return "**"
+    top = folder.parent if folder.parent.parts else folder
+    return re.sub(r"[*?+\[\]!\\]", r"\\\g<0>", str(top)) + "/**"
