@@ -43,7 +43,9 @@ def real(corpus: Path, labels: Path) -> list[Example]:
         by_file[label.file].append(label)
     examples = []
     for file, rows in sorted(by_file.items()):
-        turns = dict(_turns(corpus / "everyday" / file))
+        # A `*` stands for a folder whose name holds a person's.
+        [path] = (corpus / "everyday").glob(file)
+        turns = dict(_turns(path))
         source = Path(file).parts[2]
         for row in rows:
             if near := [turns[row.line + step] for step in _NEAR if row.line + step in turns]:
