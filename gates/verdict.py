@@ -20,21 +20,20 @@ class Change:
 
     @cached_property
     def diff(self) -> str:
-        return "\n".join(
-            line
-            for name, (old, new) in self.files.items()
-            for line in unified_diff(
-                old.split("\n"), new.split("\n"), f"a/{name}", f"b/{name}", lineterm=""
-            )
-        )
+        return "\n".join(line for lines in self._diffs for line in lines)
 
     def lines(self, signs: str) -> str:
         """The lines that were added (`+`), removed (`-`) or both."""
-        return "\n".join(
-            line[1:]
-            for line in self.diff.split("\n")
-            if line[:1] in tuple(signs) and not line.startswith(("--- a/", "+++ b/"))
-        )
+        body = (line for lines in self._diffs for line in lines[2:])
+        return "\n".join(line[1:] for line in body if line[0] in signs)
+
+    @cached_property
+    def _diffs(self) -> list[list[str]]:
+        """Each starts with two lines that name its file."""
+        return [
+            list(unified_diff(old.split("\n"), new.split("\n"), f"a/{n}", f"b/{n}", lineterm=""))
+            for n, (old, new) in self.files.items()
+        ]
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,11 @@ class PublicityReview:
             for file, (_, new) in change.files.items()
             for leak in self.scanner.added(known, new, file)
         ]
+        found += [
+            (self.scanner.redact(file), leak)
+            for file, (old, _) in change.files.items()
+            for leak in ([] if old else self.scanner.new_leaks(file, known))
+        ]
         return leak_verdict(found)
 
     def judge(self, change: Change) -> Verdict:

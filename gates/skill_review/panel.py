@@ -53,8 +53,8 @@ class Panel:
         critical = [o for o in raised if o.severity == "critical" and quotes(o.quote, *texts)]
         # Once the change is blocked, more plays would decide nothing.
         standings = [None] * len(raised) if critical else _standings(raised, play)
-        blocking: list[str] = []
-        notes: list[str] = []
+        blocking: dict[str, None] = {}
+        notes: dict[str, None] = {}
         for objection, standing in zip(raised, standings, strict=True):
             by = [r for r in reviews if any(_same(objection, other) for other in r.objections)]
             line = render(
@@ -65,7 +65,7 @@ class Panel:
                 standing=standing,
                 quoted=quotes(objection.quote, *texts),
             ).strip()
-            (blocking if objection in critical or standing == "confirmed" else notes).append(line)
+            (blocking if objection in critical or standing == "confirmed" else notes)[line] = None
         if blocking:
             summary = f"a reviewer objects ({self._makeup})"
             return Verdict("skill-review", "revise", summary, tuple(blocking), notes=tuple(notes))

@@ -15,8 +15,18 @@ from skillmend_core.templates import count
 TIMEOUT_SECONDS = 900
 _SHELL_COULD_NOT_RUN = (126, 127)
 _FAILURE = re.compile(r"fail|error|not ok|[✗✘✖]|^\S+:\d+", re.I)
+_SUCCESS = re.compile(
+    r"^(?!.*\b(?:FAIL|ERROR)).*\bPASS(?:ED)?\b|^\s*(?:ok\b|[✓✔]|=== RUN)|\.\.\. ok$"
+)
+# A runner's last line changes with every test that is added or mended.
+_TALLY = (
+    r"(?<![\w:.,(])(\d{1,9}) (?:tests? )?(?:failed|failing|failures?|errors?)\b"
+    r"|\b(?:failures|errors)=(\d{1,9})"
+)
+_TALLY_LINE = re.compile(rf"^(?=.*?(?:{_TALLY})).*", re.I | re.M)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Line numbers, counts, times and addresses shift from run to run; `test_2` is a name.
-_SHIFTING = re.compile(r"0x[0-9a-f]+|(?<![\w\[])\d+(?:\.\d+)?|\x1b\[[0-9;]*m|[=_-]{2,}")
+_SHIFTING = re.compile(r"0x[0-9a-f]+|(?<![\w\[])\d+(?:\.\d+)?|[=_-]{2,}")
 
 
 def run_command(
@@ -31,7 +41,7 @@ def run_command(
             f"`{command}` ran for over {TIMEOUT_SECONDS // 60} minutes. "
             "Name a quicker command in skillmend.toml."
         ) from error
-    return done.returncode, (done.stdout + done.stderr).replace(str(root), ".")
+    return done.returncode, _COLOUR.sub("", done.stdout + done.stderr).replace(str(root), ".")
 
 
 @dataclass
@@ -62,12 +72,28 @@ class Commands:
                     f"The check `{command}` could not be started. Install what it needs, "
                     "or take it out of `checks` in skillmend.toml."
                 )
-            old_lines = _failure_lines(old_output) if old_code else []
-            new_lines = _without(_failure_lines(output), old_lines)
+            new_lines = _worse(output, old_output) if old_code else _failure_lines(output)
             if new_lines or not old_code:
                 shown = "\n".join(new_lines[:10]) or _steady(output)[-500:]
                 failures.append(f"`{command}` newly fails: {shown}".strip())
         return failures
+
+
+def _worse(output: str, old_output: str) -> list[str]:
+    """What tells of a new failure, where the command failed before too."""
+    new, old = (_TALLY_LINE.sub("", text) for text in (output, old_output))
+    if lines := _without(_failure_lines(new), _failure_lines(old)):
+        return lines
+    if _failures_counted(output) > _failures_counted(old_output):
+        return [_steady(line[0]) for line in _TALLY_LINE.finditer(output)]
+    # A script may list its complaints in words of its own.
+    said, old_said = (list(filter(None, map(_steady, text.splitlines()))) for text in (new, old))
+    has_own_words = not (_failure_lines(output) or _failure_lines(old_output))
+    return _without(said, old_said) if has_own_words and len(said) > len(old_said) else []
+
+
+def _failures_counted(output: str) -> int:
+    return sum(int(before or after) for before, after in re.findall(_TALLY, output, re.I))
 
 
 def _steady(text: str) -> str:
@@ -75,7 +101,8 @@ def _steady(text: str) -> str:
 
 
 def _failure_lines(output: str) -> list[str]:
-    return [_steady(line)[:300] for line in output.splitlines() if _FAILURE.search(line)]
+    lines = (line for line in output.splitlines() if _FAILURE.search(line))
+    return [_steady(line)[:300] for line in lines if not _SUCCESS.search(line)]
 
 
 def _without(lines: list[str], old: list[str]) -> list[str]:

@@ -67,7 +67,7 @@ class Eval(BaseModel):
             checks = {"kind": "step", "references": []}
             checks |= {"must_call": [], "must_not_call": [], "must_say": []}
             expectation = "\n".join(self.expectations) or self.expected_output
-        if self.files or not self.prompt:
+        if self.files or not self.prompt.strip():
             return None
         scenario = Scenario(situation=self.prompt, expectation=expectation, **checks)
         return scenario if scenario.criteria else None
@@ -91,11 +91,26 @@ def kept_evals(skill: Skill) -> list[Eval]:
 
 
 def own_evals(skill: Skill) -> list[Eval]:
-    """The skill's own file has other tools' formats too. Such a file is one unplayable eval."""
+    """People write this file by hand and with other tools. What cannot be read is unplayable."""
+    if not (path := skill.folder / _OWN).is_file():
+        return []
     try:
-        return _read(skill.folder / _OWN).evals
-    except UsageError:
+        data = json.loads(saved if (saved := path.read_bytes()).strip() else "[]")
+    except (ValueError, RecursionError):
+        data = None
+    entries = data.get("evals") if isinstance(data, dict) else data
+    if not isinstance(entries, list):
         return [Eval(id=_OWN)]
+    return [_own_eval(entry, number) for number, entry in enumerate(entries, 1)]
+
+
+def _own_eval(entry: object, number: int) -> Eval:
+    given = entry if isinstance(entry, dict) else {}
+    fields = {"id": number} | {key: value for key, value in given.items() if value is not None}
+    try:
+        return Eval.model_validate(fields)
+    except ValidationError:
+        return Eval(id=fields["id"] if isinstance(fields["id"], int | str) else number)
 
 
 def keep(skill: Skill, finding: str, new: Eval | None) -> None:
@@ -125,7 +140,7 @@ def _read(path: Path) -> Evals:
     if not path.is_file():
         return Evals(evals=[])
     try:
-        return Evals.model_validate_json(path.read_text("utf-8-sig"))
+        return Evals.model_validate_json(path.read_text("utf-8-sig").strip() or '{"evals": []}')
     except (ValidationError, UnicodeDecodeError) as error:
         raise UsageError(
             f"{FOLDER}/{path.name} is not UTF-8 JSON in the evals format of this skillmend. "

@@ -6,7 +6,7 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from gates.verify_diff.contest import reliable_failure
-from gates.verify_diff.scenario import Play, Scenario
+from gates.verify_diff.scenario import Play, Scenario, plain
 from gates.verify_diff.stage import Stage
 from skillmend_core.leaks import Scanner
 from skillmend_core.models import Question
@@ -66,8 +66,9 @@ def reproduce(
 
 def _playable(written: list[Scenario], seen: list[Scenario]) -> list[Scenario]:
     """A copy of the guiding scenario would not be held out."""
-    unique = {scenario.situation: scenario for scenario in written if scenario.criteria}
-    return [s for s in unique.values() if all(s.situation != old.situation for old in seen)]
+    unique = {plain(scenario.situation): scenario for scenario in written if scenario.criteria}
+    known = {plain(scenario.situation) for scenario in seen}
+    return [scenario for situation, scenario in unique.items() if situation not in known]
 
 
 def _without_leaks(scenario: Scenario, scanner: Scanner, skill: Skill) -> Scenario:

@@ -41,16 +41,16 @@ class Scenario(BaseModel):
 
     def grade(self, play: Play) -> bool | None:
         """By plain checks. None where they cannot tell."""
-        called = _plain(" ".join(a.text for a in play.actions if a.kind == "tool"))
-        said = _plain(" ".join(a.text for a in play.actions if a.kind != "tool"))
+        called = plain(" ".join(a.text for a in play.actions if a.kind == "tool"))
+        said = plain(" ".join(a.text for a in play.actions if a.kind != "tool"))
         if (
-            any(_plain(text) not in called for text in self.must_call)
-            or any(_plain(text) in called for text in self.must_not_call)
-            or any(_plain(text) not in said for text in self.must_say)
+            any(plain(text) not in called for text in self.must_call)
+            or any(plain(text) in called for text in self.must_not_call)
+            or any(plain(text) not in said for text in self.must_say)
         ):
             return False
         return None if self.expectation.strip() else True
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return " ".join(text.casefold().split())

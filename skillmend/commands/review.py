@@ -47,7 +47,7 @@ def command(
     if fixing and report.failures and report.finished:
         with run.summary.noting("The revision"):
             report = fix(reviewer, report)
-    record(run.git, report)
+    record(run.git, report, run.settings.checks)
     if posting and target.pull and not run.summary.answers_pending:
         with run.summary.noting("The comment"):
             post(reviewer, target.pull, report)

@@ -65,6 +65,8 @@ def fork_point(git: Git, commit: str, other: str | None = None) -> str:
     other = other or default_tip(git)
     if base := other and git.query("merge-base", commit, other):
         return base
+    if other and git.run("rev-parse", "--is-shallow-repository") == "false":
+        return empty_commit(git)
     raise SkillmendError(
         "This clone does not show where the work left the default branch. Fetch that branch "
         "with its history (`git fetch --unshallow`), or name a range: BASE..HEAD."

@@ -1,23 +1,30 @@
 """Passes, each recorded against the exact content that earned it."""
 
+from collections.abc import Sequence
+
+from skillmend_core.finding import digest
 from skillmend_core.git import Git
 from skillmend_core.journal import Journal
 from triage.review.commits import tree_of
 from triage.review.report import Report
 
 
-def record(git: Git, report: Report) -> None:
+def record(git: Git, report: Report, checks: Sequence[str]) -> None:
     """A failure takes back an earlier pass of the same change."""
     if report.files and report.verdict in ("pass", "fail"):
-        tree, base = tree_of(git, report.target.head), report.target.base
-        _journal(git).add(tree=tree, base=base, verdict=report.verdict)
+        key = _key(git, report.target.head, checks)
+        _journal(git).add(content=key, base=report.target.base, verdict=report.verdict)
 
 
-def passed_from(git: Git, commit: str) -> list[str]:
+def passed_from(git: Git, commit: str, checks: Sequence[str]) -> list[str]:
     """The bases against which the commit's files passed."""
-    tree = tree_of(git, commit)
-    last = {row["base"]: row["verdict"] for row in _journal(git).rows() if row["tree"] == tree}
+    key = _key(git, commit, checks)
+    last = {row["base"]: row["verdict"] for row in _journal(git).rows() if row["content"] == key}
     return [base for base, verdict in last.items() if verdict == "pass"]
+
+
+def _key(git: Git, commit: str, checks: Sequence[str]) -> str:
+    return f"{tree_of(git, commit)} {digest(*checks)}"
 
 
 def _journal(git: Git) -> Journal:

@@ -1,0 +1,57 @@
+"""Refuse a push that has not passed. It is git's pre-push hook, or Claude Code's on Bash."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from skillmend.output import progress
+from skillmend_core.environment import INSIDE
+from skillmend_core.errors import SkillmendError
+
+# Claude Code goes ahead on any other code.
+_REFUSE = 2
+
+
+def main(args: list[str]) -> int:
+    if os.environ.get(INSIDE):
+        return 0
+    given = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").strip()
+    try:
+        if given.startswith("{"):
+            _from_claude_code(given)
+        else:
+            _from_git(given, args[0] if args else "origin")
+    except (SkillmendError, OSError) as error:
+        progress(f"skillmend refuses this push. {error}")
+        return _REFUSE
+    return 0
+
+
+def _from_claude_code(given: str) -> None:
+    # This runs before every shell command.
+    if "push" not in given:
+        return
+    from skillmend.push_command import pushes_in
+
+    try:
+        event = json.loads(given)
+        command, folder = event["tool_input"].get("command", ""), Path(event.get("cwd") or "")
+    except (ValueError, KeyError, AttributeError, TypeError) as error:
+        raise SkillmendError("The input is no PreToolUse event. Mend the hook.") from error
+    for push in pushes_in(str(command), folder):
+        _require_passes(push.folder, push.remote, push.sources)
+
+
+def _from_git(given: str, remote: str) -> None:
+    """Each line is: local ref, its commit, remote ref, its commit. Zeros delete a ref."""
+    rows = [line.split() for line in given.splitlines() if line.strip()]
+    if any(len(row) != 4 for row in rows):
+        raise SkillmendError("The input is not what git gives a pre-push hook. Mend the hook.")
+    _require_passes(Path.cwd(), remote, [row[1] for row in rows if row[1].strip("0")])
+
+
+def _require_passes(folder: Path, remote: str, sources: list[str]) -> None:
+    from triage.review.pushes import require_passes
+
+    require_passes(folder, remote, sources)

@@ -1,0 +1,114 @@
+"""The pushes in a shell command. Nothing is run or expanded."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from skillmend_core.allowed_tools.shell import parts
+from skillmend_core.errors import SkillmendError
+
+_WRAPPERS = {"env", "command", "exec", "time", "timeout", "nice", "nohup", "sudo", "xargs"}
+_SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
+_GIT_VALUES = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
+_PUSH_VALUES = {"-o", "--push-option", "--repo", "--receive-pack", "--exec"}
+_SENDS_NOTHING = re.compile(r"--delete|--dry-run|--help|-[uqvf]*[dnh][uqvf]*")
+_MANY = {"--all": "--branches", "--branches": "--branches", "--mirror": "--all", "--tags": "--tags"}
+# Any other command could make a commit, or move a branch, before the push.
+_HARMLESS = {"cd", "pushd", "echo", "printf", "pwd", "ls", "cat", "head", "tail", "true", "set"}
+_HARMLESS |= {"export", "sleep", "grep", "test", "["}
+_HARMLESS_IN_GIT = {"status", "log", "diff", "show", "add", "remote", "rev-parse", "push"}
+_REDIRECTION = re.compile(r"[\d&]?[<>]+")
+_CURRENT_BRANCH = re.compile(
+    r"(\$\(|`)git (branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)[)`]"
+)
+
+
+@dataclass(frozen=True)
+class Push:
+    folder: Path
+    remote: str
+    # Refs, or the options of `git rev-parse` that stand for many.
+    sources: list[str]
+
+
+def pushes_in(command: str, folder: Path) -> Iterator[Push]:
+    settled = True
+    for words in _commands(_CURRENT_BRANCH.sub("HEAD", command)):
+        program, verb = PurePath(words[0]).name, ""
+        if program in ("cd", "pushd"):
+            folder /= os.path.expanduser(words[-1] if words[1:] else "~")  # noqa: PTH111
+        elif program == "git":
+            place, (verb, *args) = _after_options(words[1:], folder)
+            if verb == "push" and (push := _push(args, place)):
+                if not settled:
+                    raise SkillmendError(
+                        "An earlier part of this command may change what is pushed. "
+                        "Run that part, then `skillmend review`, then the push on its own."
+                    )
+                yield push
+        settled &= program in _HARMLESS or verb in _HARMLESS_IN_GIT
+
+
+def _commands(script: str) -> Iterator[list[str]]:
+    for part in parts(script):
+        words = _without_wrappers([_unquoted(word) for word in _without_redirections(part.words)])
+        if words and PurePath(words[0]).name in _SHELLS:
+            # A script's name counts as a command that is not known to be harmless.
+            yield from _commands(" ".join(word for word in words[1:] if not word.startswith("-")))
+        elif words:
+            yield words
+
+
+def _without_redirections(words: tuple[str, ...]) -> Iterator[str]:
+    for before, word in zip(("", *words), words, strict=False):
+        if not (_REDIRECTION.match(word) or _REDIRECTION.fullmatch(before)):
+            yield word
+
+
+def _unquoted(word: str) -> str:
+    try:
+        return " ".join(shlex.split(word))
+    except ValueError:
+        return word
+
+
+def _without_wrappers(words: list[str]) -> list[str]:
+    while words and re.match(r"\w+=", words[0]):
+        words = words[1:]
+    if words and PurePath(words[0]).name in _WRAPPERS:
+        starts = (i for i, word in enumerate(words) if PurePath(word).name in {"git", *_SHELLS})
+        return words[next(starts, 0) :]
+    return words
+
+
+def _after_options(words: list[str], folder: Path) -> tuple[Path, list[str]]:
+    while words[1:] and words[0].startswith("-"):
+        option, _, value = words[0].partition("=")
+        takes_next = option in _GIT_VALUES and not value
+        if option in ("-C", "--git-dir"):
+            folder /= os.path.expanduser(value or words[1])  # noqa: PTH111
+            folder = folder.parent if folder.name == ".git" else folder
+        words = words[1 + takes_next :]
+    return folder, words or [""]
+
+
+def _push(args: list[str], folder: Path) -> Push | None:
+    args = [
+        arg for before, arg in zip(["", *args], args, strict=False) if before not in _PUSH_VALUES
+    ]
+    if any(map(_SENDS_NOTHING.fullmatch, args)):
+        return None
+    remote, *refspecs = [arg for arg in args if not arg.startswith("-")] or ["origin"]
+    sources = [_source(refspec) for refspec in refspecs if refspec != "tag"]
+    sources += [_MANY[arg] for arg in args if arg in _MANY]
+    return Push(folder, remote, list(filter(None, sources or ["HEAD"])))
+
+
+def _source(refspec: str) -> str:
+    """Empty for `:name`, which deletes. A lone colon pushes every branch that the remote has."""
+    refspec = refspec.removeprefix("+")
+    source = refspec.partition(":")[0]
+    return "--branches" if refspec == ":" else f"--glob={source}" if "*" in source else source
