@@ -2,7 +2,7 @@
 
 import uuid
 
-from skillmend_core.environment import run_child, without_secrets
+from skillmend_core.environment import INSIDE, run_child, without_secrets
 from tests.support.model_server import CLI_FOLDER, ModelServer, ToolCall
 
 
@@ -30,6 +30,8 @@ def play_session(folder, home, turns):
     session = str(uuid.uuid4())
     with ModelServer(lambda *_: steps) as server:
         env = without_secrets() | server.cli_environment("claude", home)
+        # It stands for a user's session, in which our hooks do run.
+        del env[INSIDE]
         for number, (message, _) in enumerate(turns):
             command = [CLI_FOLDER / "claude", "--resume" if number else "--session-id", session]
             command += ["--print", "--permission-mode=manual", "--allowed-tools=Skill"]
