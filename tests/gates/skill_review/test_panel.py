@@ -1,0 +1,93 @@
+import pytest
+
+from gates.skill_review.gate import SkillReview
+from gates.skill_review.panel import Panel
+from gates.verify_diff.stage import Stage
+from skillmend_core.errors import SkillmendError
+from skillmend_core.settings import ReviewSettings, SizeBudget
+from tests.support.gates import agent, asker, case, change_of
+from tests.support.world import review
+
+FINE = {"effect": "Fine.", "objections": []}
+
+
+def panel(first, second, families="aa", **settings):
+    askers = [
+        asker(lambda *_, answer=answer: answer, family=family)
+        for answer, family in zip((first, second), families, strict=True)
+    ]
+    return Panel(askers, ReviewSettings(**settings))
+
+
+def judge(folder, reviewers, rates=(1, 1)):
+    stage = Stage(asker(agent({"case": rates})))
+    return SkillReview(reviewers, stage, SizeBudget()).judge(change_of(folder))
+
+
+@pytest.mark.parametrize(
+    ("severity", "quote", "blocks"),
+    [
+        ("critical", "the  NEW\nway", True),
+        ("critical", "words that are not there", False),
+        ("critical", "", False),
+        ("major", "the NEW way", False),
+    ],
+)
+def test_one_reviewer_blocks_only_with_a_quoted_critical_objection(
+    tmp_path, severity, quote, blocks
+):
+    verdict = judge(tmp_path, panel(FINE, review(severity, quote)))
+    [line] = verdict.objections if blocks else verdict.notes
+    assert verdict.passed != blocks and line.startswith("One reviewer")
+
+
+@pytest.mark.parametrize(
+    ("brings", "rates", "standing"),
+    [
+        (case(), (1, 0), "confirmed"),
+        (case(), (1, 1), "not reproduced"),
+        (case(), (0, 0), "already there"),
+        (case(must_call=[]), (1, 0), "unrunnable"),
+        (None, (1, 0), "none given"),
+    ],
+)
+def test_an_objections_scenario_is_played_on_both_texts(tmp_path, brings, rates, standing):
+    objection = review("major", "NEW way", brings and brings.model_dump())
+    verdict = judge(tmp_path, panel(objection, FINE), rates)
+    assert verdict.passed == (standing != "confirmed")
+    assert f"scenario: {standing}" in (verdict.objections + verdict.notes)[0]
+
+
+def test_what_both_raise_is_shown_once(tmp_path):
+    objection = review("critical", "NEW way")
+    [line] = judge(tmp_path, panel(objection, objection)).objections
+    assert line.startswith("Both reviewers")
+
+
+@pytest.mark.parametrize(("families", "said"), [("aa", "one model family"), ("ab", "two model f")])
+def test_it_says_how_independent_the_reviewers_are(tmp_path, families, said):
+    assert said in judge(tmp_path, panel(FINE, FINE, families)).summary
+
+
+def test_one_model_is_asked_twice_with_the_repositorys_rules(tmp_path):
+    one = asker(lambda *_: FINE)
+    judge(tmp_path, Panel([one, one], ReviewSettings(rules=["Write in French."])))
+    assert ["Write in French." in question.text for question in one.model.questions] == [True] * 2
+
+
+@pytest.mark.parametrize("stance", ["neutral", "adversarial"])
+def test_only_the_adversarial_stance_assumes_a_fault(tmp_path, stance):
+    reviewers = panel(FINE, FINE, stance=stance)
+    judge(tmp_path, reviewers)
+    [question] = reviewers.askers[0].model.questions
+    assert ("Assume" in question.text) == (stance == "adversarial")
+
+
+def test_one_reviewer_that_fails_leaves_no_verdict(tmp_path):
+    with pytest.raises(SkillmendError):
+        judge(tmp_path, panel(FINE, "I could not say."))
+
+
+def test_a_model_that_passes_everything_cannot_stand_in_for_a_proof():
+    with pytest.raises(SkillmendError, match="control question"):
+        panel(FINE, FINE).qualify()
