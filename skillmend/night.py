@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from reflector.findings.filing import Confirm
@@ -12,12 +12,28 @@ from reflector.signals.read import read_logs
 from skillmend.conclusion import conclude, raise_the_alarm
 from skillmend.confirm import ask_at_terminal
 from skillmend.output import progress
-from skillmend.wiring import Run
+from skillmend.wiring import Run, open_run
 from skillmend_core.errors import UsageError
+from skillmend_core.git import Git
 from skillmend_core.project import alone
-from skillmend_core.summary import Note
+from skillmend_core.settings import Settings, UserSettings, load_user_settings
+from skillmend_core.summary import Note, Summary
 from triage.night import triage
 from triage.shards import Shard
+
+
+def open_night(repo: Path, model: str | None, *, dry_run: bool, share: float = 1) -> Run:
+    """A night that cannot even start is told of too."""
+    git = Git.open(repo)
+    try:
+        return open_run(git.root, model, dry_run=dry_run, share=share)
+    except UsageError as error:
+        user = UserSettings()
+        with suppress(UsageError):
+            user = load_user_settings()
+        summary = Summary(errors=[Note("The run", str(error))])
+        raise_the_alarm(Run(git, Settings(), user, [], summary, dry_run), error.exit_code)
+        raise
 
 
 @contextmanager

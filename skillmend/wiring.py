@@ -12,7 +12,13 @@ from skillmend_core.git import Git
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.project import open_project
-from skillmend_core.settings import Settings, UserSettings, load_settings, load_user_settings
+from skillmend_core.settings import (
+    NightLimits,
+    Settings,
+    UserSettings,
+    load_settings,
+    load_user_settings,
+)
 from skillmend_core.summary import Summary
 from triage.desk import Desk
 
@@ -25,10 +31,14 @@ class Run:
     askers: Sequence[Asker]
     summary: Summary
     dry_run: bool = False
+    # This job's part of the night's calls and spend.
+    share: float = 1
 
     @contextmanager
     def desk(self) -> Iterator[Desk]:
         with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
+            # Nobody pulls the checkout that cron runs in, so the forge may have newer limits.
+            self.askers[0].budget.limits = _part_of(project.settings.night, self.share)
             yield Desk(project, self.askers, self.summary)
 
     def refuse_to_vanish(self) -> None:
@@ -41,15 +51,17 @@ class Run:
 
 
 def open_run(repo: Path, model: str | None, *, dry_run: bool = False, share: float = 1) -> Run:
-    """`share` is this job's part of the night's calls and spend."""
     git = Git.open(repo)
     settings, user = load_settings(git), load_user_settings()
-    limits = settings.night
-    part = {"model_calls": round(limits.model_calls * share), "spend_usd": limits.spend_usd * share}
-    budget = Budget(limits.model_copy(update=part))
+    budget = Budget(_part_of(settings.night, share))
     first = model or user.model
     # The second model is a second opinion on the first, not a stand-in for `none` or `handoff`.
     alone = first.lower() in ("none", "handoff") or user.second_model in (None, first)
     specs = [first] if alone else [first, str(user.second_model)]
     askers = [Asker(open_model(spec), budget) for spec in specs]
-    return Run(git, settings, user, askers, Summary(progress), dry_run)
+    return Run(git, settings, user, askers, Summary(progress), dry_run, share)
+
+
+def _part_of(limits: NightLimits, share: float) -> NightLimits:
+    part = {"model_calls": round(limits.model_calls * share), "spend_usd": limits.spend_usd * share}
+    return limits.model_copy(update=part)

@@ -23,7 +23,10 @@ from skillmend_core.skill import Skill
 LABEL = "skillmend"
 # An approval's code, or a finding. The first other word starts the remarks, which may hold numbers.
 _ARGUMENT = rf"[0-9a-f]{{16}}\b|(?:{REVIEW_PREFIX})?\d+(?:\.\d+)?\b"
-_COMMAND = re.compile(rf"\s*/skillmend[ \t]+(\w+)((?:(?:[ \t,#`]|and)++(?:{_ARGUMENT}))*)", re.I)
+# Four spaces would make it a code block, which only quotes a command.
+_COMMAND = re.compile(
+    rf"(?:\s*\n)? {{0,3}}/skillmend[ \t]+(\w+)((?:(?:[ \t,#`]|and)++(?:{_ARGUMENT}))*)", re.I
+)
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,8 @@ def _replace(text: str, edit: Edit) -> str:
     old, new = edit.old.replace("\r\n", "\n"), edit.new.replace("\r\n", "\n")
     if not old and text:
         raise BadEdit(f"{edit.file} exists, so `old` must quote the text to replace.")
-    found = list(re.finditer(_with_any_line_ends(old), text))
+    # Occurrences may overlap, as in a run of equal lines.
+    found = list(re.finditer(rf"(?!(?<=\r)\n)(?=({_with_any_line_ends(old)}))", text))
     if len(found) != 1:
         raise BadEdit(f"`old` occurs {len(found)} times in {edit.file}, not once: {old[:80]!r}")
     if old != new and old in new and re.search(_with_any_line_ends(new), text):
@@ -68,12 +69,12 @@ def _replace(text: str, edit: Edit) -> str:
     # What old and new share at either end stays as it is on disk, mixed line ends included.
     head = Prefix.similarity(old, new)
     tail = Postfix.similarity(old[head:], new[head:])
-    units = re.findall(r"\r\n|.", found[0][0], re.S)
+    units = re.findall(r"\r\n|.", found[0][1], re.S)
     middle = new[head : len(new) - tail]
     if text.count("\r\n") * 2 > text.count("\n"):
         middle = middle.replace("\n", "\r\n")
     kept_head, kept_tail = "".join(units[:head]), "".join(units[len(units) - tail :])
-    return text[: found[0].start()] + kept_head + middle + kept_tail + text[found[0].end() :]
+    return text[: found[0].start()] + kept_head + middle + kept_tail + text[found[0].end(1) :]
 
 
 def _with_any_line_ends(text: str) -> str:

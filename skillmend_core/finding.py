@@ -76,9 +76,10 @@ def read_findings(body: str) -> list[Finding]:
     sections: list[dict[str, str]] = []
     field = fence = None
     stated = None
-    for line in map(str.strip, visible(body).split("\n")):
+    for written in visible(body).split("\n"):
+        line = written.strip()
         if fence or _FENCE.match(line):
-            fence = _fence_after(line, fence)
+            fence, line = _fence_after(line, fence), written
         elif _FINDING.fullmatch(line):
             sections.append({})
             field = None

@@ -94,7 +94,7 @@ class Attempt(BaseModel, frozen=True):
     grounds: Grounds = Grounds()
     reason: str = ""
     objections: list[str] = []
-    # While working: the days on which it was begun.
+    # The days on which it, or with no room its trim, was begun and not finished.
     days: list[str] = []
     # With no room: the skill's tokens then, and whether a trim was tried for it.
     size: int = 0

@@ -1,7 +1,7 @@
 """The one door out. Everything that is published passes the leak scan here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from skillmend_core.docket import LABEL, Trust
@@ -67,30 +67,45 @@ class Publisher:
         if not self._clear(f"a comment on {thread.number}", text, known, marker):
             return
         body = with_marker(marker, text)
-        comment, found = self.find(thread, marker) or (None, None)
+        comment, found = self._only(thread, marker)
+        if comment is None and previous is None:
+            self._forge.add_comment(thread, body)
+            # Another machine may have added one in the same moment.
+            found = self._only(thread, marker)[1] or marker
         if isinstance(marker, Attempt) and found not in (previous, marker):
             raise AnotherRun(f"Another run is at work on {thread.number}. Let it finish.")
-        if comment is None:
-            self._forge.add_comment(thread, body)
-        elif comment.body.strip() != body.strip():
+        if comment and comment.body.strip() != body.strip():
             self._forge.edit_comment(thread, comment, body)
 
     def find(self, thread: Thread, like: Marker) -> tuple[Comment, Marker] | None:
         """The comment that `post` would rewrite. Each person has sightings of their own."""
+        return next(self._like(thread, like), None)
+
+    def _only(self, thread: Thread, like: Marker) -> tuple[Comment, Marker] | tuple[None, None]:
+        """The first comment holds. Those that our own account posted after it are taken back."""
+        found = list(self._like(thread, like))
+        for spare, marker in found[1:]:
+            me = self._forge.login()
+            ours = spare.author == me or (me is None and spare.author.endswith("[bot]"))
+            # Sightings add up, so a second comment of them is no copy.
+            if ours and not isinstance(marker, Sightings):
+                self._forge.delete_comment(thread, spare)
+        return found[0] if found else (None, None)
+
+    def _like(self, thread: Thread, like: Marker) -> Iterator[tuple[Comment, Marker]]:
         for comment in self._forge.thread_comments(thread):
             marker = read_marker(comment.body, trusted=False)
             if marker and (marker.kind, marker.key) == (like.kind, like.key):
                 me = self._forge.login()
                 shared = me is None or not isinstance(like, Sightings)
                 if comment.author == me or (shared and self.trust(comment.author)):
-                    return comment, marker
+                    yield comment, marker
                 # An app cannot ask for its own name, and would repeat its comments every night.
-                if me is None and comment.author.endswith("[bot]"):
+                elif me is None and comment.author.endswith("[bot]"):
                     raise SkillmendError(
                         f"{comment.author} wrote a record on {thread.number}, and is not trusted. "
                         "If skillmend runs as that app, add it to trusted_logins in skillmend.toml."
                     )
-        return None
 
     def push(self, branch: str, commit: str, expected: str | None, base: str, known: str) -> None:
         """Scan the branch's name and each commit that is new, then move the branch."""

@@ -12,6 +12,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    Strict,
     ValidationError,
 )
 
@@ -21,6 +22,9 @@ from skillmend_core.git import Git
 
 FILE = "skillmend.toml"
 _AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+# Otherwise `true` would be read as 1.
+_Count = Annotated[PositiveInt, Strict()]
+_Amount = Annotated[PositiveFloat, Strict()]
 
 
 class _Table(BaseModel):
@@ -28,17 +32,17 @@ class _Table(BaseModel):
 
 
 class NightLimits(_Table):
-    findings: PositiveInt = 10
-    model_calls: PositiveInt = 400
-    spend_usd: PositiveFloat = 20
-    minutes: PositiveFloat = 60
-    fixes_per_pull_request: PositiveInt = 3
+    findings: _Count = 10
+    model_calls: _Count = 400
+    spend_usd: _Amount = 20
+    minutes: _Amount = 60
+    fixes_per_pull_request: _Count = 3
 
 
 class SizeBudget(_Table):
-    skill_tokens: PositiveInt = 5_000
-    reference_tokens: PositiveInt = 20_000
-    allowance_tokens: NonNegativeInt = 250
+    skill_tokens: _Count = 5_000
+    reference_tokens: _Count = 20_000
+    allowance_tokens: Annotated[NonNegativeInt, Strict()] = 250
 
 
 class ReviewSettings(_Table):

@@ -7,8 +7,9 @@ from pydantic import BaseModel, Field
 
 from skillmend_core.case import Case
 from skillmend_core.docket import attempts_in
-from skillmend_core.finding import Finding, visible
-from skillmend_core.markers import Attempt, has_marker
+from skillmend_core.finding import Finding, digest, visible
+from skillmend_core.forge import Comment
+from skillmend_core.markers import Attempt, Notice, has_marker
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.prompt import references_for, show_skill
@@ -25,22 +26,24 @@ class Wish(BaseModel):
     request: str = Field(description="For an edit: all that must change, and where. Else empty.")
 
 
-def read_feedback(branch: Branch) -> None:
-    """Obey `/skillmend drop`, and make a case of each batch of other comments."""
+def read_feedback(branch: Branch) -> Comment | None:
+    """Obey `/skillmend drop`, and make a case of each batch of other comments.
+
+    Gives the newest command, if it has had no answer.
+    """
     project, pull = branch.desk.project, branch.pull
     if pull is None:
-        return
+        return None
     talk = project.forge.thread_comments(pull)
     markers = [marker for _, marker in project.trust.markers(talk)]
     comments = [*talk, *project.forge.review_comments(pull)]
-    said = [
-        comment
-        for comment in comments
-        if not has_marker(comment.body)
-        and not comment.body.lstrip().lower().startswith("/skillmend")
-        and visible(comment.body)
-        and project.forge.is_maintainer(comment.author)
+    heard = [
+        c
+        for c in comments
+        if not has_marker(c.body) and visible(c.body) and project.forge.is_maintainer(c.author)
     ]
+    commands = [c for c in heard if c.body.lstrip().lower().startswith("/skillmend")]
+    said = [c for c in heard if c not in commands]
     batches = {m.finding: m.comments for m in markers if isinstance(m, Attempt)}
     if new := [c.id for c in said if not any(c.id in ids for ids in batches.values())]:
         batches[max(batches, default=0) + 1] = new
@@ -49,7 +52,21 @@ def read_feedback(branch: Branch) -> None:
         finding = Finding(skill=branch.path, category="other", description=text, direction="")
         attempts = attempts_in(markers, index)
         branch.cases.append(Case(pull, index, finding, bool(text), attempts=attempts, comments=ids))
-    _obey_drops(branch, project.trust.commands(comments, "drop"))
+    _obey_drops(branch, project.trust.commands(commands, "drop"))
+    given = {marker.key for marker in markers if isinstance(marker, Notice)}
+    return commands[-1] if commands and _reply_to(commands[-1]).key not in given else None
+
+
+def answer_command(branch: Branch, command: Comment) -> None:
+    """Say what the branch holds, or a mistyped command would pass for a dropped fix."""
+    if branch.pull and branch.pending:
+        discreet, known = branch.desk.project.is_discreet, branch.desk.known(branch.path)
+        text = render(__package__, "holds", fixes=branch.pending, discreet=discreet)
+        branch.desk.project.publisher.post(branch.pull, _reply_to(command), text, known)
+
+
+def _reply_to(command: Comment) -> Notice:
+    return Notice(key=f"command {command.id} {digest(command.body)}")
 
 
 def _obey_drops(branch: Branch, commands: list[list[str]]) -> None:

@@ -13,7 +13,7 @@ from skillmend_core.summary import Note
 from skillmend_core.templates import render
 from triage.branch import Branch, Conflict
 from triage.desk import Desk
-from triage.feedback import read_feedback
+from triage.feedback import answer_command, read_feedback
 from triage.history import BRANCH_PREFIX, History, read_history, touch_the_same_files
 from triage.notices import notice_once
 from triage.proposal import deliver
@@ -74,7 +74,7 @@ def _follow(branch: Branch) -> bool:
         _settle(branch, branch.pull)
         return True
     branch.tip = forge.fetch(branch.name)
-    read_feedback(branch)
+    command = read_feedback(branch)
     _check_that_all_are_known(branch)
     _respect_removals(branch)
     try:
@@ -86,6 +86,8 @@ def _follow(branch: Branch) -> bool:
         notice_once(desk, branch.pull, f"conflict {branch.tip}", text, str(conflict))
         desk.summary.waiting.append(Note(f"Pull request {branch.pull.number}", "a person"))
         return False
+    if command:
+        answer_command(branch, command)
     return True
 
 

@@ -9,7 +9,11 @@ from skillmend_core.case import Case
 from skillmend_core.models.asker import Budget
 
 AT_ONCE = 4
+# With room for revisions.
 CALLS_FOR_A_FINDING = 60
+# The first calls of a night are its slowest and dearest. Judged by them with that much room, even
+# its first finding might never fit.
+CALLS_FOR_THE_FIRST = 30
 
 
 @dataclass
@@ -18,6 +22,7 @@ class Purse:
     # The findings that need a model and are not yet begun, in order of work.
     queue: list[Case]
     _running: int = 0
+    _begun: bool = False
     _changed: Condition = field(default_factory=Condition)
 
     @contextmanager
@@ -28,12 +33,15 @@ class Purse:
             return self._running + (self.queue.index(case) if case in self.queue else 0)
 
         def fits() -> bool:
+            if not (self._begun or others()):
+                return self.budget.can_afford(min(calls, CALLS_FOR_THE_FIRST))
             return self.budget.can_afford(calls * (others() + 1))
 
         with self._changed:
             while not (granted := self._running < AT_ONCE and fits()) and others():
                 self._changed.wait()
             self._running += 1
+            self._begun |= granted and calls > 0
             self.release([case])
         try:
             yield granted

@@ -35,6 +35,8 @@ def record_outcome(desk: Desk, case: Case, path: str, outcome: Outcome, **fields
     def fit(text: str) -> str:
         return brief(desk.project.publisher.masked(text.strip(), desk.known(path)), 900)
 
+    if outcome.status != "working":
+        fields["days"] = []
     if outcome.reason:
         fields["reason"] = fit(outcome.reason)
     # An objection may quote a scenario that is kept on a private issue.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from skillmend_core.case import Case
-from skillmend_core.errors import AnswerPending
+from skillmend_core.errors import AnswerPending, ModelUnavailable, NoModel, SkillmendError
 from skillmend_core.models.asker import side_by_side
 from skillmend_core.publisher import AnotherRun
 from skillmend_core.skill import Skill
@@ -16,7 +16,11 @@ from triage.purse import CALLS_FOR_A_FINDING, Purse
 from triage.record import amend
 from triage.shards import Shard
 from triage.trim.run import NoTrim, trim
-from triage.work import answer_review, work_on
+from triage.work import MAX_DAYS, answer_review, work_on
+
+_NEVER_TRIMMED = (
+    f"A trim was begun on {MAX_DAYS} nights, and never finished. See those runs' errors."
+)
 
 
 def work_side_by_side(desk: Desk, standing: Standing, items: list[Item], shard: Shard) -> None:
@@ -86,3 +90,13 @@ def _make_room(desk: Desk, path: str, cases: list[Case]) -> None:
     except NoTrim as refusal:
         for case in cases:
             amend(desk, case, trim_tried=True, reason=str(refusal))
+    except (AnswerPending, NoModel, AnotherRun, ModelUnavailable):
+        raise
+    except SkillmendError:
+        for case in cases:
+            days = sorted({*case.attempts[-1].days, desk.today.isoformat()})
+            if len(days) < MAX_DAYS:
+                amend(desk, case, days=days)
+            else:
+                amend(desk, case, trim_tried=True, reason=_NEVER_TRIMMED)
+        raise

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from reflector.logs.places import all_logs, named_logs, parse_since
-from skillmend.night import night, reflect_half, triage_half
+from skillmend.night import night, open_night, reflect_half, triage_half
 from skillmend.options import DryRun, Json, Logs, ModelName, Repo, Since, Yes
-from skillmend.wiring import open_run
 
 
 def command(
@@ -20,7 +19,7 @@ def command(
     """Reflect on every unread log, then turn the open issues into pull requests."""
     start = parse_since(since) if since else None
     logs = named_logs(paths, start) if paths else all_logs(start)
-    run = open_run(repo, model, dry_run=dry_run)
+    run = open_night(repo, model, dry_run=dry_run)
     with night(run, as_json=as_json):
         reflect_half(run, logs, named=bool(paths), ask=not as_json, yes=yes)
         triage_half(run)

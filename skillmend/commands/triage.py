@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from skillmend.night import night, triage_half
+from skillmend.night import night, open_night, triage_half
 from skillmend.options import DryRun, Json, ModelName, Repo
-from skillmend.wiring import open_run
 from triage.shards import Shard
 
 Skills = Annotated[list[str] | None, Option("--skill", help="Only this skill, by name or folder.")]
@@ -27,6 +26,6 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Accept or reject each open finding, and turn the accepted ones into pull requests."""
-    run = open_run(repo, model, dry_run=dry_run, share=share)
+    run = open_night(repo, model, dry_run=dry_run, share=share)
     with night(run, as_json=as_json):
         triage_half(run, Shard(tuple(skills or ()), findings))

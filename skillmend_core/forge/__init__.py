@@ -126,6 +126,9 @@ class Forge(Protocol):
 
     def edit_comment(self, thread: Thread, comment: Comment, body: str) -> None: ...
 
+    def delete_comment(self, thread: Thread, comment: Comment) -> None:
+        """One that is gone already is no error."""
+
     def push(self, branch: str, commit: str, expected: str | None) -> None:
         """Move the branch only if its tip is still `expected`. Never the default branch."""
 

@@ -38,9 +38,9 @@ class Budget:
         self.cost_usd = 0.0
         # Tokens in a prefix that the same model had already been sent.
         self.reused_tokens = 0
-        self._limits = limits
+        self.limits = limits
         self._clock = clock
-        self._deadline = clock() + limits.minutes * 60
+        self._start = clock()
         self._lock = Lock()
         self._sent: set[tuple[str, str]] = set()
         self._running = 0
@@ -53,8 +53,8 @@ class Budget:
         with self._lock:
             share = calls / max(self.calls, 1)
             return (
-                self.calls + self._running + calls <= self._limits.model_calls
-                and self.cost_usd * (1 + share) <= self._limits.spend_usd
+                self.calls + self._running + calls <= self.limits.model_calls
+                and self.cost_usd * (1 + share) <= self.limits.spend_usd
                 and self._clock() + self._busy * share <= self._deadline
             )
 
@@ -83,6 +83,10 @@ class Budget:
                 self.reused_tokens += min(size.tokens(prefix), tokens)
             self._sent.add((model, prefix))
 
+    @property
+    def _deadline(self) -> float:
+        return self._start + self.limits.minutes * 60
+
     def _change_running(self, step: int) -> None:
         now = self._clock()
         if self._running:
@@ -92,12 +96,12 @@ class Budget:
 
     def _check(self) -> None:
         reached = {
-            "model_calls": self.calls + self._running >= self._limits.model_calls,
-            "spend_usd": self.cost_usd >= self._limits.spend_usd,
+            "model_calls": self.calls + self._running >= self.limits.model_calls,
+            "spend_usd": self.cost_usd >= self.limits.spend_usd,
             "minutes": self._clock() >= self._deadline,
         }
         for setting in filter(reached.get, reached):
             raise LimitReached(
-                f"The run reached its limit of {setting} = {getattr(self._limits, setting):g}. "
+                f"The run reached its limit of {setting} = {getattr(self.limits, setting):g}. "
                 "Run again to go on, or raise it in skillmend.toml."
             )

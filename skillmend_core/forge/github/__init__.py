@@ -206,6 +206,17 @@ class GitHubForge:
         rules.check_body(body)
         self._api.write(f"edit a comment on {thread.url}", send, look)
 
+    def delete_comment(self, thread: Thread, comment: Comment) -> None:
+        def gone() -> bool:
+            return all(c.id != comment.id for c in self.thread_comments(thread))
+
+        item = self._home(thread).get_issue(thread.number).get_comment(values.github_id(comment))
+        try:
+            self._api.write(f"delete a comment on {thread.url}", item.delete, gone)
+        except Refused:
+            if not gone():
+                raise
+
     def push(self, branch: str, commit: str, expected: str | None) -> None:
         rules.check_push(self._git, branch, commit, self.default_branch())
         self._remote.push(branch, commit, expected)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from http import HTTPStatus
 from json import JSONDecodeError
 from threading import RLock
 from typing import TypeVar
@@ -143,7 +144,8 @@ class Api:
 
 
 def _require_json(statusCode: int, responseHeader: Mapping[str, object], data: str) -> None:
-    if statusCode < 400 and (statusCode >= 300 or not data.lstrip().startswith(("{", "["))):
+    proper = statusCode == HTTPStatus.NO_CONTENT or data.lstrip().startswith(("{", "["))
+    if statusCode < 400 and (statusCode >= 300 or not proper):
         raise InvalidJSONError
 
 

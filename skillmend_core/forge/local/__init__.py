@@ -128,6 +128,10 @@ class LocalForge:
                 replace(old, body=body) if old.id == comment.id else old for old in page.comments
             ]
 
+    def delete_comment(self, thread: Thread, comment: Comment) -> None:
+        with self._edit(thread) as page:
+            page.comments = [old for old in page.comments if old.id != comment.id]
+
     def push(self, branch: str, commit: str, expected: str | None) -> None:
         rules.check_push(self._git, branch, commit, self.default_branch())
         ref = rules.branch_ref(self._git, branch)

@@ -79,6 +79,17 @@ def test_comments_keep_their_order_authors_and_ids(people):
     assert forge.issue(issue.number).comment_count == 2
 
 
+def test_a_comment_can_be_deleted_twice(people):
+    forge = people.forge()
+    issue = forge.create_issue("One", "Text", [])
+    for body in ("Kept", "Spare"):
+        forge.add_comment(issue, body)
+    spare = forge.thread_comments(issue)[1]
+    forge.delete_comment(issue, spare)
+    forge.delete_comment(issue, spare)
+    assert people.see(issue.number).comments == ["Kept"]
+
+
 def test_what_people_edit_and_delete_shows(people):
     number = people.file_issue("Title", "Before")
     kept, gone = people.comment(number, "Typo"), people.comment(number, "Noise")

@@ -148,13 +148,16 @@ def all_comments(call):
 
 @route("PATCH /issues/comments/#")
 def edit_comment(call, wanted):
-    for thread, note in _comments(call):
-        if note.id == int(wanted):
-            call.thread(thread.number)
-            call.need_to_own(note)
-            note.body, note.edited = call.fields()["body"], now()
-            return call.shapes.comment(thread, note)
-    raise error(*NOT_FOUND)
+    thread, note = _own_comment(call, wanted)
+    note.body, note.edited = call.fields()["body"], now()
+    return call.shapes.comment(thread, note)
+
+
+@route("DELETE /issues/comments/#")
+def delete_comment(call, wanted):
+    thread, note = _own_comment(call, wanted)
+    thread.comments.remove(note)
+    return Reply(204)
 
 
 @route("GET /pulls")
@@ -214,6 +217,15 @@ def line_comments(call, number):
 
 def _comments(call):
     return ((thread, note) for thread in call.repo.threads.values() for note in thread.comments)
+
+
+def _own_comment(call, wanted):
+    for thread, note in _comments(call):
+        if note.id == int(wanted):
+            call.thread(thread.number)
+            call.need_to_own(note)
+            return thread, note
+    raise error(*NOT_FOUND)
 
 
 def _edit(call, thread):
