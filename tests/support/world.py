@@ -10,10 +10,16 @@ from dataclasses import dataclass, field
 
 from skillmend.night import reflect_half, triage_half
 from skillmend.wiring import Run
+from skillmend_core.git import Git
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.settings import load_settings, load_user_settings
 from skillmend_core.summary import Summary
+from tests.support.logs import ClaudeLog
+from tests.support.model_server import ModelServer
 from tests.support.models import Scripted
+from tests.support.repos import DEPLOY, skillmend
+
+SKILL = "skills/deploy/SKILL.md"
 
 
 @dataclass
@@ -47,6 +53,12 @@ def issue_body(*problems):
 
 TESTS = Problem("smoketests", "2. Deploy the current branch.", "2. Run the tests, then deploy.")
 ADDRESS = Problem("addresses", "3. Tell the user that it is done.", "3. Give the user its address.")
+
+
+def corrected(git, path, key="smoketests", text=DEPLOY, **log):
+    """A log in which the user corrects `deploy`, which had this text."""
+    log = ClaudeLog(**log).user("Ship it").skill("deploy", git.root / "skills/deploy", text)
+    return log.say("Done.").user(f"No, that is wrong. You forgot {key}.").write(path)
 
 
 def scenario(situation, must_call):
@@ -145,3 +157,35 @@ def night(git, *models, logs=None, dry_run=False, errors=False):
     assert errors or not run.summary.errors, run.summary.errors
     run.summary.calls = run.askers[0].budget.calls
     return run.summary
+
+
+def installed(git, world, *args, env=None):
+    """The installed command, with the world behind a model's API on loopback."""
+    with ModelServer(world) as server:
+        env = server.environment() | (env or {})
+        return skillmend(*args, "--json", "--model", "api:openai:world", cwd=git.root, env=env)
+
+
+def wish(action="no edit", request="", drop=()):
+    """For `world.Wish`: what a maintainer's comments ask for."""
+    return lambda _: {"reason": "Noted.", "drop": list(drop), "action": action, "request": request}
+
+
+def named(name):
+    """The files of a skill like `deploy`."""
+    return {f"skills/{name}/SKILL.md": DEPLOY.replace("name: deploy", f"name: {name}")}
+
+
+def is_quiet(people):
+    """Whether another night asks nothing and changes nothing."""
+    before = people.threads(), people.branches()
+    calls = night(people.git, World().model()).calls
+    return (calls, people.threads(), people.branches()) == (0, *before)
+
+
+def clone(people, folder):
+    """The checkout of another machine."""
+    people.store.run("clone", "-q", ".", str(folder))
+    git = Git(folder)
+    git.run("remote", "set-url", "origin", people.git.run("remote", "get-url", "origin"))
+    return git

@@ -4,14 +4,17 @@ import pytest
 
 from tests.support.logs import ClaudeLog
 from tests.support.repos import DEPLOY, skillmend
-from tests.support.world import ADDRESS, TESTS, Problem, World, issue_body, night, review
-
-SKILL = "skills/deploy/SKILL.md"
-
-
-def corrected(git, path, key="smoketests", text=DEPLOY):
-    log = ClaudeLog().user("Ship it").skill("deploy", git.root / "skills/deploy", text)
-    return log.say("Done.").user(f"No, that is wrong. You forgot {key}.").write(path)
+from tests.support.world import (
+    ADDRESS,
+    SKILL,
+    TESTS,
+    Problem,
+    World,
+    corrected,
+    issue_body,
+    night,
+    review,
+)
 
 
 def test_a_log_becomes_a_proven_pull_request_and_the_next_night_is_quiet(people, tmp_path):

@@ -1,0 +1,74 @@
+import re
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel
+
+from skillmend_core.errors import UsageError
+from skillmend_core.settings import Settings, UserSettings, load_settings, load_user_settings
+from tests.support.repos import commit, skillmend, write
+
+TOML = 'forge = "github"\n[night]\nfindings = 2\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TOML.replace("\n", "\r\n"),
+        f"\ufeff{TOML}",
+        TOML.replace("\n", "\n\n").replace("gith", "GitH"),
+    ],
+)
+def test_the_file_as_people_save_it(repo, text):
+    commit(repo, {"skillmend.toml": text})
+    assert load_settings(repo) == Settings(forge="github", night={"findings": 2})
+
+
+def test_only_the_default_branch_counts(repo):
+    repo.run("switch", "-qc", "change")
+    commit(repo, {"skillmend.toml": TOML})
+    assert load_settings(repo) == Settings()
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[night]\nfindngs = 2", "night.findngs: unknown key"),
+        ('model = "claude"', "model: unknown key"),
+        ("[night]\nfindings = 0", "greater than 0"),
+        ("[night]\nfindings = true", "night.findings"),
+        ("[night]\nminutes = nan", "finite"),
+        ('checks = "make"', "list"),
+        ('[leaks]\nallow = ["("]', "regular expression"),
+        ("version = 2", "version"),
+        ("forge = github", "line 1"),
+        (TOML.encode("utf-16"), "Save it as UTF-8"),
+    ],
+)
+def test_a_fault_is_named(repo, text, said):
+    commit(repo, {"skillmend.toml": text})
+    with pytest.raises(UsageError, match=said):
+        load_settings(repo)
+
+
+def test_the_users_file(repo, home):
+    assert load_user_settings().model == "none"
+    write(home, {".config/skillmend/config.toml": '\ufeffmodel = "claude"\r\n'})
+    assert load_user_settings().model == "claude"
+    write(home, {".config/skillmend/config.toml": 'modle = "claude"'})
+    done = skillmend("triage", cwd=repo.root)
+    assert (done.returncode, "docs/settings.md" in done.stderr) == (2, True)
+
+
+def keys(table, prefix=""):
+    for name, field in table.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from keys(type(field.default), f"{name}.")
+        else:
+            yield prefix + name
+
+
+def test_the_manual_lists_every_key_and_no_other():
+    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    listed = re.findall(r"^\| `([\w.]+)` \|", manual, re.M)
+    assert sorted(listed) == sorted([*keys(Settings), *keys(UserSettings)])

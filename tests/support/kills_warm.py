@@ -1,0 +1,9 @@
+"""What the processes of kills.py load once, before they are forked."""
+
+import github  # noqa: F401
+import typer  # noqa: F401
+
+import skillmend_core.forge.github
+import skillmend_core.forge.local  # noqa: F401
+import tests.support.kills
+import tests.support.world  # noqa: F401
