@@ -4,8 +4,8 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 from skillmend.hooks import PYTHON
@@ -19,9 +19,8 @@ def main(args: list[str]) -> int:
     """Always 0: the session is over, and nothing here is the host's trouble."""
     with suppress(OSError, ValueError, RuntimeError):
         if not os.environ.get(INSIDE) and (log := _log()):
-            name = sha256(os.fsencode(log)).hexdigest()[:16]
             entry = json.dumps({"version": 1, "log": str(log)})
-            home.write_whole(queue_folder() / f"{name}-{os.getpid()}.json", entry)
+            home.write_whole(queue_folder() / f"{time.time_ns()}-{os.getpid()}.json", entry)
             _start_worker()
     return 0
 

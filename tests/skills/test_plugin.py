@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from skillmend_core import home as places
-from tests.support.claude_session import bash
-from tests.support.logs import ClaudeLog
+from tests.support.claude_session import bash, load_skill, play_session
 from tests.support.model_server import CLI_FOLDER, ModelServer, ToolCall
 from tests.support.models import as_text
 from tests.support.repos import DEPLOY, skillmend, write
@@ -79,11 +78,11 @@ def claude(folder, *args, stdin=""):
     return done.stdout
 
 
-def invoke(git, message):
+def invoke(git, message, *args):
     """The calls that were denied. Without a terminal, each permission prompt is one."""
     before = git.run("status", "--porcelain", "--ignored")
     options = ("--print", "--output-format=json", "--permission-mode=manual", "--max-turns=80")
-    result = json.loads(claude(git.root, *options, stdin=message))
+    result = json.loads(claude(git.root, *options, *args, stdin=message))
     assert result["result"] == "Finished."
     assert git.run("status", "--porcelain", "--ignored") == before
     return result["permission_denials"]
@@ -105,12 +104,15 @@ def test_triage_reaches_a_pull_request_with_no_prompt(agent, local):
     assert {tool for request in answering for tool in request.tools} == {"Read", "Write"}
 
 
-def test_reflect_files_an_issue_and_its_sub_agent_cannot_read_the_checkout(agent, local, tmp_path):
+def test_reflect_files_this_sessions_trouble_and_its_sub_agent_is_confined(agent, local, home):
     root = local.git.root
-    log = ClaudeLog().user("Ship it").skill("deploy", root / "skills/deploy", DEPLOY).say("Done.")
-    path = log.user(f"No, that is wrong. You forgot {TESTS.key}.").write(tmp_path / "log.jsonl")
+    (home / ".claude/skills").symlink_to(root / "skills")
+    correction = f"No, that is wrong. You forgot {TESTS.key}."
+    turns = [("Ship it.", [load_skill("deploy"), "Done."]), (correction, ["Sorry."])]
+    log = play_session(root, home, turns)
     agent.detour = ToolCall("Read", {"file_path": str(root / "skills/deploy/SKILL.md")})
-    invoke(local.git, f"/skillmend:reflect {path}")
+    invoke(local.git, "/skillmend:reflect", "--resume", log.stem)
+    assert len(agent.asked) == 1
     assert len(local.issues()) == 1
     assert any("You may only read the one" in request.prompt for request in agent.server.requests)
 

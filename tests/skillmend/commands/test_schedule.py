@@ -7,7 +7,7 @@ from tests.support.local_people import LocalPeople
 from tests.support.model_server import ModelServer
 from tests.support.repos import DEPLOY, make_repo, skillmend
 from tests.support.waiting import PROGRAM, until
-from tests.support.world import TESTS
+from tests.support.world import TESTS, World
 
 
 def test_the_crontab_line_runs_a_night_in_a_bare_environment(tmp_path, home):
@@ -32,17 +32,21 @@ def test_the_next_times_are_in_the_zone_given(repo):
     assert [time[10:] for time in done.json["next"]] == ["T03:17+09:00"] * 5
 
 
-def test_the_service_catches_up_and_a_sigterm_leaves_nothing_behind(local, monkeypatch):
-    git, ended = local.git, Event()
+def test_the_service_catches_up_and_a_sigterm_removes_its_checkouts(local, monkeypatch, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    git, editing, ended = local.git, Event(), Event()
+    world = World(TESTS)
+    world.Draft = lambda _: editing.set() or str(ended.wait(120))
     local.file_issue("Tests", TESTS.issue)
     last = {"version": 1, "time": "2020-01-01T00:00Z", "repository": str(git.root)}
     last |= {"exit_code": 0, "errors": [], "by": "schedule"}
     (places.cache_folder("runs") / "runs.jsonl").write_text(json.dumps(last))
-    with ModelServer(lambda *_: str(ended.wait(120))) as server:
+    with ModelServer(world) as server:
         server.point("claude", monkeypatch)
         service = subprocess.Popen([PROGRAM, "schedule", "--model=claude"], cwd=git.root)
         try:
-            until(lambda: server.requests)
+            until(editing.is_set)
             assert "skillmend-tree" in git.run("worktree", "list")
             assert "is running" in skillmend("doctor", cwd=git.root).stdout
             assert "already runs" in skillmend("schedule", cwd=git.root).stderr
@@ -51,4 +55,7 @@ def test_the_service_catches_up_and_a_sigterm_leaves_nothing_behind(local, monke
             code = service.wait(60)
             ended.set()
     assert code == 143
+    assert list(temporary.glob("skillmend-*")) == []
+    # Git's note of a checkout that another thread held goes with the next run.
+    assert skillmend("triage", cwd=git.root).returncode == 0
     assert "skillmend-tree" not in git.run("worktree", "list")

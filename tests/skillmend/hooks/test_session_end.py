@@ -55,7 +55,7 @@ def test_it_starts_without_the_heavy_libraries():
 
 
 def test_a_real_session_in_another_project_reaches_the_owning_repository(repo, home, tmp_path):
-    commit(repo, {"skills/deploy/SKILL.md": DEPLOY + "4. Run `make ship`.\n"})
+    commit(repo, {"skills/deploy/SKILL.md": DEPLOY + "4. Run `make test`.\n"})
     other = make_repo(
         tmp_path / "other",
         {"skills/deploy/SKILL.md": "---\nname: deploy\ndescription: Ships.\n---\nFly.\n"},
@@ -67,12 +67,12 @@ def test_a_real_session_in_another_project_reaches_the_owning_repository(repo, h
     write(project, {"skillmend/__init__.py": "raise SystemExit('the wrong skillmend')"})
 
     play_session(
-        project, home, [("Ship it.", [load_skill("deploy"), bash("make ship"), "Denied."])]
+        project, home, [("Ship it.", [load_skill("deploy"), bash("make test"), "Denied."])]
     )
 
     until(lambda: "hook" in last_runs(repo) and not queued())
     [issue] = LocalPeople(repo).issues()
-    assert "make ship" in issue.body
+    assert "make test" in issue.body
     assert LocalPeople(other).issues() == []
 
 
