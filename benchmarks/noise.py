@@ -93,10 +93,19 @@ class Memory(dict):
         self[key] = reply
 
 
+def inline(target, daemon):
+    """The answers take no time, so threads would only slow them."""
+    return SimpleNamespace(start=target)
+
+
 def simulate(old, new, attempts):
     """The share of attempts that are called proven, and the mean number of model calls."""
     proven = calls = 0
-    with TemporaryDirectory() as folder:
+    with (
+        TemporaryDirectory() as folder,
+        patch("skillmend_core.models.asker.AnswerCache", lambda _: Memory()),
+        patch("skillmend_core.models.asker.Thread", inline),
+    ):
         space = Space(Path(folder))
         publisher = SimpleNamespace(scanner=Scanner(), masked=lambda text, known: text)
         project = SimpleNamespace(
@@ -104,8 +113,7 @@ def simulate(old, new, attempts):
         )
         case = SimpleNamespace(ref="1", comments=[], attempts=[], merged=None)
         for seed in range(attempts):
-            with patch("skillmend_core.models.asker.AnswerCache", lambda _: Memory()):
-                asker = Asker(Noisy(old, new, seed), Budget(NO_LIMITS), Path(folder))
+            asker = Asker(Noisy(old, new, seed), Budget(NO_LIMITS), Path(folder))
             outcome = mend_wording(Crew(project, [asker]), case, space, "It fails.", "Mend it.")
             proven += bool(outcome.fix and outcome.fix.evidence.kind == "proven")
             calls += asker.budget.calls

@@ -72,14 +72,18 @@ class Commands:
                     f"The check `{command}` could not be started. Install what it needs, "
                     "or take it out of `checks` in skillmend.toml."
                 )
-            new_lines = _worse(output, old_output) if old_code else _failure_lines(output)
-            if new_lines or not old_code:
+            new_lines = _failure_lines(output)
+            if old_code:
+                new_lines = _worse(output, old_output, same_code=code == old_code)
+            # Such as a script that did not exist before, and now fails without a word.
+            silently = code != old_code and old_output.strip() and not output.strip()
+            if new_lines or not old_code or silently:
                 shown = "\n".join(new_lines[:10]) or _steady(output)[-500:]
                 failures.append(f"`{command}` newly fails: {shown}".strip())
         return failures
 
 
-def _worse(output: str, old_output: str) -> list[str]:
+def _worse(output: str, old_output: str, same_code: bool) -> list[str]:
     """What tells of a new failure, where the command failed before too."""
     new, old = (_TALLY_LINE.sub("", text) for text in (output, old_output))
     if lines := _without(_failure_lines(new), _failure_lines(old)):
@@ -89,7 +93,8 @@ def _worse(output: str, old_output: str) -> list[str]:
     # A script may list its complaints in words of its own.
     said, old_said = (list(filter(None, map(_steady, text.splitlines()))) for text in (new, old))
     has_own_words = not (_failure_lines(output) or _failure_lines(old_output))
-    return _without(said, old_said) if has_own_words and len(said) > len(old_said) else []
+    differs = len(said) > len(old_said) or not same_code
+    return _without(said, old_said) if has_own_words and differs else []
 
 
 def _failures_counted(output: str) -> int:

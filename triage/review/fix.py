@@ -1,6 +1,7 @@
 """`--fix`: a model revises the change in a temporary checkout, until the gates agree."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -24,6 +25,8 @@ from triage.review.report import Report
 from triage.review.reviewer import Reviewer
 
 ROUNDS = 3
+# What a change is judged by.
+_JUDGES = re.compile(r"^\.skillmend/|^skillmend\.toml$|(^|/)evals/")
 
 
 class FileEdit(Edit):
@@ -58,9 +61,10 @@ def fix(reviewer: Reviewer, failed: Report) -> Report:
         raise SkillmendError("Your files changed during the review. Run it again.")
     for name, text in revised.items():
         _write(reviewer.git, name, text)
-    versions = " ".join(report.target.head[:12] for report in (failed, fixer.report))
-    note = f"To see the revision: git diff {versions}"
-    return replace(fixer.report, fixed=sorted(revised), fix_note=note)
+    target = replace(failed.target, head=fixer.report.target.head)
+    note = f"To see the revision: git diff {failed.target.head[:12]} {target.head[:12]}"
+    # The models' answers are cached, and the checks have yet to run in the user's checkout.
+    return replace(reviewer.review(target), fixed=sorted(revised), fix_note=note)
 
 
 @dataclass
@@ -146,7 +150,7 @@ def _editable(contents: Contents) -> list[str]:
     homes = tuple(f"{change.after.path}/" for change in contents.skill_changes)
     names, room = [], MAX_DIFF_CHARACTERS
     for entry in sorted(contents.entries, key=lambda entry: not entry.name.startswith(homes)):
-        if entry.mode.startswith("100") and not entry.name.startswith(".skillmend/"):
+        if entry.mode.startswith("100") and not _JUDGES.search(entry.name):
             texts = contents.texts_of(entry)
             if texts and len(texts[entry.name][1]) <= room:
                 names.append(entry.name)

@@ -45,6 +45,12 @@ def test_a_new_failure_counts_beside_an_old_one(tmp_path, old, new, shown):
     assert shown in objection
 
 
+@pytest.mark.parametrize("script", ["exit 1", "echo no title; exit 1"])
+def test_a_new_script_that_fails_counts(tmp_path, script):
+    write(tmp_path, {"new/check.sh": script})
+    assert not verdict(tmp_path, "", "", "sh check.sh").passed
+
+
 def test_a_check_that_cannot_start_is_no_verdict(tmp_path):
     with pytest.raises(SkillmendError, match="could not be started"):
         verdict(tmp_path, "", "", "no-such-program")

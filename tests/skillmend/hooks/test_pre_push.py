@@ -1,0 +1,163 @@
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillmend.push_command import pushes_in
+from skillmend_core.errors import SkillmendError
+from tests.support.claude_session import bash
+from tests.support.hooked_session import play_hooked
+from tests.support.repos import commit, skillmend, write
+from tests.support.reviews import fake_token, review, serving
+
+
+@pytest.fixture
+def work(repo, tmp_path, monkeypatch):
+    """A branch with one commit to push, and a model that passes it."""
+    repo.run("clone", "-q", "--bare", ".", str(tmp_path / "origin.git"))
+    repo.run("remote", "add", "origin", str(tmp_path / "origin.git"))
+    repo.run("fetch", "-q", "origin")
+    repo.run("switch", "-qc", "work")
+    commit(repo, {"a.py": "x = 1\n"})
+    with serving(monkeypatch):
+        yield repo
+
+
+def hook(git, command="git push origin work", env=None):
+    event = {"cwd": str(git.root), "tool_name": "Bash", "tool_input": {"command": command}}
+    return skillmend("hook", "pre-push", stdin=json.dumps(event), env=env)
+
+
+def obey(git, refusal):
+    words = shlex.split(refusal.stderr.splitlines()[-1])
+    assert (refusal.returncode, words[:2]) == (2, ["skillmend", "review"])
+    assert review(git, *words[2:-2]).json["verdict"] == "pass"
+
+
+def test_only_a_whole_pass_of_exactly_this_content_lets_it_through(work):
+    assert review(work, model="none").json["verdict"] == "partial"
+    assert hook(work, env={"SKILLMEND_INSIDE": "1"}).returncode == 0
+    obey(work, hook(work))
+    assert hook(work).returncode == 0
+
+    commit(work, {"b.py": "y = 2\n"})
+    assert review(work, "b.py").json["verdict"] == "pass"
+    assert review(work, "HEAD~1").json["verdict"] == "pass"
+    assert hook(work).returncode == 2
+
+
+def test_a_pass_of_uncommitted_work_holds_for_its_commit(work):
+    write(work.root, {"b.py": "y = 2\n"})
+    review(work)
+    assert hook(work).returncode == 2
+    commit(work, {})
+    assert hook(work).returncode == 0
+
+
+@pytest.mark.parametrize("case", ["dirty", "other branch", "orphan", "first push"])
+def test_the_command_that_it_names_is_enough(work, case):
+    push = "git push origin work"
+    if case == "dirty":
+        write(work.root, {"scratch": "1"})
+    elif case == "other branch":
+        work.run("switch", "-q", "main")
+    elif case == "orphan":
+        work.run("switch", "-q", "--orphan", "pages")
+        commit(work, {"index.html": "<p>Hello</p>\n"})
+        push = "git push origin pages"
+    else:
+        work.run("remote", "remove", "origin")
+        push = "git push origin main"
+    obey(work, hook(work, push))
+    assert hook(work, push).returncode == 0
+
+
+def test_a_credential_that_a_later_commit_removed_still_stops_it(work):
+    commit(work, {"a.py": f"x = '{fake_token()}'\n"})
+    commit(work, {"a.py": "x = 2\n"})
+    assert review(work).json["verdict"] == "pass"
+    done = hook(work)
+    assert done.returncode == 2 and "credential in" in done.stderr
+    assert fake_token() not in done.stderr
+
+
+def test_as_gits_own_hook(work):
+    script = work.root / ".git/hooks/pre-push"
+    program = shlex.quote(str(Path(sys.executable).with_name("skillmend")))
+    write(work.root, {script: f'#!/bin/sh\nexec {program} hook pre-push "$@"\n'})
+    script.chmod(0o755)
+
+    def push(*args):
+        return subprocess.run(["git", "push", "origin", *args], cwd=work.root, capture_output=True)
+
+    assert b"skillmend review" in push("work").stderr
+    assert push("main:refs/heads/copy").returncode == 0
+    assert push(":copy").returncode == 0
+    review(work)
+    assert push("work").returncode == 0
+
+
+def test_the_real_cli_cannot_push_until_the_review_passes(work, home):
+    steps = [bash("git push origin work"), "Done."]
+    assert "skillmend review" in play_hooked(work.root, home, "PreToolUse", "pre-push", steps)
+    assert not work.run("ls-remote", "origin", "work")
+    review(work)
+    play_hooked(work.root, home, "PreToolUse", "pre-push", steps)
+    assert work.run("ls-remote", "origin", "work")
+
+
+@pytest.mark.parametrize("given", ['{"push', '{"tool_input": "push"}', "not git's lines"])
+def test_input_that_it_cannot_read_is_refused(tmp_path, given):
+    assert skillmend("hook", "pre-push", stdin=given, cwd=tmp_path).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "folder", "sources"),
+    [
+        ("git push", ".", ["HEAD"]),
+        ("git status && git push -u origin a +b:c 2>&1 | tail -3", ".", ["a", "b"]),
+        ("cd 'x y'; GIT_TRACE=1 /usr/bin/git -C z -c a=b push -o ci.skip up v", "x y/z", ["v"]),
+        ('git push origin "$(git branch --show-current)" > log', ".", ["HEAD"]),
+        ("timeout 30 bash -lc 'git push origin tag v1'", ".", ["v1"]),
+        ("git --git-dir=x/.git push --all", "x", ["--branches"]),
+        ("git push origin :gone", ".", []),
+    ],
+)
+def test_what_a_command_pushes(command, folder, sources):
+    [push] = pushes_in(command, Path())
+    assert (push.folder, push.sources) == (Path(folder), sources)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git stash push",
+        "echo git push",
+        "git commit -m 'then; git push'",
+        "git push --dry-run",
+        "git push origin --delete old",
+        "cat <<EOF\ngit push\nEOF",
+        "git commit -m \"$(cat <<'EOF'\nSay why\n\ngit push is next\nEOF\n)\"",
+    ],
+)
+def test_what_is_no_push(command):
+    assert not list(pushes_in(command, Path()))
+
+
+@pytest.mark.parametrize("first", ["git commit -am x &&", "npm version patch;", "git switch b\n"])
+def test_a_push_after_a_command_that_may_commit_is_refused(work, first):
+    done = hook(work, f"{first} git push origin main")
+    assert done.returncode == 2 and "on its own" in done.stderr
+
+
+@given(st.lists(st.sampled_from([*"'\"`;&()<>\\\n:", "git", "push", "-C", "cd", "sh", "$(", "x="])))
+def test_any_command_is_read_or_refused(words):
+    try:
+        assert all(push.remote is not None for push in pushes_in(" ".join(words), Path()))
+    except SkillmendError as refusal:
+        assert "on its own" in str(refusal)
