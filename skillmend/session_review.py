@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from triage.review.commits import empty_commit, parent_of
 from triage.review.passes import record
 from triage.review.target import work_since
 
-_TIME = re.compile(rb'"timestamp": ?"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)[.\d]*Z"')
+_TIME = re.compile(rb'"timestamp": ?"([^"]+)"')
 _FIRST_ROWS = 50
 
 
@@ -44,15 +45,17 @@ def _start(git: Git, log: Path) -> str:
         return empty_commit(git)
     if not (began := _began(log)):
         return head
-    own = git.run("rev-list", "--first-parent", f"--since={began}Z", head, "--not", "--remotes")
+    # Git keeps whole seconds, and a script may commit just before it starts a session.
+    since = f"--max-age={int(began.timestamp()) + 1}"
+    own = git.run("rev-list", "--first-parent", since, head, "--not", "--remotes")
     return parent_of(git, own.split()[-1]) if own else head
 
 
-def _began(log: Path) -> str | None:
+def _began(log: Path) -> datetime | None:
     # A session may keep no log.
-    with suppress(OSError), log.open("rb") as rows:
+    with suppress(OSError, ValueError), log.open("rb") as rows:
         if found := _TIME.search(b"".join(islice(rows, _FIRST_ROWS))):
-            return found[1].decode()
+            return datetime.fromisoformat(found[1].decode())
     return None
 
 
