@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def _start(git: Git, log: Path) -> str:
     if not (began := _began(log)):
         return head
     # Git keeps whole seconds, and a script may commit just before it starts a session.
-    since = f"--max-age={int(began.timestamp()) + 1}"
+    since = f"--since={began + timedelta(seconds=1):%Y-%m-%d %H:%M:%S %z}"
     own = git.run("rev-list", "--first-parent", since, head, "--not", "--remotes")
     return parent_of(git, own.split()[-1]) if own else head
 
