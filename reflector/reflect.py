@@ -12,13 +12,14 @@ from reflector.findings.ledger import Ledger, state_of
 from reflector.findings.moments import Moment, moments_by_skill
 from reflector.findings.outbox import Draft, Outbox, read_draft
 from reflector.findings.ownership import Owners
+from reflector.findings.readers import known_findings
 from reflector.findings.writer import write_findings
 from reflector.fixes.sharing import Exchange
 from reflector.fixes.snapshot import save_fixes
 from reflector.fixes.usage import Usage
 from reflector.signals.model import Log
 from reflector.signals.read import read_logs
-from skillmend_core.docket import Docket, read_docket
+from skillmend_core.docket import Docket
 from skillmend_core.errors import SkillmendError
 from skillmend_core.finding import digest
 from skillmend_core.git import Git
@@ -108,7 +109,7 @@ class Reflection:
 
     def _meet_the_forge(self, drafts: dict[Path, Draft], usage: Usage) -> None:
         with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
-            docket = read_docket(project.trust, project.skills, closed_too=True)
+            docket = known_findings(project)
             visibility = project.forge.visibility()
             private = visibility.issues_private and visibility.skills_private
             unasked = private or self.user.file_publicly

@@ -3,20 +3,24 @@
 from reflector.findings.matching import claimed_report
 from reflector.findings.outbox import Draft
 from reflector.findings.phase import phases
+from reflector.findings.readers import only_reads
 from skillmend_core.case import PENDING, Case
 from skillmend_core.forge import Issue
-from skillmend_core.markers import Sighting, Sightings
+from skillmend_core.markers import Attempt, Sighting, Sightings
 from skillmend_core.project import Project
+from skillmend_core.skill import Skill
 from skillmend_core.summary import Summary
 from skillmend_core.templates import render
 
 
 def add_occurrence(project: Project, summary: Summary, case: Case, draft: Draft) -> None:
-    issue, logs = case.thread, _current_sightings(case, draft)
+    issue, logs = case.thread, _current_sightings(project, case, draft)
     assert isinstance(issue, Issue)
     reopen = issue.state != "open" and _earns_reopening(case, logs)
     if issue.state != "open" and not reopen:
         return
+    # A reader cannot reopen it, but their comment tells those who can.
+    reopen = reopen and not only_reads(project)
     counted = {**(report.logs if (report := claimed_report(case)) else {}), **case.logs}
     new = {k: s for k, s in logs.items() if k not in counted or s.after_fix > counted[k].after_fix}
     if new:
@@ -34,10 +38,26 @@ def add_occurrence(project: Project, summary: Summary, case: Case, draft: Draft)
         summary.note_issue(issue, "reopened")
 
 
-def _current_sightings(case: Case, draft: Draft) -> dict[str, Sighting]:
+def merged_attempts(project: Project, case: Case) -> list[Attempt]:
+    """A night reflects before it triages, so the newest merge may not be on record yet."""
+
+    def has_landed(attempt: Attempt) -> bool:
+        texts = Skill(project.root, attempt.skill).texts
+        return attempt.fix is not None and attempt.fix.is_in(texts)
+
+    return [
+        attempt
+        for attempt in case.attempts
+        if attempt.status == "merged"
+        or attempt is case.merged
+        or (attempt.status in PENDING and has_landed(attempt))
+    ]
+
+
+def _current_sightings(project: Project, case: Case, draft: Draft) -> dict[str, Sighting]:
     """Trouble from before a merged fix is stale."""
     attempt = case.last if case.status in PENDING else case.merged
-    merged = case.merged.fix if case.merged else None
+    merged = next((each.fix for each in reversed(merged_attempts(project, case))), None)
     sightings = {}
     for key, seen in draft.logs.items():
         if merged and phases(merged, seen.loaded) == {"before"}:

@@ -6,7 +6,9 @@ from datetime import datetime
 from functools import cached_property
 from secrets import token_hex
 
+from reflector.findings.occurrence import merged_attempts
 from reflector.findings.phase import wordings_of
+from reflector.findings.readers import only_reads
 from reflector.fixes.counts import Counts, Rate
 from reflector.fixes.snapshot import MergedFix
 from reflector.fixes.usage import Usage
@@ -53,9 +55,8 @@ class Exchange:
     def _merged(self) -> dict[Issue, list[tuple[Attempt, Fix]]]:
         found: dict[Issue, list[tuple[Attempt, Fix]]] = {}
         for case in self.cases:
-            for attempt in case.attempts:
-                merged = attempt.status == "merged" or attempt is case.merged
-                if merged and attempt.fix and isinstance(case.thread, Issue):
+            for attempt in merged_attempts(self.project, case):
+                if attempt.fix and isinstance(case.thread, Issue):
                     found.setdefault(case.thread, []).append((attempt, attempt.fix))
         return found
 
@@ -80,8 +81,8 @@ class Exchange:
         for comment in self._comments.get(issue.number, []):
             marker = read_marker(comment.body, trusted=False)
             if isinstance(marker, Tallies) and (marker.key == self._teammate or not only_mine):
-                author = comment.author
-                if author == self.project.forge.login() or self.project.trust(author):
+                mine = comment.author == self.project.forge.login()
+                if mine or (not only_reads(self.project) and self.project.trust(comment.author)):
                     yield marker
 
     def _own(self, issue: Issue, attempt: Attempt, fix: Fix) -> Counts:

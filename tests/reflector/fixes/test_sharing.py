@@ -1,0 +1,126 @@
+"""Did it work? From a merged fix to the team's counts in the report."""
+
+import shutil
+from datetime import date
+
+import pytest
+
+from skillmend_core.markers import Tallies, with_marker
+from tests.support.logs import ClaudeLog
+from tests.support.people import MAINTAINER, STRANGER
+from tests.support.repos import DEPLOY, skillmend
+from tests.support.world import TESTS, Problem, World, corrected, installed, night
+
+FIXED = DEPLOY.replace(TESTS.old, TESTS.new)
+
+
+def merge_a_fix(people, folder):
+    night(people.git, World(TESTS).model(), logs=[corrected(people.git, folder / "first.jsonl")])
+    people.merge(people.pulls()[0].number, "squash", delete_branch=True)
+
+
+def calm(folder, text, number):
+    for _ in range(number):
+        log = ClaudeLog().user("Ship it").skill("deploy", text=text).say("Done.")
+        log.write(folder / f"{log.session}.jsonl")
+    return folder
+
+
+def reflect(people, log):
+    done = installed(people.git, World(TESTS), "reflect", log)
+    assert (done.returncode, done.json["waiting"]) == (0, []), done.json
+    return done.json
+
+
+def share(people, logs, **env):
+    """Counting needs no model."""
+    done = skillmend("reflect", logs, cwd=people.git.root, env=env)
+    assert (done.returncode, "the forge" in done.stdout) == (0, False), done.stdout
+
+
+def tallies(people):
+    return [text for text in people.see(1).comments if "Before and after" in text]
+
+
+def counts(logs):
+    [fix] = skillmend("report", "--json", logs).json["fixes"]
+    return *fix["before"].values(), *fix["after"].values(), fix["result"]
+
+
+@pytest.mark.parametrize(("forge", "triaged"), [("local", 1), ("local", 0), ("github", 0)])
+def test_old_trouble_is_stale_and_new_trouble_reopens(request, tmp_path, forge, triaged):
+    people = request.getfixturevalue(forge)
+    merge_a_fix(people, tmp_path)
+    if triaged:
+        night(people.git, World().model())
+    stale = reflect(people, corrected(people.git, tmp_path / "stale.jsonl"))
+    assert (stale["issues"], stale["occurrences"]) == ([], [])
+
+    reflect(people, corrected(people.git, tmp_path / "again.jsonl", text=FIXED))
+    [issue] = people.issues()
+    assert (issue.state, "did not hold" in str(issue.comments)) == ("open", True)
+
+    model = World(Problem("smoketests", TESTS.new, "2. Test, and deploy if all pass.")).model()
+    night(people.git, model)
+    asked = next(q.text for q in model.questions if q.role == "edit")
+    assert TESTS.new in asked.partition("the trouble came back")[2]
+    assert [pull.state for pull in people.pulls()] == ["merged", "open"]
+
+
+def test_trouble_with_neither_wording_is_no_evidence(local, tmp_path):
+    merge_a_fix(local, tmp_path)
+    night(local.git, World().model())
+    log = corrected(local.git, tmp_path / "other.jsonl", text=DEPLOY.replace(TESTS.old, "2. Go."))
+    reflect(local, log)
+    assert [issue.state for issue in local.issues()] == ["completed"]
+    assert counts(log) == (1, 1, 0, 0, "too few to tell")
+
+
+def test_a_team_adds_up_its_counts_in_one_comment_each(github, tmp_path):
+    mine, theirs, folder = tmp_path / "mine", tmp_path / "theirs", github.git.state_folder
+    merge_a_fix(github, mine)
+    for number in range(9):
+        corrected(github.git, mine / f"{number}.jsonl")
+    share(github, calm(mine, FIXED, 2))
+    assert counts(mine) == (10, 10, 2, 0, "too few to tell")
+    assert "Too few to tell." in skillmend("report", mine).stdout
+
+    share(github, calm(mine, FIXED, 2))
+    [comment] = tallies(github)
+    assert "| 10 of 10 | 0 of 4 |" in comment
+
+    # A fresh clone, with only some of the logs left, takes nothing back.
+    shutil.rmtree(folder / "reflect")
+    share(github, mine / "0.jsonl")
+    assert tallies(github) == [comment]
+
+    for login, machine in ((MAINTAINER, "desk"), (MAINTAINER, "laptop"), (STRANGER, "far")):
+        github.act_as(login)
+        shutil.rmtree(folder / "reflect")
+        share(github, calm(theirs / machine, FIXED, 3), HOME=str(tmp_path / machine))
+    forged = Tallies(key="0", counts={"1/1": {"0": (0, 0, 900, 900)}})
+    github.comment(1, with_marker(forged, "Mine"), by=STRANGER)
+    assert len(tallies(github)) == 3
+
+    shutil.rmtree(folder / "reflect")
+    github.act_as("skillmend")
+    share(github, mine)
+    assert counts(mine) == (10, 10, 10, 0, "less trouble")
+    page = tmp_path / "page.html"
+    said = skillmend("report", mine, "--html", page).stdout
+    for text in (said, page.read_text()):
+        assert "Less trouble: -100 points (95% interval -100 to -61)" in text
+        assert "2 other machines" in text
+    assert f"fix for issue 1, merged {date.today()}" in page.read_text()
+
+
+def test_counts_stay_local_where_issues_are_public(github, tmp_path, home):
+    merge_a_fix(github, tmp_path / "logs")
+    github.repo.private = False
+    logs = calm(tmp_path / "logs", FIXED, 1)
+    share(github, logs)
+    assert (tallies(github), counts(logs)) == ([], (1, 1, 1, 0, "too few to tell"))
+
+    [snapshot] = home.rglob("fixes/*.json")
+    snapshot.write_text(snapshot.read_text().replace('"version":1', '"version":2'))
+    assert skillmend("report", "--json", logs).json["fixes"] == []
