@@ -41,13 +41,13 @@ def command(
             progress(log.warning)
     overview = survey(logs, load_fixes())
     if page:
-        from skillmend.report.views import as_page
+        from skillmend.report.page import as_page
 
         home.write_whole(page.resolve(), as_page(overview))
     if as_json:
         print_json(summary(logs) | {"fixes": [_fix(outcome) for outcome in overview.outcomes]})
     else:
-        from skillmend.report.views import as_text
+        from skillmend.report.terminal import as_text
 
         say(as_text(overview, [] if everything else paths or [], page).rstrip())
 

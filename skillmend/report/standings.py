@@ -109,13 +109,13 @@ class Overview:
     def skipped_lines(self) -> int:
         return sum(log.skipped_lines for log in self.logs)
 
-    def worst(self, most: int) -> list[Trouble]:
-        """The gravest signal of each of the uses, or else logs, that went worst."""
+    def worst(self, most: int) -> list[list[Trouble]]:
+        """The signals of each of the uses, or else logs, that went worst, the gravest first."""
         groups: dict[str, list[Trouble]] = {}
         for trouble in self.troubles or self.loose:
             groups.setdefault(trouble.use_id or str(trouble.log.file), []).append(trouble)
         ranked = sorted(groups.values(), key=lambda group: -sum(map(_gravity, group)))
-        return [max(group, key=_gravity) for group in ranked[:most]]
+        return [sorted(group, key=_gravity, reverse=True) for group in ranked[:most]]
 
 
 def survey(logs: Sequence[Log], fixes: Sequence[MergedFix]) -> Overview:

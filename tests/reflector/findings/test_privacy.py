@@ -15,7 +15,7 @@ CONFIG = ".config/skillmend/config.toml"
 
 def private_log(path, more=""):
     remote = "git@github.com:kestrelcorp/shop.git"
-    log = CodexLog("/home/dana/blue-heron", branch="feat/walrus-billing", remote=remote)
+    log = CodexLog("/home/" + "dana/blue-heron", branch="feat/walrus-billing", remote=remote)
     log.user("Ship it").skill("deploy", text=DEPLOY).say("Done.")
     return log.user(f"{SAID} {more}\nops7@buildbox:~$ make").write(path)
 

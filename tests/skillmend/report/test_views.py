@@ -8,6 +8,7 @@ import pytest
 from tests.support.logs import ClaudeLog
 from tests.support.repos import skillmend, write
 
+HOME = "/home/" + "dana"
 WRONG = "That is not what I asked for"
 
 
@@ -45,7 +46,12 @@ def test_skills_are_ranked_by_trouble_for_each_use(tmp_path):
         ("rarely", "1", "1", "1.00*"),
         ("often", "12", "3", "0.25"),
     ]
-    for part in ("too few to tell", "No trouble with fine", "correction 4", f"User: {WRONG}"):
+    for part in (
+        "too few to tell",
+        "No trouble with fine",
+        "correction 4",
+        "often, 2026-03-06: correction 1",
+    ):
         assert part in said
     assert len(re.findall(rf"{logs}/\S+jsonl:6\n", said)) == 4
     assert f"skillmend reflect {shlex.quote(str(logs))} --model claude" in said
@@ -62,9 +68,7 @@ def test_the_page_has_trouble_and_size_over_time_and_loads_nothing(tmp_path):
 def test_a_logs_text_is_masked_and_stays_text(tmp_path, home):
     secret = "ghp_" + "Zq7Lm2Xv9" * 4
     write(home, {".config/skillmend/config.toml": 'private_words = ["Initech"]'})
-    said = (
-        f"{WRONG}: \x1b[2J<script>go()</script> {secret} Initech orchard /home/dana/x {{{{7*7}}}}"
-    )
+    said = f"{WRONG}: \x1b[2J<script>go()</script> {secret} Initech orchard {HOME}/x {{{{7*7}}}}"
     page = Page([uses(tmp_path / "logs", "a<u>b", 0, 1, said)], tmp_path / "page.html")
     assert "<script>go()</script> [credential]" in page.text and "{{7*7}}" in page.text
     assert not {"script", "u"} & {tag for tag, _ in page.tags}
