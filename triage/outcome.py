@@ -28,7 +28,10 @@ class Outcome:
 def failure(ending: Ending[SkillChange]) -> Outcome:
     [verdict] = ending.verdicts
     how = "stopped the edit" if ending.why == "fatal" else "still objects"
-    return Outcome("failed", f"{verdict.gate} {how}: {verdict.summary}.", verdict.objections)
+    said = [f"{verdict.gate} {how}: {verdict.summary}."]
+    others = (earlier for earlier in ending.history if earlier.gate != verdict.gate)
+    said += dict.fromkeys(f"{v.gate} sent back an earlier draft: {v.summary}." for v in others)
+    return Outcome("failed", " ".join(said), verdict.objections)
 
 
 def describe_fix(
