@@ -14,6 +14,7 @@ from skillmend_core.leaks.rules import is_forbidden_file
 from skillmend_core.project import own_skills
 from skillmend_core.settings import Settings
 from skillmend_core.skill import Skill, mirror_paths
+from triage.review.packages import copy_packages
 from triage.review.target import Target
 
 MAX_DIFF_CHARACTERS = 200_000
@@ -59,6 +60,12 @@ class Contents:
     @cached_property
     def after(self) -> Path:
         return self.stack.enter_context(self.git.worktree(self.target.head)).root
+
+    def runnable(self, commit: str) -> Path:
+        """A checkout of its own for the repository's checks."""
+        root = self.stack.enter_context(self.git.worktree(commit)).root
+        copy_packages(self.git, root, self.settings.checks)
+        return root
 
     @cached_property
     def entries(self) -> list[Entry]:

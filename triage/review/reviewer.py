@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from gates.publicity_review.gate import leak_verdict
 from gates.skill_review.gate import GeneralReview, SkillReview
@@ -112,10 +112,10 @@ class Examination:
         return leak_verdict(sorted(survey.leaks, key=lambda found: (found[0], found[1].start)))
 
     def _commands(self) -> Verdict:
-        """In the user's own checkout, a check finds the packages that git ignores."""
-        contents = self.contents
-        after = contents.git.root if contents.target.in_checkout else contents.after
-        return Commands(self._settings.checks).verdict(lambda: contents.before, after)
+        contents, target = self.contents, self.report.target
+        after = contents.git.root if target.in_checkout else contents.runnable(target.head)
+        before = cache(partial(contents.runnable, target.base))
+        return Commands(self._settings.checks).verdict(before, after)
 
     def _verify(self, change: SkillChange) -> Verdict:
         """The author saw no scenario and none is held out, so this is never a proof."""

@@ -1,4 +1,5 @@
 import json
+import venv
 from pathlib import Path
 
 import pytest
@@ -206,3 +207,32 @@ def test_a_diff_too_large_to_read_is_not_a_pass_but_a_lock_file_is(repo, server)
 def test_bad_usage_gets_a_remedy(repo, args, remedy):
     done = review(repo, *args, model="none")
     assert done.returncode == 2 and remedy in done.stderr
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize("folder", ["node_modules", ".tools"])
+def test_checks_find_ignored_packages_in_both_versions(repo, folder, committed):
+    tool = f"#!/bin/sh\necho x >> {folder}/runs\n! grep -H error *.txt\n"
+    settings = 'checks = ["sh run.sh"]\n' if folder == "node_modules" else 'checks = [".tools/t"]\n'
+    files = {".gitignore": f"{folder}/\n", "run.sh": f"{folder}/t\n", "old.txt": "error\n"}
+    commit(repo, files | {"skillmend.toml": settings})
+    write(repo.root, {f"{folder}/t": tool})
+    (repo.root / folder / "t").chmod(0o755)
+    repo.run("switch", "-c", "work")
+    for text, verdict in (("fine\n", "partial"), ("error\n", "fail")):
+        commit(repo, {"new.txt": text})
+        assert review(repo, *["work"] * committed, model="none").json["verdict"] == verdict
+    runs = repo.root / folder / "runs"
+    assert not runs.exists() if committed else runs.read_text() == "x\nx\n"
+
+
+def test_an_editable_install_gives_the_old_version_its_own_code(repo):
+    settings = """checks = [".venv/bin/python -B -c 'import app'"]\n"""
+    broken = "print('error: one')\nraise SystemExit(1)\n"
+    commit(repo, {".gitignore": ".venv/\n", "skillmend.toml": settings, "src/app.py": broken})
+    venv.create(repo.root / ".venv", symlinks=True)
+    [packages] = repo.root.glob(".venv/lib/*/site-packages")
+    write(packages, {"app.pth": f"{repo.root}/src\n"})
+    for more, verdict in (("# A comment.\n", "partial"), ("print('error: two')\n", "fail")):
+        write(repo.root, {"src/app.py": more + broken})
+        assert review(repo, model="none").json["verdict"] == verdict
