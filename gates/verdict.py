@@ -63,6 +63,12 @@ class Verdict:
     objections: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # The objections that say again, in the other reviewer's words, what one of the rest says.
+    repeats: tuple[str, ...] = ()
+
+    @property
+    def shown_objections(self) -> list[str]:
+        return [text for text in self.objections if text not in self.repeats]
 
     @property
     def passed(self) -> bool:

@@ -8,7 +8,7 @@ from skillmend.wiring import Run
 from skillmend_core.errors import ModelUnavailable
 from skillmend_core.leaks import Scanner
 from skillmend_core.models.connect import check_login
-from triage.review.report import Report
+from triage.review.report import Report, Result
 from triage.review.reviewer import Reviewer
 from triage.review.target import Target
 
@@ -44,7 +44,7 @@ def described(run: Run, report: Report) -> dict[str, Any]:
 
     texts = {
         "target": report.target.label,
-        "gates": [{"subject": r.subject, **asdict(r.verdict)} for r in report.results],
+        "gates": [_gate(result) for result in report.results],
         "skipped": report.skipped,
         "fixed": report.fixed,
         "fix_note": report.fix_note,
@@ -58,3 +58,9 @@ def described(run: Run, report: Report) -> dict[str, Any]:
         **masked(texts),
         **{key: whole[key] for key in _FROM_THE_RUN},
     }
+
+
+def _gate(result: Result) -> dict[str, Any]:
+    fields = asdict(result.verdict) | {"objections": result.verdict.shown_objections}
+    del fields["repeats"]
+    return {"subject": result.subject, **fields}

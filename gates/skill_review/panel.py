@@ -1,6 +1,6 @@
 """Two reviewers, side by side. An objection blocks only with evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -18,7 +18,7 @@ from skillmend_core.templates import render
 
 PLAYED_OBJECTIONS = 3
 
-Standing = Fall | Literal["unrunnable", "none given"]
+Standing = Fall | Literal["unrunnable", "not played", "none given"]
 
 
 class Objection(BaseModel):
@@ -32,6 +32,14 @@ class Objection(BaseModel):
 class Review(BaseModel):
     effect: str = Field(description="In a sentence or two: what the change really does.")
     objections: list[Objection] = Field(description="Empty if every line of the rubric passes.")
+
+
+@dataclass(frozen=True)
+class _Point:
+    objection: Objection
+    standing: Standing | None
+    blocks: bool
+    quoted: bool
 
 
 @dataclass(frozen=True)
@@ -53,24 +61,23 @@ class Panel:
         critical = [o for o in raised if o.severity == "critical" and quotes(o.quote, *texts)]
         # Once the change is blocked, more plays would decide nothing.
         standings = [None] * len(raised) if critical else _standings(raised, play)
-        blocking: dict[str, None] = {}
-        notes: dict[str, None] = {}
-        for objection, standing in zip(raised, standings, strict=True):
-            by = [r for r in reviews if any(_same(objection, other) for other in r.objections)]
-            line = render(
-                __package__,
-                "objection",
-                objection=objection,
-                by_both=len(by) > 1,
-                standing=standing,
-                quoted=quotes(objection.quote, *texts),
-            ).strip()
-            (blocking if objection in critical or standing == "confirmed" else notes)[line] = None
-        if blocking:
+        points = [
+            _Point(o, standing, o in critical or standing == "confirmed", quotes(o.quote, *texts))
+            for o, standing in zip(raised, standings, strict=True)
+        ]
+        return self._verdict(points, reviews)
+
+    def _verdict(self, points: list[_Point], reviews: list[Review]) -> Verdict:
+        shown = _each_once(points, reviews)
+        notes = _lines((p for p in shown if not p.blocks), reviews, _same_point)
+        # The editor gets each reviewer's own words.
+        if blocking := _lines((p for p in points if p.blocks), reviews, _same_place):
+            once = _lines((p for p in shown if p.blocks), reviews, _same_place)
+            repeats = tuple(line for line in blocking if line not in once)
             summary = f"a reviewer objects ({self._makeup})"
-            return Verdict("skill-review", "revise", summary, tuple(blocking), notes=tuple(notes))
+            return Verdict("skill-review", "revise", summary, blocking, (), notes, repeats)
         summary = f"both reviewers pass it ({self._makeup})"
-        return Verdict("skill-review", "pass", summary, notes=tuple(notes))
+        return Verdict("skill-review", "pass", summary, notes=notes)
 
     def qualify(self) -> None:
         """Where review is the only evidence, first see that each model can catch a plain fault."""
@@ -113,10 +120,40 @@ def _standings(
     def standing(objection: Objection) -> Standing:
         if objection.scenario is None:
             return "none given"
-        return play(objection.scenario) if play and objection in playable else "unrunnable"
+        if not (play and objection.scenario.criteria):
+            return "unrunnable"
+        return play(objection.scenario) if objection in playable else "not played"
 
     return side_by_side(*(partial(standing, objection) for objection in raised))
 
 
-def _same(one: Objection, other: Objection) -> bool:
+def _each_once(points: list[_Point], reviews: list[Review]) -> list[_Point]:
+    """Of a point that both reviewers raise, the weightier wording."""
+
+    def by_first(point: _Point) -> bool:
+        return any(point.objection is each for each in reviews[0].objections)
+
+    kept: list[_Point] = []
+    for point in sorted(points, key=lambda p: (not p.blocks, p.objection.severity)):
+        others = (other for other in kept if by_first(other) != by_first(point))
+        if not any(_same_point(point.objection, other.objection) for other in others):
+            kept.append(point)
+    return kept
+
+
+def _lines(
+    points: Iterable[_Point], reviews: list[Review], same: Callable[[Objection, Objection], bool]
+) -> tuple[str, ...]:
+    def line(point: _Point) -> str:
+        both = all(any(same(point.objection, o) for o in r.objections) for r in reviews)
+        return render(__package__, "objection", **vars(point), by_both=both).strip()
+
+    return tuple(dict.fromkeys(map(line, points)))
+
+
+def _same_place(one: Objection, other: Objection) -> bool:
     return one is other or quotes(one.quote, other.quote) or quotes(other.quote, one.quote)
+
+
+def _same_point(one: Objection, other: Objection) -> bool:
+    return _same_place(one, other) and one.rule.casefold() == other.rule.casefold()

@@ -91,3 +91,34 @@ def test_one_reviewer_that_fails_leaves_no_verdict(tmp_path):
 def test_a_model_that_passes_everything_cannot_stand_in_for_a_proof():
     with pytest.raises(SkillmendError, match="control question"):
         panel(FINE, FINE).qualify()
+
+
+def raising(*objections):
+    [usual] = review("minor", "NEW way")["objections"]
+    return FINE | {"objections": [usual | each for each in objections]}
+
+
+@pytest.mark.parametrize("severity", ["major", "critical"])
+def test_one_point_in_two_wordings_is_shown_once(tmp_path, severity):
+    other = {"problem": "Unclear.", "quote": "the NEW way", "severity": severity}
+    verdict = judge(tmp_path, panel(raising({"problem": "Vague."}), raising(other)))
+    [line] = *verdict.shown_objections, *verdict.notes
+    assert line.startswith(f"Both reviewers ({severity}")
+
+
+def test_the_editor_gets_both_wordings_of_what_blocks(tmp_path):
+    both = (raising({"problem": text, "severity": "critical"}) for text in ("Vague.", "Unclear."))
+    verdict = judge(tmp_path, panel(*both))
+    assert (len(verdict.objections), len(verdict.shown_objections)) == (2, 1)
+
+
+def test_different_points_on_one_quotation_are_all_shown(tmp_path):
+    first = raising({"problem": "Vague."}, {"problem": "Long."})
+    notes = judge(tmp_path, panel(first, raising({"rule": "another"}))).notes
+    assert [note.startswith("One reviewer") for note in notes] == [True] * 3
+
+
+def test_a_scenario_past_the_third_is_not_called_unrunnable(tmp_path):
+    four = ({"problem": f"Point {n}.", "scenario": case().model_dump()} for n in range(4))
+    notes = judge(tmp_path, panel(raising(*four), FINE)).notes
+    assert ["scenario: not played" in note for note in notes] == [False, False, False, True]
