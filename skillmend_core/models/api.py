@@ -49,6 +49,12 @@ class Api:
             raise InvalidAnswer(error.message) from None
         except exceptions.ModelAPIError as error:
             raise failure(self.name, None, str(error), _LOGIN) from None
+        # The SDKs do not check the form of a reply whose status is 200.
+        except (TypeError, AttributeError, LookupError, ValueError, AssertionError) as error:
+            raise ModelUnavailable(
+                f"{self.name} sent a reply that is not in its provider's form "
+                f"({type(error).__name__}). Check its _BASE_URL and any proxy, and run again."
+            ) from error
         tokens = response.usage.total_tokens
         return read_reply(response.text or "", answer_type, tokens, _cost(response))
 

@@ -5,6 +5,7 @@ import pytest
 
 from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models import Question
+from skillmend_core.models.answers import InvalidAnswer
 from skillmend_core.models.api import Api
 from skillmend_core.models.asker import side_by_side
 from tests.support import model_server
@@ -102,3 +103,13 @@ def test_a_server_that_never_answers_is_given_up(connect, server):
     with pytest.raises(ModelUnavailable, match=r"no answer in 0\.2 seconds"):
         Api("ollama", "small", timeout=0.2).ask(QUESTION, Word)
     over.set()
+
+
+@pytest.mark.parametrize("body", [{}, None, "Sign in", [], {"content": [1], "choices": []}])
+@pytest.mark.parametrize("provider", ["anthropic", "google", "openai", "openai-responses"])
+def test_a_200_that_is_no_reply_is_a_clear_error(provider, body, connect, monkeypatch):
+    for path in model_server.WIRES:
+        monkeypatch.setitem(model_server.WIRES, path, lambda *_: (body, []))
+
+    with pytest.raises((ModelUnavailable, InvalidAnswer)):
+        connect(f"api:{provider}:any").ask(QUESTION, Word)
