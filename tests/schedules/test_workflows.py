@@ -13,7 +13,7 @@ import yaml
 
 from schedules.workflows import NIGHTLY_FILE, REVIEW_FILE, Workflows
 from tests.support.model_server import DUMMY_KEY, ModelServer
-from tests.support.people import ACTIONS
+from tests.support.people import ACTIONS, STRANGER
 from tests.support.repos import DEPLOY, write
 from tests.support.waiting import PROGRAM
 from tests.support.world import TESTS, Problem, World
@@ -109,6 +109,22 @@ def test_the_review_leaves_one_comment(github, runner):
     for name in ("github.event.pull_request.number", "inputs.pull_request"):
         runner.run(OURS.review(["skills/deploy"]), "review", **{name: number})
     assert len(github.see(number).comments) == 1
+
+
+def test_a_fork_gets_lint_and_scan_and_its_code_is_not_run(github, runner, capfd):
+    github.configure('checks = ["sh check.sh"]\n')
+    files = {"check.sh": "exit 1\n"}
+    good, bad = (
+        github.open_pull_request(name, files | {"skills/deploy/SKILL.md": text}, by=STRANGER)
+        for name, text in (("good", f"{DEPLOY}\nMore.\n"), ("bad", "---\nname: [\n"))
+    )
+    text = OURS.review(["skills/deploy"])
+    assert "secrets." not in str(yaml.safe_load(text)["jobs"]["partial"])
+    runner.run(text, "partial", **{"github.event.pull_request.number": good})
+    assert "Verdict: partial" in capfd.readouterr().out
+    with pytest.raises(subprocess.CalledProcessError, match="status 1"):
+        runner.run(text, "partial", **{"github.event.pull_request.number": bad})
+    assert not github.see(good).comments
 
 
 @pytest.mark.parametrize(
