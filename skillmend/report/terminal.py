@@ -1,4 +1,4 @@
-"""The report as text. It holds no excerpt, so it does not wait for the leak scan's rules to load."""
+"""The report as text. With no excerpt in it, it need not wait for the leak scan to load."""
 
 import shlex
 from collections import Counter
