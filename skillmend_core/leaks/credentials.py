@@ -29,9 +29,18 @@ _MIXED = re.compile(r"(?<![A-Za-z0-9])(?=[0-9A-Z]*+[a-z])(?=[0-9a-z]*+[A-Z])[A-Z
 _ANNOUNCES = re.compile(r"(token|secret|key|password|credential|(?<![a-z])pat)s?\W{1,5}$")
 _PASSWORD_NAMES = "pass(?:word|wd|phrase)?|pwd"
 _TOKEN_NAMES = "secret|token|key(?:_base)?|credentials?|auth"
-_ASSIGNS = r"""["'`*\]]{0,3}(?::[ ](?:str|string|String))?[ \t]{0,20}(?::=|=>|[:=|>])"""
-_IS = r"[ ](?:is|was)[ ]"
-_GAP = rf"(?:{_ASSIGNS}|{_IS})[ \t\"'`*]{{0,21}}"
+_NAMES = f"(?i:{_PASSWORD_NAMES}|{_TOKEN_NAMES})"
+_ASSIGNS = r"""["'`*\]]{0,3}(?::[ ](?:str|string|String))?[ \t]{0,20}(?:[:?]=|=>|[:=|>])"""
+_IS = r"(?:[ ](?:for|of|to|on)(?:[ ][\w-]{1,20}){1,3})?[ ](?:is|was)[ ]"
+_WHICH = r"(?:_(?i:prod|production|staging|dev|live|old|new|backup|[0-9]{1,2}))?"
+_GAP = rf"{_WHICH}(?:{_ASSIGNS}|{_IS})[ \t\"'`*]{{0,21}}"
+# Between a name and its value where the two are arguments, attributes or fields, or one a default.
+_PAIRS = (
+    r"""["'],[ ]?["']|["'],?[ ]?["']?[Vv]alue["']?[:=][ ]?["']"""
+    r"""|["')\]]{0,2}[ ](?:\|\||\?\?|or)[ ]["']|[ ]--(?:body|value)[ =]["']?"""
+)
+# In YAML, a value may stand on the line under its name.
+_NAME_ABOVE = re.compile(rf"""(?P<name>{_NAMES})(?:["']?\s+value:[ ]["']?|:[ ][>|]-?\s+)\Z""")
 _IN_TOKEN = r"[\w+/=.~:|!@#$%^&*?-]"
 _CODE = re.compile(
     r"[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[\w.#]+[(\[<]|[~.]{0,2}/[a-z.]+/|\w+://|arn:"
@@ -84,13 +93,32 @@ def _unknown(match: re.Match[str]) -> Looks:
 
 
 def _assigned(match: re.Match[str]) -> Looks:
-    name, value = (lead_in(match, 20) + match["name"]).lower(), match["value"]
+    return _named(match, match["value"])
+
+
+def _paired(match: re.Match[str]) -> Looks:
+    """Two strings side by side are as often two names, so only a random one counts."""
+    return _named(match, match["value"]) if _is_jumble(match["value"]) else Looks.HARMLESS
+
+
+def _under_its_name(match: re.Match[str]) -> Looks:
+    start, value = match.start("value"), match["value"]
+    above = _NAME_ABOVE.search(match.string[max(0, start - 120) : start])
+    return _named(above, value) if above and _is_jumble(value) else Looks.HARMLESS
+
+
+def _is_jumble(value: str) -> bool:
+    return is_random(value) and bool(re.search("[A-Za-z0-9]{8}", value))
+
+
+def _named(naming: re.Match[str], value: str) -> Looks:
+    name = (lead_in(naming, 20) + naming["name"]).lower()
     dotted_secret = "/" not in value and any(
         len(part) >= 16 and part.isalnum() and is_random(part) for part in value.split(".", 4)
     )
     if _CODE.match(value) and not dotted_secret:
         return Looks.HARMLESS
-    if match["name"].lower().startswith(("pass", "pw")):
+    if naming["name"].lower().startswith(("pass", "pw")):
         return Looks.HARMLESS if name.endswith(("bypass", "compass")) else as_password(value)
     if not re.fullmatch(rf"{_IN_TOKEN}{{16,}}", value):
         return Looks.HARMLESS
@@ -154,11 +182,32 @@ RULES = (
         "credential",
         cue=rf"(?i:{_PASSWORD_NAMES}){_GAP}[!-~]{{6}}|(?i:{_TOKEN_NAMES}){_GAP}{_IN_TOKEN}{{16}}",
         # The value is only looked at, since it may hold the next name.
-        pattern=rf"""(?P<name>(?i:{_PASSWORD_NAMES}|{_TOKEN_NAMES}))(?:{_ASSIGNS}|{_IS})
+        pattern=rf"""(?P<name>{_NAMES}){_WHICH}(?:{_ASSIGNS}|{_IS})
             [ \t*]{{0,20}}(?P<quote>["'`])?
             (?=(?P<value>(?(quote)[^\s"'`\x80-\xff]{{6,2000}}
             |[^\s"'`,;&|<)\x80-\xff]{{5,2000}}[^\s"'`,;&|<>).*?\]}}\x80-\xff])))""",
         judge=_assigned,
+    ),
+    Rule(
+        "paired-secret",
+        "credential",
+        cue=rf"{_NAMES}(?:{_PAIRS}){_IN_TOKEN}{{8}}",
+        pattern=rf"(?P<name>{_NAMES})(?:{_PAIRS})(?P<value>{_IN_TOKEN}{{8,2000}})",
+        judge=_paired,
+    ),
+    Rule(
+        "yaml-secret",
+        "credential",
+        cue=rf"""[ ]value:[ ]["']?{_IN_TOKEN}{{10}}|[ ][ ][\w+/=-]{{24}}""",
+        pattern=rf"""(?m)^[ ]++(?:value:[ ]["']?)?(?P<value>{_IN_TOKEN}{{10,2000}}+)["']?\r?$""",
+        judge=_under_its_name,
+    ),
+    Rule(
+        "django-key",
+        "credential",
+        cue="django-insecure-",
+        pattern=r"""(?P<value>django-insecure-[^\s"'`]{50})""",
+        judge=lambda match: Looks.REAL if len(set(match["value"])) > 25 else Looks.EXAMPLE,
     ),
     Rule(
         "password",

@@ -16,6 +16,8 @@ _NOBODY = words(
     action actions user username name email you me your someone test foo bar example
     john.doe jane.doe johndoe jdoe first.last firstname.lastname customer recipient sender"""
 )
+# What follows an SSH login in a repository's address.
+_GIT_PATH = re.compile(r":[\w./~-]{1,200}\.git\b")
 
 
 def _address(match: re.Match[str]) -> Looks:
@@ -26,6 +28,7 @@ def _address(match: re.Match[str]) -> Looks:
         or is_stock_domain(host)
         or host.rpartition(".")[2] in _FILE_ENDINGS
         or host == "openssh.com"
+        or _GIT_PATH.match(match.string, match.end())
         or re.search(r"://[^\s/]*$", lead_in(match, 200))
         or (match.string.startswith("(", match.end()) and len(name) <= 2)
     ):

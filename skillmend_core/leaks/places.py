@@ -10,7 +10,7 @@ _SHARED_ACCOUNTS = words(
     ec2-user vscode codespace codespaces jovyan linuxbrew circleci travis jenkins git vagrant
     docker nonroot root admin administrator www www-data coder gitpod claude agent sandbox test
     testuser demo pi site postgres deploy dev developer devuser builder build ci worker index
-    login other nobody airflow gradle path project projects"""
+    login other nobody airflow gradle path project projects settings dashboard profile"""
 )
 _STOCK_NAMES = words("johndoe janedoe john.doe jane.doe jdoe doe")
 _STOCK_DOMAINS = words(

@@ -234,3 +234,37 @@ def test_threads_get_the_same_answers():
     texts = [fill("{uuid}\n" * (n % 5) + "pul-{h40} {user}@{firm}.io") for n in range(200)]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(SCANNER.scan, texts)) == [SCANNER.scan(text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '<add key="ApiKey" value="@" />',
+        'headers.set("x-api-key", "@")',
+        'const key = process.env.API_KEY || "@";',
+        '{"name":"DB_PASSWORD","value":"@"}',
+        "gh secret set DEPLOY_TOKEN --body @",
+        "env:\n  - name: API_TOKEN\n    value: @\n",
+        "env:\r\n  - name: DB_PASSWORD\r\n    value: '@'\r\n",
+        "client_secret: >-\n  @\n",
+        "API_KEY_PROD=@",
+        "TOKEN ?= @",
+        "The password for the staging box is @.",
+    ],
+)
+def test_a_secret_is_known_by_its_name_in_other_surroundings(form):
+    assert SCANNER.redact(form.replace("@", fill("{h32}"))) == form.replace("@", "[credential]")
+    assert categories(form.replace("@", fill("{h32}"))) == ["credential"]
+    assert categories(form.replace("@", "your-own-value-goes-here")) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'fields = ["password", "address_line1"]',
+        fill("- name: COMMIT\n  value: {h40}\n"),
+        fill("git clone org-1234@{firm}.com:team/skills.git"),
+    ],
+)
+def test_their_lookalikes_are_clean(text):
+    assert categories(text) == []
