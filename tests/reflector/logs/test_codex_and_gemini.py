@@ -43,7 +43,7 @@ def test_machines_prompts_to_codex_are_not_the_users(tmp_path, source):
     ("command", "skills"),
     [
         ("git status && cat ~/.codex/skills/a/SKILL.md .agents/skills/b/SKILL.md", ["a", "b"]),
-        (r'Get-Content "C:\Users\Dana K\.codex\skills\a\SKILL.md"', ["a"]),
+        (r'Get-Content "C:\Users\Your Name\.codex\skills\a\SKILL.md"', ["a"]),
         ("git diff .agents/skills/a/SKILL.md", []),
         ("rg deploy .agents/skills/a/SKILL.md", []),
         ("cat > .agents/skills/a/SKILL.md", []),

@@ -4,7 +4,7 @@ import pytest
 
 from reflector.signals import read
 from reflector.signals.read import read_log, read_logs
-from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
+from tests.support.logs import HOME, ClaudeLog, CodexLog, GeminiLog
 
 WRONG = "That is not what I asked for"
 
@@ -84,7 +84,7 @@ def test_every_turn_during_a_use_is_kept_with_its_context(tmp_path):
 
 def test_the_names_that_a_log_reveals(tmp_path):
     remote = "https://bot:" + "hunter" * 3 + "@git.acme.example/billing/ledger.git"
-    log = CodexLog("/home/dana/src/orchard", branch="fix/zephyr", remote=remote)
+    log = CodexLog(f"{HOME}/src/orchard", branch="fix/zephyr", remote=remote)
     log.user("kim@anvil:~$ make").bash("git push", "To github.com:quartz/mill.git")
     assert read_log(log.write(tmp_path / "log")).names == {
         *("dana", "orchard", "fix/zephyr", "git.acme.example", "billing", "ledger"),
