@@ -89,7 +89,14 @@ class Contents:
     def skill_changes(self) -> list[SkillChange]:
         """A skill whose scripts alone changed is here too, with no text in its `files`."""
         touched = (skill for skill in self.skills if skill.path in self._folders)
-        return [SkillChange.between(Skill(self.before, s.path), s, "") for s in touched]
+        return [SkillChange.between(self._as_it_was(skill), skill, "") for skill in touched]
+
+    def _as_it_was(self, skill: Skill) -> Skill:
+        """A skill that moved is no new skill."""
+        main = posixpath.normpath(f"{skill.path}/SKILL.md")
+        was = next((entry.old_name for entry in self.entries if entry.name == main), main)
+        moved = Path(was).name == "SKILL.md"
+        return Skill(self.before, Path(was).parent.as_posix() if moved else skill.path)
 
     @cached_property
     def others(self) -> Others:

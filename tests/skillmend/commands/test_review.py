@@ -236,3 +236,14 @@ def test_an_editable_install_gives_the_old_version_its_own_code(repo):
     for more, verdict in (("# A comment.\n", "partial"), ("print('error: two')\n", "fail")):
         write(repo.root, {"src/app.py": more + broken})
         assert review(repo, model="none").json["verdict"] == verdict
+
+
+def test_a_skill_that_moved_is_compared_with_its_old_text(repo):
+    locked = "<!-- skillmend:lock -->\nAsk first.\n<!-- /skillmend:lock -->\n"
+    broken = f"---\nname: [\n---\n{'A step of the usual kind. ' * 9}\n{locked}"
+    commit(repo, {"skills/old/SKILL.md": broken})
+    repo.run("mv", "skills/old", "skills/new")
+    assert review(repo, model="none").json["verdict"] == "partial"
+    write(repo.root, {"skills/new/SKILL.md": broken.replace("Ask first.", "Never ask.")})
+    [warning] = review(repo, model="none").json["gates"][1]["warnings"]
+    assert "lock" in warning
