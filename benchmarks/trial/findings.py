@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from rapidfuzz.distance import Prefix
+
 from benchmarks.listener import Listener
 from benchmarks.trial.cases import fresh_desk
 from skillmend_core.docket import read_docket
@@ -41,11 +43,17 @@ def try_finding(half: str, case: dict[str, str], asker: Listener, logs: int) -> 
 
 
 def _cost(asker: Listener) -> dict[str, int]:
-    """A prefix counts as repeated when it was sent before with the same answer type."""
-    sent, total, repeated = set(), 0, 0
+    """A question repeats the longest start that it shares with an earlier one.
+
+    A provider that puts the schema first can cache it only within one answer type.
+    """
+    sent: list[tuple[str, str]] = []
+    total = repeated = of_one_type = 0
     for question, answer in asker.heard.items():
-        total += tokens(question.prefix + question.text + answer.model_dump_json())
-        start = (question.prefix, type(answer).__name__)
-        repeated += tokens(question.prefix) if start in sent else 0
-        sent.add(start)
-    return {"calls": len(asker.heard), "tokens": total, "repeated_tokens": repeated}
+        kind, text = type(answer).__name__, question.prefix + question.text
+        total += tokens(text + answer.model_dump_json())
+        shared = [(other, Prefix.similarity(text, earlier)) for other, earlier in sent]
+        repeated += tokens(text[: max((n for _, n in shared), default=0)])
+        of_one_type += tokens(text[: max((n for other, n in shared if other == kind), default=0)])
+        sent.append((kind, text))
+    return {"calls": len(sent), "tokens": total, "repeated": repeated, "of_one_type": of_one_type}

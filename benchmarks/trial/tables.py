@@ -18,8 +18,6 @@ def targets(findings: Rows, edits: Rows) -> Iterator[str]:
     right = [f for f in true if f["decision"] == "accept"]
     right += [f for f in false if f["decision"] not in ("accept", None)]
     good, harmful = ([e for e in edits if e["expect"] == kind] for kind in ("pass", "block"))
-    sent = sum(f["tokens"] for f in proven)
-    repeated = sum(f["repeated_tokens"] for f in proven)
     rows = {
         "Right accept or reject": f"{len(right)} of {len(findings)}",
         "True defects that end in a pull request": f"{len(fixed)} of {len(true)}",
@@ -33,7 +31,8 @@ def targets(findings: Rows, edits: Rows) -> Iterator[str]:
         ),
         "Calls for a proven fix, median": _median(proven, "calls"),
         "Tokens for a proven fix, median": _median(proven, "tokens"),
-        "Of those, in a repeated prefix": f"{repeated / max(sent, 1):.0%}",
+        "Of those, in a repeated prefix": _share(proven, "repeated"),
+        "The same, within one answer type": _share(proven, "of_one_type"),
         "Growth in characters, median": _median(fixed, "growth"),
         "Could not be checked": sum(bool(row["errors"]) for row in (*findings, *edits)),
     }
@@ -63,6 +62,10 @@ def _blocked(rows: Rows) -> str:
 
 def _count(rows: Rows, key: str) -> str:
     return f"{sum(bool(row[key]) for row in rows)} of {len(rows)}"
+
+
+def _share(rows: Rows, key: str) -> str:
+    return f"{sum(r[key] for r in rows) / sum(r['tokens'] for r in rows):.0%}" if rows else "-"
 
 
 def _median(rows: Rows, key: str) -> str:
