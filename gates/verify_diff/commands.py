@@ -14,7 +14,7 @@ from skillmend_core.templates import count
 
 TIMEOUT_SECONDS = 900
 _SHELL_COULD_NOT_RUN = (126, 127)
-_FAILURE = re.compile(r"fail|error|not ok|[✗✘✖]|^\S+:\d+", re.I)
+_FAILURE = re.compile(r"fail|error|not ok|[✗✘✖]|^(?:\s*--> )?\S+:\d+", re.I)
 _SUCCESS = re.compile(
     r"^(?!.*\b(?:FAIL|ERROR)).*\bPASS(?:ED)?\b|^\s*(?:ok\b|[✓✔]|=== RUN)|\.\.\. ok$"
 )

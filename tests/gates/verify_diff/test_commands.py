@@ -34,6 +34,7 @@ def test_an_old_failure_does_not_count(tmp_path, old, new):
         ("", "it broke", "it broke"),
         (OLD, f"{OLD}FAILED test_b - expected PASS", "test_b"),
         ("FAILED test_1\n1 failed", "FAILED test_2\n1 failed", "test_2"),
+        ("F401\n --> a.py:1:8\nFound 1 error.", "F401\n --> b.py:1:8\nFound 1 error.", "b.py"),
         ("FAILED test[1]", "FAILED test[2]", "test[2]"),
         ("F..\n1 failed, 2 passed", "FF.\n2 failed, 1 passed", "failed"),
         ("FAILED (failures=1)", "FAILED (failures=1, errors=1)", "errors"),
