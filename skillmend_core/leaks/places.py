@@ -103,7 +103,8 @@ def _host(match: re.Match[str]) -> Looks:
         return Looks.HARMLESS
     if not addressed:
         in_code = labels[0] in _CODE_NAMES or labels[-2] in ("env", "config", "settings")
-        if in_code or after.startswith("(") or _BEFORE_CODE.search(before):
+        constant = match["value"][-3:].isupper() and not match["value"].isupper()
+        if in_code or constant or after.startswith("(") or _BEFORE_CODE.search(before):
             return Looks.HARMLESS
         # `thing.local` is as often an attribute as a machine.
         if re.fullmatch(r"[a-z]+\.(?:local|internal)", host) and not _BEFORE_HOST.search(before):

@@ -261,6 +261,7 @@ def test_a_secret_is_known_by_its_name_in_other_surroundings(form):
 @pytest.mark.parametrize(
     "text",
     [
+        "grpc.StatusCode.INTERNAL: 500",
         'fields = ["password", "address_line1"]',
         fill("- name: COMMIT\n  value: {h40}\n"),
         fill("git clone org-1234@{firm}.com:team/skills.git"),
