@@ -33,7 +33,7 @@ def apply_edits(folder: Path, edits: Sequence[Edit]) -> None:
             texts[path] = (
                 path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
             )
-        texts[path] = _replace(texts[path], edit)
+        texts[path] = edited_text(texts[path], edit)
     for path, text in texts.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode(errors="surrogateescape"))
@@ -56,7 +56,7 @@ def _target(folder: Path, file: str) -> Path:
     return path
 
 
-def _replace(text: str, edit: Edit) -> str:
+def edited_text(text: str, edit: Edit) -> str:
     old, new = edit.old.replace("\r\n", "\n"), edit.new.replace("\r\n", "\n")
     if not old and text:
         raise BadEdit(f"{edit.file} exists, so `old` must quote the text to replace.")

@@ -90,7 +90,7 @@ T = TypeVar("T", bound=_Table)
 def settings_at(git: Git, commit: str) -> Settings | None:
     """The settings in a commit, if it has the file."""
     done = git.call("cat-file", "blob", f"{commit}:{FILE}")
-    return None if done.returncode else _parse(Settings, done.stdout, FILE)
+    return None if done.returncode else parse_settings(Settings, done.stdout, FILE)
 
 
 def load_settings(git: Git | None) -> Settings:
@@ -107,10 +107,14 @@ def load_settings(git: Git | None) -> Settings:
 
 def load_user_settings() -> UserSettings:
     path = home.settings_file()
-    return _parse(UserSettings, path.read_bytes(), str(path)) if path.exists() else UserSettings()
+    return (
+        parse_settings(UserSettings, path.read_bytes(), str(path))
+        if path.exists()
+        else UserSettings()
+    )
 
 
-def _parse(kind: type[T], data: bytes, name: str) -> T:
+def parse_settings(kind: type[T], data: bytes, name: str) -> T:
     try:
         return kind.model_validate(tomllib.loads(data.decode("utf-8-sig")))
     except UnicodeDecodeError as error:

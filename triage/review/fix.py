@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from gates.publicity_review.gate import PublicityReview
 from gates.skill_review.guard import guard
 from gates.verdict import Change, SkillChange, Verdict
-from skillmend_core.edit import BadEdit, Edit, _replace
+from skillmend_core.edit import BadEdit, Edit, edited_text
 from skillmend_core.errors import SkillmendError
 from skillmend_core.git import Git
 from skillmend_core.models import Question
@@ -130,7 +130,7 @@ class Fixer:
             if edit.file not in files:
                 raise BadEdit(f"{edit.file!r} is not one of the files shown.")
             old, text = files[edit.file]
-            files[edit.file] = old, _replace(text, edit)
+            files[edit.file] = old, edited_text(text, edit)
         for source, copy in self._mirrored():
             if source in files and copy in files and files[source][0] == files[copy][0]:
                 files[copy] = files[source]
