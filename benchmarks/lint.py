@@ -10,7 +10,7 @@ from gates.skill_review.lint import lint
 from skillmend_core.settings import SizeBudget
 from skillmend_core.skill import Skill, find_skills
 
-COPIES = 5
+COPIES = 10
 _HEADER = "---\nname: long\ndescription: A long skill.\nallowed-tools: Read\n---\n"
 
 

@@ -12,7 +12,7 @@ from skillmend_core.leaks import Scanner
 from skillmend_core.leaks.documents import documents_at
 from skillmend_core.leaks.survey import Survey
 
-COPIES = 5
+COPIES = 10
 # Without these, the CLI sends what it finds to the providers, and looks for an update.
 OFFLINE = ("--no-validate", "--no-update-check")
 

@@ -35,6 +35,7 @@ class Command:
     env: Mapping[str, str] = field(default_factory=dict)
     # Any other code stops the benchmark: a crash must not pass for speed.
     exit_codes: Sequence[int] = (0, 1)
+    stdin: str = ""
 
 
 class Timing(NamedTuple):
@@ -59,7 +60,7 @@ def time_once(command: Command, home: Path) -> Timing:
         [sys.executable, "-I", "-S", "-c", _STOPWATCH, *command.args],
         cwd=command.cwd or home,
         env=env,
-        stdin=subprocess.DEVNULL,
+        input=command.stdin,
         capture_output=True,
         errors="replace",
     )
