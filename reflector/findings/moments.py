@@ -44,6 +44,6 @@ def _moments(log: Log) -> Iterator[Moment]:
     items |= {signal.id: signal for signal in log.signals}
     for item in sorted(items.values(), key=lambda item: item.line):
         if isinstance(item, Turn):
-            yield Moment(item.id, log, item.use, TURN, item.excerpt)
+            yield Moment(item.id, log, item.use, TURN, item.excerpt, item.denial)
         elif item.use:
             yield Moment(item.id, log, item.use, item.kind, item.excerpt, item.denial)

@@ -22,8 +22,8 @@ _SHELL_PROMPT = re.compile(r"(?<![\w.-])([\w.-]++@[\w.-]++)[: ][~/]")
 _HOME = re.compile(r"(?:/home|[/\\]Users)[/\\]([^/\\]+)")
 # As `git` and `ssh` print and take them.
 _REMOTE = re.compile(
-    r"(?:\b(?:git@|ssh://|ssh (?:-\w )*(?=[\w.-]+@))|(?:^To|^From|^origin|^upstream|git clone)\s+"
-    r"(?=\w+://|[\w.-]+:\w))([\w@:/.~-]{4,200})",
+    r"(?:\b(?:git@|ssh://|ssh (?:-\w )*(?=[\w.-]+@))|(?:(?:^|Output: )(?:To|From|origin|upstream)"
+    r"|git clone)\s+(?=\w+://|[\w.-]+:\w))([\w@:/.~-]{4,200})",
     re.M,
 )
 
@@ -42,7 +42,9 @@ def logins_in(text: str) -> list[str]:
 
 def revealed_names(header: Header, uses: list[Use]) -> frozenset[str]:
     """Each folder in a working path, each branch, and a remote's host, owner and repository."""
-    names = set(header.branches)
+    # People call `feat/some-name` by its last part. One plain word, as in `fix/typo`, is no name.
+    ends = (branch.rpartition("/")[2] for branch in header.branches)
+    names = header.branches | {end for end in ends if not end.isalpha()}
     names.update(home[1] for use in uses if (home := _HOME.search(use.folder or "")))
     for folder in header.folders:
         names.update(re.split(r"[/\\]", folder))

@@ -89,13 +89,22 @@ class Conversation:
     def _begin_stretch(self, event: Event, words: str) -> None:
         """What the user says after stopping the agent tells why."""
         if stop := self._now.stop:
-            if stop.kind == "interrupt" and self._now.stopped_for_own_reason(words):
-                self._log.signals[:] = [one for one in self._log.signals if one is not stop]
             stop.excerpt = with_sequel(stop.excerpt, event)
+            # If the agent went on by itself, these words are about something else.
+            if self._now.stopped or not stop.denial:
+                self._weigh(stop, words)
         self._log.human_turns += 1
         self._trail.append(event)
         self._errands.forget()
         self._now = Stretch(words)
+
+    def _weigh(self, stop: Signal, reason: str) -> None:
+        """Stopping the agent for a reason of one's own is no trouble."""
+        if self._now.stopped_for_own_reason(reason):
+            self._log.signals[:] = [one for one in self._log.signals if one is not stop]
+            if stop.denial and stop.use:
+                turn = Turn(stop.id, stop.line, stop.time, stop.use, stop.excerpt, stop.denial)
+                self._log.turns.append(turn)
 
     def _said(self, event: events.Said) -> None:
         now, end = self._now, event.text[-200:]
@@ -126,7 +135,7 @@ class Conversation:
     def _called(self, event: Called) -> None:
         now = self._now
         now.acted, now.stopped, now.asked, self._first = True, False, False, False
-        self._calls[event.call] = event
+        self._calls[event.call] = now.last_call = event
         if len(self._calls) > _OPEN_CALLS:
             del self._calls[next(iter(self._calls))]
         self._trail.append(event)
@@ -178,6 +187,8 @@ class Conversation:
             signal.denial = Denial(event.by, tool, clip(command, 2000))
             if not event.text:
                 self._now.stop = signal
+            elif event.by == "user":
+                self._weigh(signal, event.text)
 
     def _interrupted(self, event: events.Interrupted) -> None:
         now = self._now

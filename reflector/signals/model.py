@@ -44,6 +44,8 @@ class Turn(Struct):
     time: datetime | None
     use: Use
     excerpt: str
+    # A refusal that was no trouble is still the user's "no" to that command.
+    denial: Denial | None = None
 
 
 class Spawn(Struct):

@@ -4,19 +4,28 @@ import re
 from collections import Counter
 
 from reflector.logs.events import Called, Denied, StopBlocked
+from reflector.signals.corrections import TurnContext, is_correction
 from reflector.signals.loops import Loops
 from reflector.signals.model import Signal
 
 _STOP_BLOCKS = 3
-# After an interrupt, these show that the agent had done nothing wrong.
+# After an interrupt or a refusal, these show that the agent had done nothing wrong.
 _OWN_REASON = re.compile(
-    r"(?:(?:ok|please|ah|oh)\W+){0,3}"
-    r"(?:(?:continue|go on|resume|carry on|继续|繼續|続けて|계속)\W*$"
+    r"(?:(?:ok|please|ah|oh|あ|啊|아)\W+){0,3}"
+    r"(?:(?:continue|go on|resume|carry on|继续|繼續|続けて|계속)(?:吧|ください|해|해 ?줘)?\W*$"
     r"|sorry(?!\W+(?:but|no|that|you|this)\b)|oops|my (?:bad|mistake)"
-    r"|i (?:messed up|forgot|meant)|never ?mind|or no\b"
-    r"|it (?:seems to work|works)|/(?:model|effort|theme|mcp|config|login|plugin|compact)\b)",
+    r"|i (?:messed up|forgot|meant)|never ?mind|or no\b|it (?:seems to work|works)"
+    r"|/(?:model|effort|theme|mcp|config|login|plugin|compact|reload-plugins|permissions)\b)",
     re.I,
 )
+# So do a pause, a change of mind and an apology, unless a complaint follows.
+_SECOND_THOUGHT = re.compile(
+    r"(?:(?:hang|hold) on,? (?:a (?:sec|min|moment)|i'll|let me)|(?:one|just a) (?:sec|moment)"
+    r"|actually,? (?:maybe|let'?s)|on second thought|i changed my mind"
+    r"|ごめん|すみません|やっぱり?|抱歉|不好意思|稍等|算了|미안|죄송|생각해 ?보니)",
+    re.I,
+)
+_WAITING = re.compile(r"(?:TaskOutput|BashOutput|wait_agent) |\S+ (?:sleep \d|gh .*\bwatch\b)")
 
 
 class Stretch:
@@ -33,13 +42,20 @@ class Stretch:
         self.stopped = False
         # The interrupt or refusal that the user has yet to explain.
         self.stop: Signal | None = None
+        self.last_call: Called | None = None
         self.loops = Loops()
         self._denied: set[str] = set()
         self._blocks: Counter[str] = Counter()
 
     def stopped_for_own_reason(self, next_words: str) -> bool:
         reworded = not self.acted and self._prompt[:15] == next_words[:15]
-        return reworded or bool(_OWN_REASON.match(next_words))
+        if reworded or _OWN_REASON.match(next_words):
+            return True
+        call = self.last_call
+        waiting = call and _WAITING.match(f"{call.tool} {call.subject}")
+        restarted = next_words.startswith("/") and next_words == self._prompt
+        harmless = waiting or restarted or _SECOND_THOUGHT.match(next_words)
+        return bool(harmless) and not is_correction(next_words, TurnContext())
 
     def is_new_denial(self, denial: Denied, call: Called | None) -> bool:
         if denial.by != "user":

@@ -196,8 +196,10 @@ def test_new_evidence_reopens_what_the_bot_rejected_but_not_over_a_person(people
     assert [issue.state for issue in people.issues()] == ["not_planned"]
 
 
-def test_a_command_that_the_user_refused_is_never_proposed(listing, tmp_path):
-    reflect(listing, denied(tmp_path / "a.jsonl", by="user"))
+@pytest.mark.parametrize("feedback", ["", "sorry, later"])
+def test_a_command_that_the_user_refused_is_never_proposed(listing, tmp_path, feedback):
+    log = ClaudeLog().user("Ship").skill("deploy", text=LISTING)
+    reflect(listing, log.deny("gh run list --limit 5", "user", feedback).write(tmp_path / "a"))
     assert reflect(listing, denied(tmp_path / "b.jsonl")).json["issues"] == []
 
 

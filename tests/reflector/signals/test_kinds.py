@@ -178,3 +178,69 @@ def test_a_background_failure_goes_to_the_skill_that_sent_it(log, found):
             f"<summary>{summary}</summary></task-notification>"
         )
     assert found() == [("subagent", "deploy")]
+
+
+@pytest.mark.parametrize(
+    ("reason", "count"),
+    [
+        ("one sec, I'll paste the log", 0),
+        ("on second thought, let's ship tomorrow", 0),
+        ("すみません、続けてください", 0),
+        ("稍等，我先看一下", 0),
+        ("미안, 계속해 줘", 0),
+        ("すみません、そのファイルは違います", 1),
+        ("hang on a sec, that is the wrong branch", 1),
+        ("use pnpm", 1),
+    ],
+)
+def test_a_refusal_counts_unless_the_user_had_their_own_reason(log, found, reason, count):
+    log.deny("make", "user", reason).say("Ok.").deny("make all", "user").user(reason)
+    assert found().count(("denial", "deploy")) == 2 * count
+
+
+@pytest.mark.parametrize(("then", "count"), [("Look at it now", 0), (WRONG, 1)])
+def test_ending_a_wait_is_no_trouble(log, found, then, count):
+    log.deny("sleep 300", "user").user(then)
+    assert found().count(("denial", "deploy")) == count
+
+
+def test_starting_a_command_afresh_is_no_trouble(log, found):
+    log.skill("notify", typed=True).bash("ls").interrupt()
+    log.skill("notify", typed=True, arguments="everyone")
+    assert found() == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I followed the skill's step 3, which is wrong for monorepos.",
+        "That happened because SKILL.md says to force-push.",
+        "The skill's instructions conflict with each other here.",
+        "スキルには make ship と書かれていますが、そのターゲットは存在しません。",
+        "スキルの手順が古く、失敗しました。",
+        "SKILL.mdにはモノレポの記載がありません。",
+        "스킬에는 make ship을 쓰라고 되어 있지만 그런 타깃은 없습니다.",
+        "스킬의 설명이 잘못되어 있습니다.",
+        "技能里写的是 make ship，但这个目标不存在。",
+        "SKILL.md 里没有说明这种情况。",
+        "技能的步驟有誤。",
+    ],
+)
+def test_other_wordings_of_blame(log, found, text):
+    log.say(text)
+    assert found() == [("blame", "deploy")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "スキルを実行したところ、設定ファイルのパスが間違っていました。",
+        "스킬을 실행했는데 사용자 입력이 잘못되어 있었습니다.",
+        "按照技能的步骤检查，发现配置有误。",
+        "The skill says to run the tests, but they are not needed for docs.",
+        "I am running the tests because the skill says to.",
+    ],
+)
+def test_a_fault_near_the_word_skill_is_no_blame(log, found, text):
+    log.say(text)
+    assert found() == []

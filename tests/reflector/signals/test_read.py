@@ -100,3 +100,14 @@ def test_many_processes_read_as_one_does(tmp_path, monkeypatch):
     assert read_logs(paths, lambda *step: steps.append(step)) == alone
     assert steps == [(done, 4) for done in range(5)]
     assert "could not be read" in alone[-1].warning
+
+
+@pytest.mark.parametrize("make", [ClaudeLog, CodexLog, GeminiLog])
+def test_a_remote_that_git_prints_is_a_revealed_name(tmp_path, make):
+    log = make().user("Ship it").bash("git push", "To example.com:payments/ledger.git")
+    assert {"payments", "ledger"} <= read_log(log.write(tmp_path / "log")).names
+
+
+def test_a_branch_is_revealed_without_its_prefix_too(tmp_path):
+    log = ClaudeLog(branch="feat/narwhal-billing").user("Ship it")
+    assert "narwhal-billing" in read_log(log.write(tmp_path / "log")).names
