@@ -1,5 +1,6 @@
 """The git program."""
 
+import atexit
 import os
 import shutil
 import subprocess
@@ -96,8 +97,10 @@ class Git:
     @cached_property
     def default_branch(self) -> str:
         """The remote's choice, else the customary name, else the branch that is checked out."""
-        if head := self.query("symbolic-ref", "--short", "refs/remotes/origin/HEAD"):
-            return head.removeprefix("origin/")
+        head = self.query("symbolic-ref", "refs/remotes/origin/HEAD")
+        # It is left dangling when the remote renames its default branch.
+        if head and self.commit_of(head):
+            return head.removeprefix("refs/remotes/origin/")
         for name in ("main", "master", "trunk"):
             if self.commit_of(f"refs/heads/{name}") or self.commit_of(f"origin/{name}"):
                 return name
@@ -110,17 +113,24 @@ class Git:
         lock = FileLock(self.state_folder / "worktrees.lock")
         with TemporaryDirectory(prefix="skillmend-") as folder, FileLock(f"{folder}/{_IN_USE}"):
             tree = Git(Path(folder).resolve() / _TREE)
+
+            def remove() -> None:
+                with lock:
+                    self.call("worktree", "remove", "--force", str(tree.root))
+
             with lock:
                 self._remove_abandoned_worktrees()
                 # It would inherit a sparse checkout's patterns, and so lack skills.
                 add = ("-c", "core.sparseCheckout=false", "worktree", "add")
                 self.run(*add, "--detach", "--no-checkout", str(tree.root), commit)
+            # A signal unwinds only the main thread.
+            atexit.register(remove)
             try:
                 tree._check_out(commit)
                 yield tree
             finally:
-                with lock:
-                    self.run("worktree", "remove", "--force", str(tree.root))
+                remove()
+                atexit.unregister(remove)
 
     def _remove_abandoned_worktrees(self) -> None:
         """A run that was killed could not remove its own."""

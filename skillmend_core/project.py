@@ -76,7 +76,11 @@ def open_project(
         skills = own_skills(tree.root, settings)
         project = Project(git, settings, base, tree.root, skills, publisher)
         summary.discreet = project.is_discreet
-        yield project
+        try:
+            yield project
+        finally:
+            # After a signal, other threads go on, and would judge files that are being deleted.
+            publisher.closed = True
 
 
 def newest_tip(git: Git, settings: Settings) -> str:

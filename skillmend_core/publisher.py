@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from skillmend_core.docket import LABEL, Trust
 from skillmend_core.errors import LeakError, SkillmendError
@@ -28,6 +29,7 @@ class Publisher:
     scanner: Scanner
     # In a dry run: takes what would have been published, as (what, text).
     withheld: list[tuple[str, str]] | None = None
+    closed: bool = False
 
     @property
     def _forge(self) -> Forge:
@@ -113,7 +115,20 @@ class Publisher:
         for new in self.git.run("rev-list", commit, "--not", *published).split():
             self._refuse("a commit", self._leaks_in(new, known))
         if self._clear(f"the branch {branch}", branch, known):
-            self._forge.push(branch, commit, expected)
+            try:
+                self._forge.push(branch, commit, expected)
+            except SkillmendError:
+                self._require_room_for(branch)
+                raise
+
+    def _require_room_for(self, branch: str) -> None:
+        """Git cannot hold both `a` and `a/b`."""
+        for folder in map(str, PurePosixPath(branch).parents[:-1]):
+            if self._forge.fetch(folder):
+                raise SkillmendError(
+                    f"Git cannot make the branch {branch} while there is one called {folder}. "
+                    "Rename or delete that one, then run again."
+                )
 
     def propose(
         self,
@@ -157,6 +172,8 @@ class Publisher:
 
     def _clear(self, what: str, text: str, known: str = "", marker: Marker | None = None) -> bool:
         """Raise on a leak. Else say whether the write is to be made."""
+        if self.closed:
+            raise SkillmendError(f"The run has ended, so {what} was not published. Run again.")
         self.check(what, with_marker(marker, text) if marker else text, known)
         if self.withheld is not None:
             self.withheld.append((what, text))

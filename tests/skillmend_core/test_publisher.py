@@ -2,7 +2,7 @@ import secrets
 
 import pytest
 
-from skillmend_core.errors import LeakError
+from skillmend_core.errors import LeakError, SkillmendError
 from skillmend_core.markers import Attempt, Notice, Proposal, Report
 from skillmend_core.project import open_project
 from skillmend_core.publisher import AnotherRun
@@ -73,3 +73,12 @@ def test_a_record_that_another_run_moved_on_is_left_alone(project, local):
     with pytest.raises(AnotherRun):
         project.publisher.post(issue, failed, "Failed", previous=working)
     assert local.see(1).comments[0].endswith("Ready")
+
+
+def test_a_thread_that_outlives_the_run_publishes_nothing(local):
+    number = local.file_issue("Title", "Text")
+    with open_project(local.git, UserSettings(), Summary()) as project:
+        issue = project.forge.issue(number)
+    with pytest.raises(SkillmendError, match="has ended"):
+        project.publisher.post(issue, NOTICE, "Rejected.")
+    assert local.see(number).comments == []
