@@ -15,8 +15,8 @@ from skillmend.output import progress
 from skillmend.wiring import Run, open_run
 from skillmend_core.errors import UsageError
 from skillmend_core.git import Git
-from skillmend_core.project import alone
-from skillmend_core.settings import Settings, UserSettings, load_user_settings
+from skillmend_core.project import alone, newest_tip
+from skillmend_core.settings import Settings, UserSettings, load_user_settings, settings_at
 from skillmend_core.summary import Note, Summary
 from triage.night import triage
 from triage.shards import Shard
@@ -59,6 +59,7 @@ def reflect_half(run: Run, paths: Sequence[Path], *, named: bool, ask: bool, yes
         confirm = ask_at_terminal
     if named and paths and not any(map(peek, paths)):
         raise UsageError(read_logs(paths[:1])[0].warning)
+    run.adopt(settings_at(run.git, newest_tip(run.git, run.settings)) or run.settings)
     Reflection(run.git, run.user, run.askers[0], run.summary, run.dry_run, confirm).run(paths)
 
 

@@ -23,7 +23,7 @@ from skillmend_core.summary import Summary
 from triage.desk import Desk
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     git: Git
     settings: Settings
@@ -37,9 +37,13 @@ class Run:
     @contextmanager
     def desk(self) -> Iterator[Desk]:
         with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
-            # Nobody pulls the checkout that cron runs in, so the forge may have newer limits.
-            self.askers[0].budget.limits = _part_of(project.settings.night, self.share)
+            self.adopt(project.settings)
             yield Desk(project, self.askers, self.summary)
+
+    def adopt(self, settings: Settings) -> None:
+        """Nobody pulls the checkout that cron runs in, so the forge may have newer settings."""
+        self.settings = settings
+        self.askers[0].budget.limits = _part_of(settings.night, self.share)
 
     def refuse_to_vanish(self) -> None:
         on_runner = os.environ.get("GITHUB_ACTIONS") == "true"

@@ -77,6 +77,14 @@ def test_limits_come_from_the_forge_and_not_from_an_old_checkout(github):
     assert night(github.git, World(TESTS).model()).calls == 1
 
 
+def test_reflecting_takes_its_limits_from_the_forge_too(github, tmp_path):
+    github.push("main", {"skillmend.toml": 'forge = "github"\n[night]\nminutes = 1e-9\n'})
+    log = corrected(github.git, tmp_path / "log.jsonl")
+    summary = night(github.git, World(TESTS).model(), logs=[log], errors=True)
+    assert (summary.calls, github.issues()) == (0, [])
+    assert "minutes" in str(summary.errors)
+
+
 def test_skills_are_worked_on_side_by_side(local):
     world, both = two_skills(local), Barrier(2, timeout=60)
     world.PrivateDetails = lambda _: (both.wait(), {"kinds": []})[1]
