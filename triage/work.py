@@ -33,6 +33,9 @@ def screen(desk: Desk, item: Item) -> bool:
     case, path = item.case, item.skill.path
     if _parks(desk, case, path):
         return False
+    if first := _filed_before(desk, case):
+        record_outcome(desk, case, path, Outcome("rejected", f"It repeats finding {first.ref}."))
+        return False
     if item.fault:
         return True
     with _counting_the_day(desk, case, path):
@@ -88,6 +91,22 @@ def _finish(branch: Branch, case: Case, outcome: Outcome) -> None:
     if case not in branch.cases:
         branch.cases.append(case)
     deliver(branch)
+
+
+def _filed_before(desk: Desk, case: Case) -> Case | None:
+    """Two machines that file one finding in the same moment do not see each other's issue."""
+    if case.attempts or not case.report:
+        return None
+    same = (
+        other
+        for other in desk.docket.cases
+        if other.thread.number < case.thread.number
+        and other.finding == case.finding
+        and other.report
+        and other.report.skill == case.report.skill
+        and not (other.is_settled or other.merged)
+    )
+    return next(same, None)
 
 
 def _parks(desk: Desk, case: Case, path: str) -> bool:

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import signal
+import subprocess
 from itertools import count
 
 import pytest
@@ -24,9 +25,11 @@ from tests.support.github.wire import (
 from tests.support.github_people import GitHubPeople
 from tests.support.kills import finish, kill_at_every_write, start
 from tests.support.local_people import LocalPeople
+from tests.support.model_server import ModelServer
 from tests.support.people import ACTIONS, BOT
 from tests.support.repos import make_repo, skillmend
-from tests.support.world import ADDRESS, TESTS, Problem, World, clone, corrected, night
+from tests.support.waiting import PROGRAM, until
+from tests.support.world import ADDRESS, TESTS, Problem, World, clone, corrected, is_quiet, night
 
 VAGUE = Problem("vibes", "", "", verdict="too vague")
 HOST = "db1.prod." + "corp.internal"
@@ -273,6 +276,45 @@ def test_a_second_machine_runs_a_whole_night_just_before_a_write_of_the_first(
     people.server.requests.clear()
     assert night(people.git, world().model()).calls == 0
     assert people.server.sent(WRITE) == []
+
+
+@pytest.mark.parametrize("worded_alike", [True, False])
+def test_two_machines_that_file_one_finding_at_once_make_one_fix(github, tmp_path, worded_alike):
+    other, writes, codes = clone(github, tmp_path / "clone"), count(), []
+    theirs = corrected(other, tmp_path / "theirs.jsonl", key="the smoketests")
+
+    def overtake(_):
+        if next(writes) == 0:
+            codes.append(finish(start(other, World(TESTS), "reflect", theirs)))
+
+    github.server.before_write = overtake
+    ours = World(TESTS)
+    if not worded_alike:
+        found = World(TESTS).Findings
+        ours.Findings = lambda p: {"findings": [found(p)["findings"][0] | {"direction": "Say."}]}
+    night(github.git, ours.model(), logs=[corrected(github.git, tmp_path / "ours.jsonl")])
+
+    [pull], [first, second] = github.pulls(), github.issues()
+    assert (codes, first.state) == ([0], "open")
+    assert github.store.run("rev-list", "--count", f"main..{pull.branch}") == "1"
+    assert second.state == ("not_planned" if worded_alike else "open")
+    assert ("repeats finding 1" if worded_alike else "more evidence") in second.comments[0]
+    assert is_quiet(github)
+
+
+def test_sigterm_leaves_no_worktree_and_no_verdict(local, tmp_path):
+    started = tmp_path / "started"
+    local.configure(f'after_edit = "touch {started}; sleep 100"')
+    number = local.file_issue("Tests", TESTS.issue)
+    with ModelServer(World(TESTS)) as server:
+        command = [PROGRAM, "triage", "--model", "api:openai:world"]
+        env = os.environ | server.environment()
+        with subprocess.Popen(command, cwd=local.git.root, env=env) as child:
+            until(started.exists)
+            child.terminate()
+    assert child.returncode == 128 + signal.SIGTERM
+    assert len(local.git.run("worktree", "list").splitlines()) == 1
+    assert "In progress" in local.see(number).comments[0]
 
 
 def test_a_quiet_night_over_a_thousand_settled_issues(github):
