@@ -124,4 +124,6 @@ class Case:
             or [s for s in skills if s.path.lower() == name]
             or [s for s in skills if s.name.lower() == name]
             or [s for s in skills if s.name.lower() == bare]
+            # Clients show the frontmatter's name, which need not be the folder's.
+            or [s for s in skills if str(s.frontmatter.get("name", "/")).lower() in (name, bare)]
         )

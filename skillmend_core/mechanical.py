@@ -17,6 +17,9 @@ from skillmend_core.markup.links import dead_links, relinked, targets
 from skillmend_core.markup.markdown import parse
 from skillmend_core.skill import Skill
 
+# A reviewer reads the edit, and it may be applied again to a text that has changed.
+CONTEXT_WORDS = 4
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -106,13 +109,16 @@ def _edits(file: str, old: str, new: str) -> Iterator[Edit]:
 
 
 def _edit(file: str, old: str, new: str) -> Edit:
-    """What differs, with enough text around it to occur only once."""
+    """What differs, with the words around it, and enough text to occur only once."""
     head = Prefix.similarity(old, new)
     tail = Postfix.similarity(old[head:], new[head:])
-    margin = 1
+    before = old[:head].rpartition("\n")[2].split(" ")[-CONTEXT_WORDS:]
+    after = old[len(old) - tail :].partition("\n")[0].split(" ")[:CONTEXT_WORDS]
+    head, tail = head - len(" ".join(before)), tail - len(" ".join(after))
+    margin = 0
     while True:
         start, kept = max(head - margin, 0), max(tail - margin, 0)
         quoted = old[start : len(old) - kept]
         if old.find(quoted) == old.rfind(quoted):
             return Edit(file=file, old=quoted, new=new[start : len(new) - kept])
-        margin *= 2
+        margin = margin * 2 or 1

@@ -30,7 +30,7 @@ def answer_strays(desk: Desk) -> None:
             outcome = (
                 Outcome("parked", f"Several skills have that name. Give one's path: {paths}.")
                 if targets
-                else Outcome("rejected", "This repository has no skill of that name.")
+                else Outcome("rejected", "The default branch has no skill of that name.")
             )
             with summary.noting(f"Finding {case.ref}"):
                 record_outcome(desk, case, "", outcome)

@@ -7,6 +7,7 @@ from skillmend_core.docket import read_docket
 from skillmend_core.errors import UsageError
 from skillmend_core.finding import digest
 from skillmend_core.models.asker import side_by_side
+from skillmend_core.summary import Note
 from triage.agenda import Item, choose, due_items, read_pin, write_pin
 from triage.desk import Desk
 from triage.follow import follow
@@ -19,6 +20,9 @@ from triage.work import screen
 def triage(desk: Desk, shard: Shard) -> None:
     project, shard = desk.project, shard.in_project(desk.project)
     _refuse_exposure(desk)
+    if not project.skills:
+        why = f"a SKILL.md that is committed on {project.forge.default_branch()}, and not excluded"
+        desk.summary.waiting.append(Note("The night", why))
     desk = replace(desk, docket=read_docket(project.trust, project.skills))
     if shard.has(INBOX):
         answer_strays(desk)
