@@ -100,11 +100,15 @@ def _no_commit(branch: str) -> UsageError:
 
 
 def own_skills(root: Path, settings: Settings) -> list[Skill]:
-    return [
+    skills = [
         skill
         for skill in find_skills(root, settings.mirrors)
         if not any(fnmatch(f"{skill.path}/", f"{p.strip('/')}/*") for p in settings.exclude)
     ]
+    for skill in skills:
+        if (shown := skill.path.encode(errors="replace").decode()) != skill.path:
+            raise UsageError(f"The name of {shown} is not UTF-8. Rename it, or `exclude` it.")
+    return skills
 
 
 @contextmanager

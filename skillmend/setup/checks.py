@@ -61,10 +61,17 @@ def _settings(git: Git) -> Iterator[Check]:
     else:
         remedy = f"{FILE} counts only as it is on {branch}. Commit this one there."
         yield Check("settings", False if git.run("status", "-s", FILE) else None, remedy)
-    if skills := own_skills(git.root, settings):
-        yield Check("skills", True, f"{count(len(skills), 'skill')}.")
-    else:
+    if not (skills := own_skills(git.root, settings)):
         yield Check("skills", False, "There is no SKILL.md here. Add one, or check `exclude`.")
+    elif not any(_is_on_default_branch(git, f"{s.path}/{s.main_file}") for s in skills):
+        yield Check("skills", False, f"Only skills on {branch} are mended. Commit them there.")
+    else:
+        yield Check("skills", True, f"{count(len(skills), 'skill')}.")
+
+
+def _is_on_default_branch(git: Git, file: str) -> bool:
+    refs = (f"refs/{place}/{git.default_branch}" for place in ("heads", "remotes/origin"))
+    return any(git.query("cat-file", "-e", f"{ref}:{file}") is not None for ref in refs)
 
 
 def _models(chosen: str | None) -> Iterator[Check]:

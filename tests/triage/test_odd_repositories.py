@@ -1,6 +1,11 @@
 """Repositories as people have them."""
 
-from tests.support.repos import DEPLOY, commit, make_repo, skillmend, write
+import os
+import sys
+
+import pytest
+
+from tests.support.repos import DEPLOY, PERSON, commit, make_repo, skillmend, write
 from tests.support.world import SKILL, TESTS, World, night
 
 MOVED = {SKILL: f"{DEPLOY}\nSee [the notes](notes.md) first.\n", "skills/deploy/docs/notes.md": "N"}
@@ -50,3 +55,23 @@ def test_skills_that_were_never_committed_do_not_pass_for_a_quiet_night(tmp_path
     git = make_repo(tmp_path / "repo", {"README.md": "Skills."})
     write(git.root, MOVED)
     assert "committed on main" in skillmend("run", cwd=git.root).stdout
+    assert "FAIL  skills: Only skills on main" in skillmend("doctor", cwd=git.root).stdout
+
+
+@pytest.mark.parametrize("attribute", ["text", "text=auto", "text eol=crlf"])
+def test_files_that_are_stored_with_crlf_keep_it_under_a_later_text_attribute(repo, attribute):
+    commit(repo, {name: text.replace("\n", "\r\n") for name, text in MOVED.items()})
+    commit(repo, {"other.md": "One\r\nTwo\r\n", "plain.md": "One\n"})
+    write(repo.root, {".gitattributes": f"*.md {attribute}\n"})
+    repo.run("add", ".gitattributes")
+    repo.run("commit", "-qm", "Add attributes", env=PERSON)
+    [branch] = night(repo, World().model(), logs=[]).pull_requests
+    assert repo.run("diff", "--numstat", "main", branch) == f"1\t1\t{SKILL}"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_folder_whose_name_is_not_utf8_is_refused(repo):
+    commit(repo, {os.fsdecode(b"skills/caf\xe9/SKILL.md"): DEPLOY})
+    done = skillmend("run", cwd=repo.root)
+    assert done.returncode == 2
+    assert "skills/caf? is not UTF-8" in done.stderr
