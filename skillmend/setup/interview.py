@@ -67,6 +67,8 @@ def settle(
             setattr(answers, name, Answers.model_fields[name].default)
         elif ask and (name != "source" or answers.wants_workflows):
             setattr(answers, name, _ask(name, getattr(answers, name)))
+    if "issues_repo" in flags and answers.forge != ForgeName.GITHUB:
+        raise UsageError("--issues-repo needs --forge github: local issues stay in this clone.")
     _check(git, answers)
     return answers
 

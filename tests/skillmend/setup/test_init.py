@@ -173,3 +173,10 @@ def test_hooks_are_added_once_and_removed_without_a_trace(extra, hooks):
     added = with_hooks(Path(), old, dict.fromkeys(hooks, True))
     assert with_hooks(Path(), added, dict.fromkeys(hooks, True)) == added
     assert json.loads(with_hooks(Path(), added, dict.fromkeys(hooks, False))) == json.loads(old)
+
+
+def test_a_repository_for_issues_is_refused_on_the_local_forge(repo):
+    done = skillmend("init", "--yes", "--issues-repo", "acme/issues", cwd=repo.root)
+    assert done.returncode == 2
+    assert "needs --forge github" in done.stderr
+    assert repo.run("status", "--porcelain") == ""
