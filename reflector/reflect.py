@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from reflector.fixes.sharing import Exchange
 from reflector.fixes.snapshot import save_fixes
 from reflector.fixes.usage import Usage
 from reflector.signals.model import Log
-from reflector.signals.read import read_logs
+from reflector.signals.read import keep_since, read_logs
 from skillmend_core.docket import Docket
 from skillmend_core.errors import SkillmendError
 from skillmend_core.finding import digest
@@ -41,12 +42,16 @@ class Reflection:
     dry_run: bool = False
     confirm: Confirm | None = None
 
-    def run(self, paths: Sequence[Path]) -> None:
+    def run(self, paths: Sequence[Path], since: datetime | None = None) -> None:
         """Drafting needs no forge, so it works offline."""
         ledger, outbox = Ledger(self.git, read_only=self.dry_run), Outbox(self.git)
         usage = Usage(self.git, read_only=self.dry_run)
         states = {path: state_of(path) for path in paths}
         logs = self._read(_unread(states, ledger))
+        for log in logs:
+            # Its earlier moments are left for a run that asks for them.
+            if since and keep_since(log, since):
+                del states[log.file]
         drafts, done = self._draft(logs, ledger, usage, states)
         for draft in () if self.dry_run else drafts:
             outbox.put(draft)
@@ -105,7 +110,8 @@ class Reflection:
                     if (key := digest(draft.skill, draft.text, skill.text)) not in ledger:
                         drafts.append(draft)
                         done.append(key)
-        return drafts, done + [states[log.file] for log in logs if log.file not in unfinished]
+        finished = ({log.file for log in logs} - unfinished) & states.keys()
+        return drafts, done + [states[file] for file in finished]
 
     def _meet_the_forge(self, drafts: dict[Path, Draft], usage: Usage) -> None:
         with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:

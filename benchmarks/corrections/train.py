@@ -18,7 +18,7 @@ from reflector.signals.corrections.weights import WEIGHTS_FILE, Weights
 # the model is too sure that a turn without them is harmless.
 _THRESHOLD = 0.22
 _INVERSE_PENALTY = 0.5
-_WRITTEN_WEIGHT = 0.5
+_WRITTEN_WEIGHT = 0.4
 # A larger input is penalised less.
 _BUCKET_GAIN = _OFFSET_GAIN = 3
 

@@ -21,8 +21,8 @@ class Seen(BaseModel):
     """The trouble in one log."""
 
     signals: dict[str, int]
-    # The skill's text as the agent had it, which tells whether a fix was in it.
-    loaded: list[str]
+    # The skill's files as each use had them, which tells whether a fix was in it.
+    loaded: list[dict[str, str]]
 
 
 class Draft(BaseModel):
@@ -53,7 +53,7 @@ def seen_in(moments: Iterable[Moment]) -> dict[str, Seen]:
     return {
         key: Seen(
             signals=Counter("correction" if m.kind == TURN else m.kind for m in own),
-            loaded=sorted({m.use.text or "" for m in own}),
+            loaded=list({m.use.id: m.use.texts for m in own}.values()),
         )
         for key, own in by_log.items()
     }

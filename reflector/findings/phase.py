@@ -1,6 +1,6 @@
 """Did a use of a skill come before a fix or after it? Only the text that was loaded can tell."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
@@ -8,29 +8,30 @@ if TYPE_CHECKING:
     from skillmend_core.markers import Fix
 
 Phase = Literal["before", "after", "unknown"]
-# The old and the new wording of each edit.
-Wordings = tuple[tuple[str, str], ...]
+# The file, the old wording and the new wording of each edit.
+Wordings = tuple[tuple[str, str, str], ...]
+# What the agent got of each of a skill's files.
+Texts = Mapping[str, str]
 
 
 def wordings_of(fix: "Fix") -> Wordings:
-    """A log holds only the main file's text."""
-    own = (edit for edit in fix.edits if edit.file.lower() == "skill.md")
-    return tuple((_flat(edit.old), _flat(edit.new)) for edit in own)
+    return tuple((edit.file.lower(), _flat(edit.old), _flat(edit.new)) for edit in fix.edits)
 
 
-@lru_cache(maxsize=1024)
-def phase(wordings: Wordings, loaded: str) -> Phase:
-    text = _flat(loaded)
-    phases = {_of_edit(old, new, text) for old, new in wordings} - {"unknown"}
+def phase(wordings: Wordings, loaded: Texts) -> Phase:
+    each = (_of_edit(old, new, loaded.get(file, "")) for file, old, new in wordings)
+    phases = set(each) - {"unknown"}
     return phases.pop() if len(phases) == 1 else "unknown"
 
 
-def phases(fix: "Fix", loaded: Iterable[str]) -> set[Phase]:
-    return {phase(wordings_of(fix), text) for text in loaded}
+def phases(fix: "Fix", loaded: Iterable[Texts]) -> set[Phase]:
+    return {phase(wordings_of(fix), texts) for texts in loaded}
 
 
-def _of_edit(old: str, new: str, text: str) -> Phase:
+@lru_cache(maxsize=1024)
+def _of_edit(old: str, new: str, loaded: str) -> Phase:
     """One wording may be part of the other, so the longer is looked for first."""
+    text = _flat(loaded)
     wordings: list[tuple[str, Phase]] = [(old, "before"), (new, "after")]
     wordings.sort(key=lambda each: -len(each[0]))
     return next((name for wording, name in wordings if wording and wording in text), "unknown")

@@ -7,7 +7,7 @@ from msgspec import Struct, ValidationError, convert, to_builtins
 
 from reflector.findings.ledger import private_folder
 from reflector.findings.ownership import Owners
-from reflector.findings.phase import Wordings, phase
+from reflector.findings.phase import Texts, Wordings, phase
 from reflector.fixes.counts import Counts, count_uses
 from reflector.signals.model import Log
 from skillmend_core.finding import digest
@@ -17,8 +17,8 @@ from skillmend_core.journal import Journal
 
 class _Use(Struct, array_like=True):
     skill: str
-    # The hash of the text that was loaded.
-    text: str
+    # The hash of the text that was loaded, for each file.
+    files: dict[str, str]
     troubled: bool
 
 
@@ -44,20 +44,24 @@ class Usage:
         new = _Row()
         for cwd, use in ((log.cwd, use) for log in logs for use in log.uses):
             known = self._known.uses.get(use.id)
+            texts = use.texts
             is_news = not known or (use.id in troubled and not known.troubled)
+            is_news = is_news or bool(known and texts.keys() - known.files.keys())
             if is_news and use.text and (skill := owners.skill_of(use, cwd)):
-                # Claude Code appends what the user typed after the skill's name.
-                text = use.text.partition("\nARGUMENTS: ")[0]
-                if (key := digest(text)) not in self._known.texts:
-                    new.texts[key] = text
-                new.uses[use.id] = _Use(skill.path, key, use.id in troubled)
+                files = {file: digest(text) for file, text in texts.items()}
+                new.texts |= {k: texts[f] for f, k in files.items() if k not in self._known.texts}
+                had_trouble = use.id in troubled or bool(known and known.troubled)
+                new.uses[use.id] = _Use(skill.path, files, had_trouble)
         self._learn(new)
         if new.uses and not self._read_only:
             self._journal.add(**to_builtins(new))
 
     def counts(self, skill: str, wordings: Wordings) -> Counts:
-        texts, own = self._known.texts, (u for u in self._known.uses.values() if u.skill == skill)
-        return count_uses((phase(wordings, texts.get(u.text, "")), u.troubled) for u in own)
+        own = (use for use in self._known.uses.values() if use.skill == skill)
+        return count_uses((phase(wordings, self._texts(use)), use.troubled) for use in own)
+
+    def _texts(self, use: _Use) -> Texts:
+        return {file: self._known.texts.get(key, "") for file, key in use.files.items()}
 
     def _learn(self, row: _Row) -> None:
         self._known.texts |= row.texts

@@ -142,7 +142,7 @@ class _Reader:
             self._about_agents.add(call)
         if action != "shell" or "SKILL.md" not in given:
             return
-        for file in skill_files(called.subject):
+        for file in skill_files(called):
             if load := self._load(line, time, call, file, ""):
                 # In a chain of commands, a failure may be another command's.
                 load.call = "" if re.search(r"&&|;|\n", called.subject) else call

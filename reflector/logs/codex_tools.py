@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from reflector.logs.events import Action, Denied, Refuser, Returned, text_of
+from reflector.logs.events import Action, Called, Denied, Refuser, Returned, text_of
 from reflector.logs.lines import parse
+from reflector.logs.reading import files_read
 
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("exec_command", "shell", "shell_command", "exec"), "shell"),
@@ -14,10 +15,6 @@ _ACTIONS: dict[str, Action] = {
 }
 _SCRIPTED_COMMAND = re.compile(r'\bcmd"?:\s*("(?:[^"\\]|\\.)*+")')
 _PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)")
-_READER = re.compile(r"\s*\(?(?:cat|sed\s+-n|nl|head|bat|type|Get-Content|gc)\s", re.I)
-_SKILL_FILE = re.compile(
-    r"""(["'])([^"']+[/\\]SKILL\.md)\1|(?<!\S)([^\s"']+[/\\]SKILL\.md)(?!\S)"""
-)
 # Elsewhere, a SKILL.md that the agent reads is the thing being worked on.
 _INSTALLED = re.compile(r"(?:^|/)(?:\.(?:agents|codex|claude|gemini)|etc/codex)/|^(?:\./)?skills/")
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)|^Script failed", re.M)
@@ -42,14 +39,11 @@ def input_of(tool: str, given: str) -> str:
     return given
 
 
-def skill_files(command: str) -> Iterator[str]:
-    """The installed skills that a command prints. `git` and `rg` only mention the file."""
-    for part in re.split(r"[;&|\n]", command[:10_000]):
-        if _READER.match(part) and ">" not in part.replace("2>", ""):
-            for found in _SKILL_FILE.finditer(part):
-                file = (found[2] or found[3]).replace("\\", "/")
-                if _INSTALLED.search(file) and "*" not in file:
-                    yield file
+def skill_files(call: Called) -> Iterator[str]:
+    """The installed skills that a command prints."""
+    for file in files_read(call):
+        if file.endswith("/SKILL.md") and _INSTALLED.search(file) and "*" not in file:
+            yield file
 
 
 def outcome(line: int, time: str, call: str, output: object) -> Returned | Denied:

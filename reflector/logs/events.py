@@ -12,6 +12,8 @@ Client = Literal["claude-code", "codex", "gemini"]
 Action = Literal["shell", "edit", "spawn", "ask", "plan", "other"]
 Refuser = Literal["user", "rule", "permission", "hook"]
 
+MAIN_FILE = "skill.md"
+
 _HEAD = 500
 _SUBJECTS = ("command", "cmd", "file_path", "pattern", "path", "url", "prompt", "message", "skill")
 
@@ -41,6 +43,13 @@ class Use(Struct):
     time: datetime | None
     folder: str | None = None
     text: str | None = None
+    # The skill's other Markdown that the agent read, by its path in the skill, in lower case.
+    references: dict[str, str] = {}
+
+    @property
+    def texts(self) -> dict[str, str]:
+        # Claude Code appends what the user typed after the skill's name.
+        return self.references | {MAIN_FILE: (self.text or "").partition("\nARGUMENTS: ")[0]}
 
 
 class Event(Struct, gc=False):

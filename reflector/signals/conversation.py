@@ -157,6 +157,8 @@ class Conversation:
             self._now.edited = True
             self._errands.forget()
             self._writes_skills = self._writes_skills or "SKILL.md" in call.head
+        else:
+            self.skills.note_reading(call, event)
         if call.action == "shell":
             self._header.remotes.update(remotes_in(call, event))
         if self._now.loops.stuck(call, event):

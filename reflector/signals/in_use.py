@@ -1,8 +1,10 @@
 """Which skill is in use? No client marks a skill's end, so it fades as the user moves on."""
 
 import re
+import sys
 
-from reflector.logs.events import Use
+from reflector.logs.events import MAIN_FILE, Called, Returned, Use
+from reflector.logs.reading import files_read, without_line_numbers
 
 # A skill is over after three turns that start something new, or nine that reply or complain.
 _PATIENCE = 9
@@ -36,6 +38,16 @@ class InUse:
         self._faded += _NEW_TASK if new_task else 1
         if self._faded > _PATIENCE:
             self.current = None
+
+    def note_reading(self, call: Called, result: Returned) -> None:
+        """The first reading counts: a later one may show the agent's own edit."""
+        if not (use := self.current) or not use.folder or ".md" not in call.head:
+            return
+        folder = use.folder.replace("\\", "/").rstrip("/").rpartition("/")[2]
+        for file in files_read(call):
+            _, inside, name = f"/{file}".lower().rpartition(f"/{folder.lower()}/")
+            if inside and name != MAIN_FILE:
+                use.references.setdefault(name, sys.intern(without_line_numbers(result.text)))
 
     def named_in(self, text: str) -> Use | None:
         """A loaded skill that the text calls by name."""

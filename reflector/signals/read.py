@@ -64,6 +64,17 @@ def read_logs(
     return logs
 
 
+def keep_since(log: Log, since: datetime) -> bool:
+    """Drop what happened earlier, and say whether there was any. What has no time stays."""
+    count = len(log.uses) + len(log.signals) + len(log.turns)
+
+    def recent(items: list[_Item]) -> list[_Item]:
+        return [item for item in items if not item.time or item.time >= since]
+
+    log.uses, log.signals, log.turns = recent(log.uses), recent(log.signals), recent(log.turns)
+    return len(log.uses) + len(log.signals) + len(log.turns) < count
+
+
 def _follow(source: Source, log: Log) -> None:
     main = Conversation(log, source.header)
     threads = {"": main}

@@ -12,7 +12,7 @@ from reflector.fixes.snapshot import load_fixes
 from reflector.logs.events import Use
 from reflector.logs.places import all_logs, named_logs, parse_since
 from reflector.signals.model import Log, Signal
-from reflector.signals.read import read_logs
+from reflector.signals.read import keep_since, read_logs
 from skillmend.options import All, Json, Logs, Since
 from skillmend.output import print_json, progress, say
 from skillmend.report.standings import Outcome, survey
@@ -64,9 +64,9 @@ def gather(paths: list[Path], since: datetime | None, everything: bool) -> list[
     logs = read_logs(files, _show_progress)
     if paths and logs and not any(log.client for log in logs):
         raise UsageError(logs[0].warning)
-    for log in logs if since else ():
-        log.uses = [use for use in log.uses if _after(use.time, since)]
-        log.signals = [signal for signal in log.signals if _after(signal.time, since)]
+    if since:
+        for log in logs:
+            keep_since(log, since)
     return logs
 
 
@@ -103,10 +103,6 @@ def _fix(outcome: Outcome) -> dict[str, object]:
 def _place(log: Log, item: Signal | Use) -> dict[str, object]:
     time = item.time.isoformat() if item.time else None
     return {"file": str(log.file), "line": item.line, "time": time, "id": item.id}
-
-
-def _after(time: datetime | None, since: datetime | None) -> bool:
-    return not time or not since or time >= since
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -155,6 +155,6 @@ def _named(skills: Sequence[Standing], fix: MergedFix) -> list[Standing]:
 
 
 def _outcome(fix: MergedFix, skills: Sequence[Standing]) -> Outcome:
-    every = {u.id: phase(fix.wordings, u.text or "") for s in skills for u in s.uses.values()}
+    every = {u.id: phase(fix.wordings, u.texts) for s in skills for u in s.uses.values()}
     known: dict[str, Phase] = {use: when for use, when in every.items() if when != "unknown"}
     return Outcome(fix, known, [t for s in skills for t in s.troubles if t.use_id in known])

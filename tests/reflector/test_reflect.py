@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from datetime import timedelta
 
 import pytest
 
 from reflector.findings.outbox import Outbox
+from reflector.reflect import Reflection
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.model_server import HttpError
 from tests.support.people import MAINTAINER, STRANGER
@@ -19,6 +21,7 @@ from tests.support.world import (
     corrected,
     installed,
     night,
+    open_run,
 )
 
 LISTING = DEPLOY.replace("2. Deploy", "2. Run `gh run list --limit 5`, then deploy")
@@ -229,3 +232,18 @@ def test_a_skill_is_ours_by_path_plugin_or_text_and_never_by_name(
     log = denied(tmp_path / "log.jsonl", tmp_path / folder, text)
     assert len(reflect(listing, log).json["issues"]) == ours
     assert skillmend("report", "--json", log).json["signals"][0]["skill"] == "deploy"
+
+
+def test_since_selects_moments_and_leaves_the_earlier_ones_for_later(local, tmp_path):
+    log = ClaudeLog().user("Ship it").skill("deploy", text=DEPLOY).say("Done.")
+    log.user("No, that is wrong. You forgot smoketests.")
+    since = log.clock = log.clock + timedelta(days=9)
+    for step in range(8):
+        log.bash(f"make step{step}")
+    path = log.say("Done.").user("Wrong, you forgot addresses.").write(tmp_path / "log.jsonl")
+    world = World(TESTS, ADDRESS)
+    run = open_run(local.git, world.model())
+    Reflection(run.git, run.user, run.askers[0], run.summary).run([path], since)
+    assert [issue.title for issue in local.issues()] == ["deploy: Silent on addresses"]
+    installed(local.git, world, "reflect", path)
+    assert len(local.issues()) == 2

@@ -7,19 +7,31 @@ from triage.trim.cuts import passages
 
 _BLOCK = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)^[ \t]*\1", re.S | re.M)
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
-_PATH = re.compile(
-    r"https?://[^\s)>\]]*[\w/]|(?<![\w.-])[\w-][\w./-]*\.[a-z]{1,5}\b(?<!e\.g)(?<!i\.e)"
+# ASCII, since Chinese, Japanese and Korean words touch what they quote.
+_BARE = re.compile(
+    r"https?://[\w%&#=?+:@~./-]*[\w/]"
+    r"|(?<![\w./<-])(?:(?:~|\.\.?)?/[\w.-]+/[\w./-]*\w|[\w-][\w./-]*(?<!\.)\.[a-z]{1,5}\b"
+    r"(?<!e\.g)(?<!i\.e)|\.[a-z][\w.-]*\w|--[a-z][\w-]*|\$[A-Z]\w+|v\d+(?:\.\d+)*\b)",
+    re.ASCII,
 )
+_LINKED_FOLDERS = re.compile(r"(?<=\]\()(?!\w+:)[^\s)]*/")
 _NUMBER = re.compile(r"(?<![\d.,A-Za-z])\d+(?:[.,]\d+)*")
 _ORDINAL = re.compile(r"^[\s#*>]*\d+(?:\.\d+)*[.)]\s", re.M)
 
 
 def lost(old: str, new: str) -> list[str]:
     """What the old text has that the new one has nowhere."""
-    numbers = set(_numbers(new))
+    numbers, literals = set(_numbers(new)), set(_literals(new))
     flat = " ".join(new.split())
-    missing = [text for text in _literals(old) if " ".join(text.split()) not in flat]
+    unmatched = (text for text in _literals(old) if text not in literals)
+    missing = [text for text in unmatched if not _has(flat, " ".join(text.split()))]
     return list(dict.fromkeys(missing + [n for n in _numbers(old) if n not in numbers]))
+
+
+def _has(text: str, literal: str) -> bool:
+    """`make deploy-prod` is not `make deploy`."""
+    end = r"(?![\w-])" if literal[-1:].isalnum() else ""
+    return literal in text and bool(re.search(re.escape(literal) + end, text, re.ASCII))
 
 
 def _literals(text: str) -> Iterator[str]:
@@ -30,7 +42,7 @@ def _literals(text: str) -> Iterator[str]:
         prose = _BLOCK.sub("", passage)
         yield from _CODE_SPAN.findall(prose)
         # A moved link is spelt from its new place, so its file's name is what must survive.
-        yield from (p if "://" in p else p.rpartition("/")[2] for p in _PATH.findall(prose))
+        yield from _BARE.findall(_LINKED_FOLDERS.sub("", prose))
 
 
 def _numbers(text: str) -> list[str]:

@@ -45,4 +45,4 @@ def test_the_interval_holds_the_change(before, after):
     ],
 )
 def test_a_use_is_placed_by_its_wording(old, new, loaded, expected):
-    assert phase(((old, new),), loaded) == expected
+    assert phase((("a.md", old, new),), {"a.md": loaded, "b.md": new}) == expected

@@ -6,10 +6,10 @@ from datetime import date
 import pytest
 
 from skillmend_core.markers import Tallies, with_marker
-from tests.support.logs import ClaudeLog
+from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.people import MAINTAINER, STRANGER
-from tests.support.repos import DEPLOY, skillmend
-from tests.support.world import TESTS, Problem, World, corrected, installed, night
+from tests.support.repos import DEPLOY, commit, skillmend
+from tests.support.world import TESTS, Problem, World, corrected, installed, night, scenario
 
 FIXED = DEPLOY.replace(TESTS.old, TESTS.new)
 
@@ -124,3 +124,32 @@ def test_counts_stay_local_where_issues_are_public(github, tmp_path, home):
     [snapshot] = home.rglob("fixes/*.json")
     snapshot.write_text(snapshot.read_text().replace('"version":1', '"version":2'))
     assert skillmend("report", "--json", logs).json["fixes"] == []
+
+
+def test_a_fix_to_a_reference_file_is_placed_by_what_the_agent_read(local, tmp_path):
+    name, old, new = "references/Steps.md", "Ship at once.\nThen rest.", "Test first.\nThen ship."
+    commit(local.git, {f"skills/deploy/{name}": f"{old}\n"})
+    world = World(Problem("smoketests", old, new, file=name))
+    cases = [scenario(f"Case {n} of smoketests.", "right") | {"references": [name]} for n in (1, 2)]
+    world.Scenarios = lambda _: {"cause": "It is silent.", "scenarios": cases}
+
+    def trouble(make, text):
+        folder = tmp_path / ".agents/skills/deploy"
+        log = make().user("Ship it").skill("deploy", folder, DEPLOY)
+        if make is ClaudeLog:
+            numbered = "\n".join(f"{n:6}→{line}" for n, line in enumerate(text.split("\n"), 1))
+            log.tool("Read", {"file_path": f"{folder}/{name}"}, numbered)
+        elif make is GeminiLog:
+            log.tool("read_file", {"file_path": f"{folder}/{name}"}, text)
+        else:
+            log.bash(f"git diff skills/deploy/{name}", new).bash(f"cat skills/deploy/{name}", text)
+        log.say("Done.").user("No, that is wrong. You forgot smoketests.")
+        return log.write(tmp_path / "logs" / f"{log.session}.jsonl")
+
+    night(local.git, world.model(), logs=[trouble(ClaudeLog, old), trouble(GeminiLog, old)])
+    local.merge(local.pulls()[0].number, "squash", delete_branch=True)
+    night(local.git, World().model())
+    assert reflect(local, trouble(CodexLog, old))["issues"] == []
+    reflect(local, trouble(ClaudeLog, new))
+    assert [issue.state for issue in local.issues()] == ["open"]
+    assert counts(tmp_path / "logs") == (3, 3, 1, 1, "too few to tell")

@@ -77,5 +77,26 @@ def test_a_cut_that_would_lose_something_is_refused(tmp_path, body, cuts, fault)
 
 def test_commands_paths_and_numbers_must_survive():
     old = "1. Run `make ship`, read conf/app.toml and wait 30 s.\n\n```sh\nrm -r out\n```\n"
-    assert lost(old, "Wait 300 s.") == ["make ship", "app.toml", "rm -r out", "30"]
+    assert lost(old, "Wait 300 s.") == ["make ship", "conf/app.toml", "rm -r out", "30"]
     assert lost(old, "Wait 30 s after `make ship` (conf/app.toml), then `rm -r out`.") == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "gone"),
+    [
+        ("Edit /etc/hosts and ~/.ssh/config.", "Edit them.", ["/etc/hosts", "~/.ssh/config"]),
+        ("Run `make deploy`.", "Run `make deploy-prod`.", ["make deploy"]),
+        ("Write out/prod/app.toml", "Write out/dev/app.toml", ["out/prod/app.toml"]),
+        ("Use v2, $STAGE, .env and --dry-run", "Go", ["v2", "$STAGE", ".env", "--dry-run"]),
+        ("設定はconfig.yamlを読む", "設定を読む", ["config.yaml"]),
+        ("設定はconfig.yaml を読む", "config.yamlを読む", []),
+        ("See [a](references/a.md), and/or wait...then ask", "See [a](a.md)", []),
+    ],
+)
+def test_what_is_written_without_backticks_must_survive_whole(old, new, gone):
+    assert lost(old, new) == gone
+
+
+@given(st.text("ab1v /.-$`~[]()\n設"))
+def test_an_unchanged_text_loses_nothing(text):
+    assert lost(text, text) == []
