@@ -1,5 +1,6 @@
 """Faults in a skill that code can both fix and check."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -19,6 +20,8 @@ from skillmend_core.skill import Skill
 
 # A reviewer reads the edit, and it may be applied again to a text that has changed.
 CONTEXT_WORDS = 4
+# A byte that is not UTF-8 cannot be quoted.
+_CONTEXT_ENDS = re.compile(r"[\n\ufffd]")
 
 
 @dataclass(frozen=True)
@@ -112,8 +115,8 @@ def _edit(file: str, old: str, new: str) -> Edit:
     """What differs, with the words around it, and enough text to occur only once."""
     head = Prefix.similarity(old, new)
     tail = Postfix.similarity(old[head:], new[head:])
-    before = old[:head].rpartition("\n")[2].split(" ")[-CONTEXT_WORDS:]
-    after = old[len(old) - tail :].partition("\n")[0].split(" ")[:CONTEXT_WORDS]
+    before = _CONTEXT_ENDS.split(old[:head])[-1].split(" ")[-CONTEXT_WORDS:]
+    after = _CONTEXT_ENDS.split(old[len(old) - tail :])[0].split(" ")[:CONTEXT_WORDS]
     head, tail = head - len(" ".join(before)), tail - len(" ".join(after))
     margin = 0
     while True:

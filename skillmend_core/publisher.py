@@ -39,7 +39,9 @@ class Publisher:
         return masked(self.scanner, text, known)
 
     def check(self, what: str, text: str, known: str) -> None:
-        self._refuse(what, self.scanner.new_leaks(text, known))
+        # JSON and Markdown both double the backslashes of what they quote.
+        escaped = known.replace("\\", "\\\\") if "\\" in text else ""
+        self._refuse(what, self.scanner.new_leaks(text, f"{known}\n{escaped}"))
 
     def create_labels(self) -> None:
         if self._clear("a label", LABEL):

@@ -75,3 +75,18 @@ def test_a_folder_whose_name_is_not_utf8_is_refused(repo):
     done = skillmend("run", cwd=repo.root)
     assert done.returncode == 2
     assert "skills/caf? is not UTF-8" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        b"caf\xe9",
+        rb"C:\Users" + rb"\bob_k\notes",
+        b"/home/" + b"bob_k/notes",
+        b'"bob_k@' + b'acme-corp.com"',
+        b"https://db1.prod." + b"corp.internal/a",
+    ],
+)
+def test_the_skills_own_words_beside_a_fix_do_not_stop_it(repo, words):
+    commit(repo, MOVED | {SKILL: DEPLOY.encode() + b"\nAt %s [n](notes.md) %s\n" % (words, words)})
+    assert night(repo, World().model(), logs=[]).pull_requests
