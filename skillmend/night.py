@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 from reflector.findings.filing import Confirm
@@ -51,7 +52,15 @@ def night(run: Run, *, as_json: bool) -> Iterator[None]:
     sys.exit(run.summary.exit_code)
 
 
-def reflect_half(run: Run, paths: Sequence[Path], *, named: bool, ask: bool, yes: bool) -> None:
+def reflect_half(
+    run: Run,
+    paths: Sequence[Path],
+    since: datetime | None = None,
+    *,
+    named: bool,
+    ask: bool,
+    yes: bool,
+) -> None:
     confirm: Confirm | None = None
     if yes:
         confirm = lambda draft: draft  # noqa: E731
@@ -60,7 +69,8 @@ def reflect_half(run: Run, paths: Sequence[Path], *, named: bool, ask: bool, yes
     if named and paths and not any(map(peek, paths)):
         raise UsageError(read_logs(paths[:1])[0].warning)
     run.adopt(settings_at(run.git, newest_tip(run.git, run.settings)) or run.settings)
-    Reflection(run.git, run.user, run.askers[0], run.summary, run.dry_run, confirm).run(paths)
+    reflection = Reflection(run.git, run.user, run.askers[0], run.summary, run.dry_run, confirm)
+    reflection.run(paths, since)
 
 
 def triage_half(run: Run, shard: Shard | None = None) -> None:

@@ -28,4 +28,4 @@ def command(
         progress("No agent has a log for this folder. Name a log, or pass --all.")
     run = open_run(repo, model, dry_run=dry_run)
     with night(run, as_json=as_json):
-        reflect_half(run, logs, named=bool(paths), ask=not as_json, yes=yes)
+        reflect_half(run, logs, start, named=bool(paths), ask=not as_json, yes=yes)

@@ -21,5 +21,5 @@ def command(
     logs = named_logs(paths, start) if paths else all_logs(start)
     run = open_night(repo, model, dry_run=dry_run)
     with night(run, as_json=as_json):
-        reflect_half(run, logs, named=bool(paths), ask=not as_json, yes=yes)
+        reflect_half(run, logs, start, named=bool(paths), ask=not as_json, yes=yes)
         triage_half(run)

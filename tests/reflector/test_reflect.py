@@ -7,7 +7,6 @@ from datetime import timedelta
 import pytest
 
 from reflector.findings.outbox import Outbox
-from reflector.reflect import Reflection
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.model_server import HttpError
 from tests.support.people import MAINTAINER, STRANGER
@@ -21,7 +20,6 @@ from tests.support.world import (
     corrected,
     installed,
     night,
-    open_run,
 )
 
 LISTING = DEPLOY.replace("2. Deploy", "2. Run `gh run list --limit 5`, then deploy")
@@ -242,8 +240,7 @@ def test_since_selects_moments_and_leaves_the_earlier_ones_for_later(local, tmp_
         log.bash(f"make step{step}")
     path = log.say("Done.").user("Wrong, you forgot addresses.").write(tmp_path / "log.jsonl")
     world = World(TESTS, ADDRESS)
-    run = open_run(local.git, world.model())
-    Reflection(run.git, run.user, run.askers[0], run.summary).run([path], since)
+    installed(local.git, world, "reflect", path, "--since", since.isoformat())
     assert [issue.title for issue in local.issues()] == ["deploy: Silent on addresses"]
     installed(local.git, world, "reflect", path)
     assert len(local.issues()) == 2
