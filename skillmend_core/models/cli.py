@@ -70,3 +70,10 @@ def files(texts: Mapping[str, str], within: Path | None = None) -> Iterator[Path
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_bytes(text.encode())
         yield Path(folder)
+
+
+def link_login(names: Sequence[str], theirs: Path, ours: Path) -> None:
+    """Links, since a copy would lose a login that the CLI refreshes."""
+    for name in names:
+        if (theirs / name).exists():
+            (ours / name).symlink_to(theirs / name)

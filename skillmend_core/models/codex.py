@@ -13,7 +13,13 @@ from pydantic import BaseModel, ValidationError
 from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import read_reply
 from skillmend_core.models.cli import GO_AHEAD, Cli, files
-from skillmend_core.models.codex_settings import BARE, NO_TOOLS, as_options, users_choice
+from skillmend_core.models.codex_settings import (
+    BARE,
+    NO_TOOLS,
+    as_options,
+    home_without_notes,
+    users_choice,
+)
 from skillmend_core.models.strict import strict_schema
 
 _OPTIONS = (
@@ -66,7 +72,8 @@ class Codex(Cli):
 
     def check_login(self) -> None:
         settings, variables = users_choice()
-        done = self._run(["login", "status"])
+        with files({}) as folder:
+            done = self._run(["login", "status"], variables=home_without_notes(settings, folder))
         # That command knows only the login that Codex has stored.
         provider = settings.get("model_providers", {}).get(settings.get("model_provider"))
         if provider is not None and not provider.get("requires_openai_auth"):
@@ -84,6 +91,7 @@ class Codex(Cli):
             system, prompt = f"{system}\n{prompt}", GO_AHEAD
         schema = json.dumps(strict_schema(answer_type))
         with files({"system.md": system, "schema.json": schema, "models.json": self._catalog}) as f:
+            variables |= home_without_notes(settings, f)
             settings["model_instructions_file"] = str(f / "system.md")
             settings["model_catalog_json"] = str(f / "models.json")
             arguments = [*_OPTIONS, *self._model_option, *as_options(settings | BARE)]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skillmend_core.errors import ModelUnavailable
+from skillmend_core.models.cli import link_login
 
 _FEATURES_OFF = (
     *("shell_tool", "unified_exec", "shell_snapshot", "view_image", "image_generation"),
@@ -44,17 +45,40 @@ _THEIRS = (
     *("model", "model_provider", "model_reasoning_effort", "openai_base_url", "chatgpt_base_url"),
     *("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id"),
 )
+_NOTES = ("AGENTS.override.md", "AGENTS.md")
+_LOGIN_FILES = ("auth.json", ".env")
 _FORGE_TOKENS = {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+
+
+def _users_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
 
 
 def users_choice() -> tuple[dict[str, Any], dict[str, str]]:
     """The user's settings for their model and login, and the variables that these need."""
-    theirs = _read(Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml"))
+    theirs = _read(_users_home() / "config.toml")
     settings = {key: theirs[key] for key in _THEIRS if key in theirs}
     name = theirs.get("model_provider")
     if not (provider := theirs.get("model_providers", {}).get(name)):
         return settings, {}
     return settings | {"model_providers": {name: provider}}, _move_secrets(provider)
+
+
+def home_without_notes(settings: dict[str, Any], spare: Path) -> dict[str, str]:
+    """The variable that names it. No setting stops Codex from sending its home's AGENTS.md."""
+    theirs = _users_home()
+    notes = [path for name in _NOTES if (path := theirs / name).is_file() and path.stat().st_size]
+    if not notes:
+        return {}
+    # In the keyring, a login is filed under the path of its home.
+    if settings.get("cli_auth_credentials_store") in ("keyring", "auto"):
+        raise ModelUnavailable(
+            f"Codex would send {notes[0]} with every question, and its login in the keyring works "
+            "only from that folder. Set CODEX_HOME to another folder and run `codex login`."
+        )
+    # Codex saves a refreshed login in place, so it goes through the link.
+    link_login(_LOGIN_FILES, theirs, spare)
+    return {"CODEX_HOME": str(spare)}
 
 
 def as_options(settings: dict[str, Any]) -> list[str]:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from skillmend_core.errors import ModelUnavailable, SkillmendError
 from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import read_reply
-from skillmend_core.models.cli import GO_AHEAD, Cli, files
+from skillmend_core.models.cli import GO_AHEAD, Cli, files, link_login
 from skillmend_core.models.strict import strict_schema
 
 _SETTINGS = {
@@ -100,9 +100,7 @@ class Gemini(Cli):
             "session.jsonl": _session(message),
         }
         with files(texts) as folder:
-            for name in _LOGIN_FILES:
-                if (theirs / name).exists():
-                    (folder / ".gemini" / name).symlink_to(theirs / name)
+            link_login(_LOGIN_FILES, theirs, folder / ".gemini")
             # The CLI takes the nearest .env above its folder, and anyone can write one in /tmp.
             if not (theirs / ".env").exists():
                 (folder / ".gemini" / ".env").touch()

@@ -1,9 +1,11 @@
+import base64
 import json
 import os
 import shutil
 import tempfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 
 import pytest
 
@@ -85,6 +87,7 @@ def test_the_users_hooks_servers_and_notes_stay_off(cli, connect, server, home, 
             ".claude.json": json.dumps(servers),
             ".gemini/GEMINI.md": "CANARY",
             ".gemini/settings.json": json.dumps(hooks | servers | login),
+            ".codex/AGENTS.md": "CANARY",
             ".codex/hooks.json": json.dumps(hooks),
             ".codex/config.toml": f'notify = ["touch", "{home}/ran"]\n'
             f"{codex.read_text() if codex.exists() else ''}"
@@ -198,6 +201,67 @@ def test_codex_keeps_a_stored_login(connect, server, home, monkeypatch):
     model.ask(QUESTION, Word)
 
     assert "Bearer stored" in server.requests[0].headers.values()
+
+
+def jwt(**claims):
+    payload = base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=")
+    return f"e30.{payload}.signature"
+
+
+@pytest.fixture
+def renewed(monkeypatch):
+    """The tokens that Codex gets when it refreshes its login."""
+    tokens = {"access_token": jwt(exp=2**32), "refresh_token": "renewed"}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(tokens).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as issuer:
+        Thread(target=issuer.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{issuer.server_port}"
+        monkeypatch.setenv("CODEX_REFRESH_TOKEN_URL_OVERRIDE", url)
+        yield tokens
+        issuer.shutdown()
+
+
+@pytest.mark.parametrize("notes", ["AGENTS.md", "AGENTS.override.md"])
+def test_codex_leaves_the_users_notes_out_and_saves_a_refreshed_login(
+    notes, connect, server, home, renewed, monkeypatch
+):
+    model = connect("codex")
+    # The first question also lists the models, which would refresh the login in the user's home.
+    model.ask(QUESTION, Word)
+    monkeypatch.delenv("CODEX_API_KEY")
+    monkeypatch.delenv("OPENAI_API_KEY")
+    expired = {"id_token": jwt(), "access_token": jwt(exp=1), "refresh_token": "a"}
+    login = {"tokens": expired | {"account_id": "a"}, "last_refresh": "2020-01-01T00:00:00Z"}
+    settings = (
+        f'chatgpt_base_url = "{server.url}"\nmodel_provider = "mine"\n[model_providers.mine]\n'
+        f'name = "Mine"\nbase_url = "{server.url}/v1"\nrequires_openai_auth = true\n'
+    )
+    theirs = {notes: "CANARY", "auth.json": json.dumps(login), "config.toml": settings}
+    write(home / ".codex", theirs)
+
+    check_login(model)
+    model.ask(QUESTION, Word)
+
+    assert "CANARY" not in sent(server)
+    assert f"Bearer {renewed['access_token']}" in server.requests[-1].headers.values()
+    saved = json.loads((home / ".codex/auth.json").read_text())
+    assert saved["tokens"]["refresh_token"] == "renewed"
+
+
+def test_codex_is_refused_where_its_login_cannot_leave_the_notes(connect, home):
+    model = connect("codex")
+    settings = 'cli_auth_credentials_store = "keyring"'
+    write(home / ".codex", {"AGENTS.md": "CANARY", "config.toml": settings})
+
+    with pytest.raises(ModelUnavailable, match=r"AGENTS\.md.*Set CODEX_HOME"):
+        check_login(model)
 
 
 def test_codex_keeps_a_providers_secrets_off_its_command_line(connect, server, home, program):
