@@ -37,8 +37,9 @@ _GAP = rf"{_WHICH}(?:{_ASSIGNS}|{_IS})[ \t\"'`*]{{0,21}}"
 # Between a name and its value where the two are arguments, attributes or fields, or one a default.
 _PAIRS = (
     r"""["'],[ ]?["']|["'],?[ ]?["']?[Vv]alue["']?[:=][ ]?["']"""
-    r"""|["')\]]{0,2}[ ](?:\|\||\?\?|or)[ ]["']|[ ]--(?:body|value)[ =]["']?"""
+    r"""|["')\]]{0,2}[ ](?:\|\||\?\?)[ ]|[ ]--(?:body|value)[ =]["']?"""
 )
+_QUOTED_DEFAULT = r"""["')\]]{0,2}(?:[ ]?(?:\|\||\?\?)=?[ ]?|[ ]or[ ])["'`]"""
 # In YAML, a value may stand on the line under its name.
 _NAME_ABOVE = re.compile(rf"""(?P<name>{_NAMES})(?:["']?\s+value:[ ]["']?|:[ ][>|]-?\s+)\Z""")
 _IN_TOKEN = r"[\w+/=.~:|!@#$%^&*?-]"
@@ -65,6 +66,11 @@ _BEFORE_PASSWORD = (
     r"""|curl[ ][^\n]{0,120}?(?:-u|--user)[ ]["']?[\w.@-]{1,40}:"""
     r"""|(?i:auth|login)=?\(["'][\w.@-]{1,40}["'],[ ]?["']"""
     rf"""|(?i:identified[ ]by|password)[ ]'|(?:{_PASSWORD_ABROAD})[\x80-\xff]{{0,3}}[ :=]{{0,3}}"""
+)
+# A command, or its option, that reads a secret from standard input.
+_READS_SECRET = (
+    r"(?:[ ]login[ ]|-stdin\b|--with-token|sudo[ ]-k?S|chpasswd|kinit|--passphrase-fd"
+    r"|secrets?[ ](?:set|put|create))"
 )
 # What stands just before a token in a header, a command or a URL.
 _BEFORE_TOKEN = (
@@ -122,10 +128,12 @@ def _named(naming: re.Match[str], value: str) -> Looks:
         return Looks.HARMLESS if name.endswith(("bypass", "compass")) else as_password(value)
     if not re.fullmatch(rf"{_IN_TOKEN}{{16,}}", value):
         return Looks.HARMLESS
+    # In lower case, a bare `key` is as often a table's.
+    variable = naming["name"] == "KEY" and not re.search(r"[\w-]key$", name)
     published = (
         _PUBLIC_NAME.search(name)
         or re.match(r"pk_|phc_|0x\w{40}$", value)
-        or (name.endswith("key") and not _SECRET_KEY.search(name))
+        or (name.endswith("key") and not _SECRET_KEY.search(name) and not variable)
     )
     return min(as_random_token(value), Looks.EXAMPLE if published else Looks.REAL)
 
@@ -196,6 +204,13 @@ RULES = (
         judge=_paired,
     ),
     Rule(
+        "default-secret",
+        "credential",
+        cue=rf"{_NAMES}{_QUOTED_DEFAULT}{_IN_TOKEN}{{8}}",
+        pattern=rf"(?P<name>{_NAMES}){_QUOTED_DEFAULT}(?P<value>{_IN_TOKEN}{{8,2000}})",
+        judge=_assigned,
+    ),
+    Rule(
         "yaml-secret",
         "credential",
         cue=rf"""[ ]value:[ ]["']?{_IN_TOKEN}{{10}}|[ ][ ][\w+/=-]{{24}}""",
@@ -214,6 +229,22 @@ RULES = (
         "credential",
         cue=_BEFORE_PASSWORD,
         pattern=rf"""(?:{_BEFORE_PASSWORD})["'`]?(?P<value>[^\s"'`<\x80-\xff]{{6,200}})""",
+        judge=lambda match: as_password(match["value"]),
+    ),
+    Rule(
+        "piped-password",
+        "credential",
+        cue=_READS_SECRET,
+        # The \n in `printf '%s\n'` has been read as a line end.
+        pattern=rf"""(?m)(?:\b(?:echo|printf)(?:[ ]-[ne]{{1,2}}|[ ]["']?%s["']?)?|^["'])[ ]["']?
+            (?P<value>[^\s"'`|]{{6,200}}+)["']?[ ]?\|[^\n|;&]{{0,120}}?{_READS_SECRET}""",
+        judge=lambda match: as_password(match["value"]),
+    ),
+    Rule(
+        "fed-password",
+        "credential",
+        cue=_READS_SECRET,
+        pattern=rf"""{_READS_SECRET}[^\n|;&<]{{0,120}}+<<<[ ]?["']?(?P<value>[^\s"'`]{{6,200}})""",
         judge=lambda match: as_password(match["value"]),
     ),
     Rule(

@@ -18,6 +18,11 @@ _NOBODY = words(
 )
 # What follows an SSH login in a repository's address.
 _GIT_PATH = re.compile(r":[\w./~-]{1,200}\.git\b")
+# In UTF-8, a letter of a script that parts words with spaces, and one of a script that may not.
+_LETTER = r"(?:[A-Za-z0-9]|[\xc3-\xdf][\x80-\xbf]|\xe1[\xb8-\xbf][\x80-\xbf])"
+_UNSPACED = r"(?:(?:[\xe0\xe4-\xed][\x80-\xbf]|\xe3[\x81-\x83])[\x80-\xbf])"
+# In such prose, a decorator stands right after a word.
+_AT_A_DOMAIN = r"(?=@[A-Za-z0-9.-]{1,200}\.(?:com|net|org|edu|gov|[a-z]{2})(?![\w(]|\.\w))"
 
 
 def _address(match: re.Match[str]) -> Looks:
@@ -41,9 +46,10 @@ RULES = (
     Rule(
         "email",
         "email",
-        cue=r"\w@[A-Za-z0-9-]+\.[A-Za-z0-9]",
-        pattern=r"""(?<![A-Za-z0-9])(?P<value>(?P<name>[A-Za-z0-9][\w.+-]{0,63}+)
-            @(?P<host>(?:[A-Za-z0-9-]{1,63}+\.){1,8}[A-Za-z]{2,24}+))(?![0-9])""",
+        cue=r"[\w\x80-\xbf]@[A-Za-z0-9-]+\.[A-Za-z0-9]",
+        pattern=rf"""(?P<value>(?P<name>(?<![A-Za-z0-9]){_LETTER}(?:{_LETTER}|[_.+-]){{0,63}}+
+            |{_UNSPACED}{{1,20}}+{_AT_A_DOMAIN})
+            @(?P<host>(?:[A-Za-z0-9-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}}+))(?![0-9])""",
         judge=_address,
     ),
 )

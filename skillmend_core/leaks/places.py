@@ -72,7 +72,15 @@ _PUBLIC_ENDINGS = (
 _IN_PRIVATE_ZONE = rf"(?:\b(?:{_PRIVATE_ZONES})|\.int)\.[a-z0-9.-]{{1,80}}\.(?:{_PUBLIC_ENDINGS})"
 _PRIVATE_HOST = re.compile(rf"\.(?:{_PRIVATE_ENDINGS})$|(?<!-){_IN_PRIVATE_ZONE}$")
 _DOUBTFUL_HOST = re.compile(rf"\.(?:{_DOUBTFUL_ENDINGS})$")
-_BEFORE_CODE = re.compile(r"(?:import|package|^\s*from|using) $|\w/$|[\s\"'`/]\.$|^\.$")
+_HOST_CUE = rf"(?i)(?:\.(?:{_PRIVATE_ENDINGS}|{_DOUBTFUL_ENDINGS})|{_IN_PRIVATE_ZONE})(?:\b|_)"
+_LABEL = r"(?:[a-z0-9][a-z0-9-]{0,62}+\.)"
+# Not those of source code, whose files are named after modules.
+_DATA_FILE = (
+    r"(?:\.[\w-]{1,30}){0,2}\.(?:md|txt|log|conf|cfg|ini|json|jsonl|ya?ml|toml|xml|csv|sql|html"
+    r"|pem|crt|cer|csr|key|pub|zone|har|pcap|bak|dump|tar|t?gz|zip|pdf|png|jpe?g|sh)\b"
+)
+_IMPORTS = re.compile(r"(?:import|package|^\s*from|using) $|[\s\"'`/]\.$|^\.$")
+_BEFORE_CODE = re.compile(rf"{_IMPORTS.pattern}|\w/$")
 _BEFORE_HOST = re.compile(r"(?i)(?:host|ssh|ping|server)\w*\W{1,4}$")
 _STOCK_NAMESPACE = re.compile(
     r"\.(?:default|namespace|istio-system|kube-system|monitoring)\.svc(?:\.cluster\.local)?$"
@@ -99,7 +107,7 @@ def _host(match: re.Match[str]) -> Looks:
     before, after = lead_in(match), match.string[match.end() : match.end() + 3]
     addressed = before.endswith(("://", "@")) or re.match(r":\d\d", after)
     private = _PRIVATE_HOST.search(host) or (addressed and _DOUBTFUL_HOST.search(host))
-    if not private or is_stock_domain(host) or _WELL_KNOWN_HOST.search(host):
+    if not private:
         return Looks.HARMLESS
     if not addressed:
         in_code = labels[0] in _CODE_NAMES or labels[-2] in ("env", "config", "settings")
@@ -108,9 +116,27 @@ def _host(match: re.Match[str]) -> Looks:
             return Looks.HARMLESS
         # `thing.local` is as often an attribute as a machine.
         if re.fullmatch(r"[a-z]+\.(?:local|internal)", host) and not _BEFORE_HOST.search(before):
-            return Looks.EXAMPLE
+            return min(Looks.EXAMPLE, _private_host(host))
+    return _private_host(host)
+
+
+def _host_in_name(match: re.Match[str]) -> Looks:
+    """Files are also called `settings.local.json` and `types.internal.md`, so this asks more."""
+    host = match["value"].lower()
+    first, *middle, last = host.split(".")
+    numbered = re.search(r"(?<!\bv)(?<!\d)\d+$", first)
+    doubtful = not numbered and (last == "local" or (last == "internal" and not middle))
+    if doubtful or first in _CODE_NAMES or _IMPORTS.search(lead_in(match)):
+        return Looks.HARMLESS
+    return _private_host(host)
+
+
+def _private_host(host: str) -> Looks:
+    if is_stock_domain(host) or _WELL_KNOWN_HOST.search(host):
+        return Looks.HARMLESS
     stock = all(
-        label in _STOCK_LABELS or label.startswith(("my-", "your")) for label in labels[:-1]
+        label in _STOCK_LABELS or label.startswith(("my-", "your"))
+        for label in host.split(".")[:-1]
     )
     example = stock or _STOCK_NAMESPACE.search(host) or is_placeholder_domain(host)
     return Looks.EXAMPLE if example else Looks.REAL
@@ -165,10 +191,21 @@ RULES = (
     Rule(
         "internal-host",
         "internal_host",
-        cue=rf"(?i)(?:\.(?:{_PRIVATE_ENDINGS}|{_DOUBTFUL_ENDINGS})|{_IN_PRIVATE_ZONE})(?:\b|_)",
+        cue=_HOST_CUE,
         pattern=r"""(?<![A-Za-z0-9])(?<![A-Za-z0-9][._-])(?<!--)
             (?P<value>[A-Za-z0-9][A-Za-z0-9-]*+(?:\.[A-Za-z0-9][A-Za-z0-9-]*+)++)(?!_\w)""",
         judge=_host,
+    ),
+    Rule(
+        "host-in-name",
+        "internal_host",
+        cue=_HOST_CUE,
+        # In a file's or a branch's name: before an ending or a further word, or after a folder.
+        pattern=rf"""(?i)(?:(?P<folder>(?<=\w/))|(?<![a-z0-9])(?<![a-z0-9][.-]))
+            (?P<value>{_LABEL}{{1,8}}
+            (?:(?:{_PRIVATE_ZONES})\.{_LABEL}{{1,4}}(?:{_PUBLIC_ENDINGS})|{_PRIVATE_ENDINGS}))
+            (?={_DATA_FILE}|-\w|_\d|(?(folder)(?![\w(]|\.\w)|(?!)))""",
+        judge=_host_in_name,
     ),
     Rule(
         "private-address",

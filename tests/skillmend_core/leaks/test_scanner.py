@@ -243,6 +243,9 @@ def test_threads_get_the_same_answers():
         'headers.set("x-api-key", "@")',
         'const key = process.env.API_KEY || "@";',
         '{"name":"DB_PASSWORD","value":"@"}',
+        'const key = process.env.KEY || "@";',
+        "KEY ?? `@`",
+        "KEY || @",
         "gh secret set DEPLOY_TOKEN --body @",
         "env:\n  - name: API_TOKEN\n    value: @\n",
         "env:\r\n  - name: DB_PASSWORD\r\n    value: '@'\r\n",
@@ -262,6 +265,11 @@ def test_a_secret_is_known_by_its_name_in_other_surroundings(form):
     "text",
     [
         "grpc.StatusCode.INTERNAL: 500",
+        "echo release2031 | tee login.txt",
+        fill('const id = row.key || "{h32}"; CACHE_KEY || "{h32}"'),
+        fill("お問い合わせはsupport@{firm}.jpまで。使用@pytest.fixture和@app.route"),
+        ".claude/hookify.warn-rm.local.md docs/types.internal.md notes-v2.local.md",
+        "kotlinx.coroutines.internal.Symbol src/user.service.internal.ts",
         'fields = ["password", "address_line1"]',
         fill("- name: COMMIT\n  value: {h40}\n"),
         fill("git clone org-1234@{firm}.com:team/skills.git"),
@@ -269,3 +277,43 @@ def test_a_secret_is_known_by_its_name_in_other_surroundings(form):
 )
 def test_their_lookalikes_are_clean(text):
     assert categories(text) == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "echo @ | docker login -u ci --password-stdin",
+        "echo -n '@'|helm registry login registry.example.com",
+        "printf '%s' \"@\" | gh auth login --with-token",
+        "printf '%s\\n' @ | podman login --password-stdin",
+        "echo @ | sudo -S make install",
+        "docker login --password-stdin <<< '@'",
+        'const word = process.env.DB_PASSWORD||"@";',
+    ],
+)
+def test_a_chosen_password_is_known_by_where_it_goes(form):
+    text = form.replace("@", fill("Maple{octet}!{h8}"))
+    assert categories(text) == ["credential"]
+    assert SCANNER.redact(text) == form.replace("@", "[credential]")
+    assert categories(form.replace("@", "$REGISTRY_PW2")) == []
+
+
+@pytest.mark.parametrize(
+    "name", ["josé", "jürgen.groß", "Élodie", "иван", "nguyễn", "田中", "민준"]
+)
+def test_an_address_in_any_script(name):
+    text = fill("“" + name + "@{firm}.com”")
+    assert categories(text) == ["email"]
+    assert SCANNER.redact(text) == "“[email]”"
+
+
+@pytest.mark.parametrize(
+    "form", ["@.md", "logs/@.access.log", "fix/@", "fix/@-slow", "a_@_2031.sql"]
+)
+@pytest.mark.parametrize(
+    "host", ["db1.prod.corp.internal", "wiki.{firm}.lan", "nas01.local", "git.corp.{firm}.com"]
+)
+def test_a_host_in_a_file_or_branch_name(form, host):
+    text = form.replace("@", fill(host))
+    assert categories(text) == ["internal_host"]
+    assert SCANNER.redact(text) == form.replace("@", "[internal_host]")
