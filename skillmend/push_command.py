@@ -14,6 +14,7 @@ _WRAPPERS = {"env", "command", "exec", "time", "timeout", "nice", "nohup", "sudo
 _SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
 _GIT_VALUES = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
 _PUSH_VALUES = {"-o", "--push-option", "--repo", "--receive-pack", "--exec"}
+_SUBTREE_VALUES = {"-P", "--prefix", "-b", "--branch", "-m", "--message", "--annotate", "--onto"}
 _SENDS_NOTHING = re.compile(r"--delete|--dry-run|--help|-[uqvf]*[dnh][uqvf]*")
 _MANY = {"--all": "--branches", "--branches": "--branches", "--mirror": "--all", "--tags": "--tags"}
 # Any other command could make a commit, or move a branch, before the push.
@@ -42,7 +43,7 @@ def pushes_in(command: str, folder: Path) -> Iterator[Push]:
             folder /= os.path.expanduser(words[-1] if words[1:] else "~")  # noqa: PTH111
         elif program == "git":
             place, (verb, *args) = _after_options(words[1:], folder)
-            if verb == "push" and (push := _push(args, place)):
+            if (read := _VERBS.get(verb)) and (push := read(args, place)):
                 if not settled:
                     raise SkillmendError(
                         "An earlier part of this command may change what is pushed. "
@@ -96,15 +97,29 @@ def _after_options(words: list[str], folder: Path) -> tuple[Path, list[str]]:
 
 
 def _push(args: list[str], folder: Path) -> Push | None:
-    args = [
-        arg for before, arg in zip(["", *args], args, strict=False) if before not in _PUSH_VALUES
-    ]
+    args = _without_values(args, _PUSH_VALUES)
     if any(map(_SENDS_NOTHING.fullmatch, args)):
         return None
     remote, *refspecs = [arg for arg in args if not arg.startswith("-")] or ["origin"]
     sources = [_source(refspec) for refspec in refspecs if refspec != "tag"]
     sources += [_MANY[arg] for arg in args if arg in _MANY]
     return Push(folder, remote, list(filter(None, sources or ["HEAD"])))
+
+
+def _subtree(args: list[str], folder: Path) -> Push | None:
+    """The commits that it sends are yet to be made, so the one that they are cut from must pass."""
+    match [arg for arg in _without_values(args, _SUBTREE_VALUES) if not arg.startswith("-")]:
+        case ["push", remote, refspec]:
+            source = _source(refspec) if ":" in refspec else ""
+            return Push(folder, remote, [source or "HEAD"])
+    return None
+
+
+_VERBS = {"push": _push, "subtree": _subtree}
+
+
+def _without_values(args: list[str], options: set[str]) -> list[str]:
+    return [arg for before, arg in zip(["", *args], args, strict=False) if before not in options]
 
 
 def _source(refspec: str) -> str:

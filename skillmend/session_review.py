@@ -28,9 +28,11 @@ def objections_at_stop(folder: Path, session: str, log: Path, *, with_model: boo
         return ""
     run = open_run(git.root, None if with_model else "none")
     reviewer, target = reviewer_of(run), work_since(git, _start(git, log))
-    report = reviewer.review(target, ask=run.askers[0].model.name != "none")
+    ask = run.askers[0].model.name != "none"
+    report = reviewer.review(target, ask, narrow=not ask)
     record(git, report, run.settings.checks)
-    if new := _untold(session, [reviewer.scanner.redact(text) for text in report.objections]):
+    objections = list(map(reviewer.scanner.redact, report.objections(each_once=True)))
+    if new := _untold(session, objections):
         return render(__package__, "stop", objections=new)
     if run.summary.errors:
         raise SkillmendError(reviewer.scanner.redact(run.summary.errors[0].why, "credential"))

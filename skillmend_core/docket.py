@@ -100,8 +100,8 @@ def _free_form(issue: Issue, skills: Sequence[Skill]) -> list[Finding]:
     if LABEL not in map(str.lower, issue.labels):
         return []
     text = f"{issue.title}\n\n{visible(issue.body)}".strip()
-    for place in (issue.title, text):
-        named = {s.name for s in skills if _has_name(place, s.name)}
+    for place in (issue.title.lower(), text.lower()):
+        named = {s.name for s in skills if _has_name(place, s.name.lower())}
         if len(named) == 1:
             return [Finding(skill=named.pop(), category="other", description=text, direction="")]
     raise UnreadableIssue("it does not name exactly one of this repository's skills")
@@ -109,8 +109,9 @@ def _free_form(issue: Issue, skills: Sequence[Skill]) -> list[Finding]:
 
 def _has_name(text: str, name: str) -> bool:
     """Japanese and Chinese put no space around a name."""
-    whole = rf"(?<![a-z0-9_-]){re.escape(name.lower())}(?![a-z0-9_-])"
-    return re.search(whole, text.lower()) is not None
+    return name in text and bool(
+        re.search(rf"(?<![a-z0-9_-]){re.escape(name)}(?![a-z0-9_-])", text)
+    )
 
 
 def _names_ref(case: Case, named: list[str], findings: list[Finding]) -> bool:

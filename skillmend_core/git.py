@@ -4,7 +4,7 @@ import atexit
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,8 +107,8 @@ class Git:
         return self.query("symbolic-ref", "--short", "HEAD") or "main"
 
     @contextmanager
-    def worktree(self, commit: str) -> Iterator["Git"]:
-        """A temporary checkout of the commit."""
+    def worktree(self, commit: str, only: Collection[str] | None = None) -> Iterator["Git"]:
+        """A temporary checkout of the commit, or of `only` some of its folders."""
         self.state_folder.mkdir(exist_ok=True)
         lock = FileLock(self.state_folder / "worktrees.lock")
         with TemporaryDirectory(prefix="skillmend-") as folder, FileLock(f"{folder}/{_IN_USE}"):
@@ -126,7 +126,10 @@ class Git:
             # A signal unwinds only the main thread.
             atexit.register(remove)
             try:
-                tree._check_out(commit)
+                if only is None or "." in only:
+                    tree._check_out(commit)
+                else:
+                    tree._check_out_folders(commit, only)
                 yield tree
             finally:
                 remove()
@@ -148,6 +151,12 @@ class Git:
 
     def _check_out(self, commit: str) -> None:
         self.run("-c", "core.autocrlf=false", "reset", "-q", "--hard", commit)
+
+    def _check_out_folders(self, commit: str, folders: Collection[str]) -> None:
+        self.run("read-tree", commit)
+        prefixes, files = tuple(f"{folder}/" for folder in folders), self.run("ls-files", "-z")
+        names = "\0".join(name for name in files.split("\0") if name.startswith(prefixes))
+        self.run("-c", "core.autocrlf=false", "checkout-index", "-z", "--stdin", stdin=names)
 
 
 def _verb(args: tuple[str, ...]) -> str:

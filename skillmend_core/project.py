@@ -1,13 +1,16 @@
 """A skills repository at one commit of its default branch, with its forge."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from skillmend_core.case import Case
 from skillmend_core.docket import Trust
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Forge
@@ -44,6 +47,17 @@ class Project:
         """Whether issues are more private than the skills, so that their text must stay there."""
         visibility = self.forge.visibility()
         return visibility.issues_private and not visibility.skills_private
+
+    def targets(self, case: Case) -> list[Skill]:
+        """Most findings give a skill's plain name, which spares a search through them all."""
+        return case.targets(self._by_name.get(case.finding.skill.lower(), self.skills))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Skill]]:
+        named = defaultdict(list)
+        for skill in self.skills:
+            named[skill.name.lower()].append(skill)
+        return named
 
     def skill_called(self, name: str) -> Skill:
         """By its name, or its folder from the repository's root or the working folder."""

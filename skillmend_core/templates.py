@@ -2,6 +2,8 @@
 
 import re
 from functools import cache
+from itertools import takewhile
+from operator import eq
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -18,6 +20,7 @@ _ORDER = re.compile(
     re.I,
 )
 JOINER = "\u2060"
+_CONTEXT_WORDS = 8
 
 
 def _without_orders(text: str) -> str:
@@ -58,6 +61,19 @@ def brief(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
 
 
+def differing(text: str, other: str) -> str:
+    """The words in which the text differs from the other, and a few on each side."""
+    words, others = text.split(), other.split()
+    head = _shared(words, others)
+    tail = _shared(words[head:][::-1], others[head:][::-1])
+    start, end = max(head - _CONTEXT_WORDS, 0), len(words) - tail + _CONTEXT_WORDS
+    return " ".join(["…"] * (start > 0) + words[start:end] + ["…"] * (end < len(words)))
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
@@ -71,7 +87,7 @@ def _environment(package: str) -> Environment:
         lstrip_blocks=True,
         autoescape=lambda name: bool(name and ".html" in name),
     )
-    filters = (brief, inert, prose, fence, quoted, count)
+    filters = (brief, differing, inert, prose, fence, quoted, count)
     environment.filters.update({each.__name__: each for each in filters})
     return environment
 

@@ -56,7 +56,7 @@ def has_shrunk(case: Case, skill: Skill) -> bool:
 
 
 def only_target(desk: Desk, case: Case) -> Skill | None:
-    targets = case.targets(desk.project.skills)
+    targets = desk.project.targets(case)
     return targets[0] if len(targets) == 1 else None
 
 

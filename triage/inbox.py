@@ -25,7 +25,7 @@ def answer_strays(desk: Desk) -> None:
         if case.is_worn_out:
             text = render(__package__, "no_tries", case=case)
             notice_once(desk, case.thread, f"no tries {case.index}", text, "it has no tries left")
-        if case.is_due and len(targets := case.targets(desk.project.skills)) != 1:
+        if case.is_due and len(targets := desk.project.targets(case)) != 1:
             paths = ", ".join(skill.path for skill in targets)
             outcome = (
                 Outcome("parked", f"Several skills have that name. Give one's path: {paths}.")

@@ -31,7 +31,7 @@ def failure(ending: Ending[SkillChange]) -> Outcome:
     said = [f"{verdict.gate} {how}: {verdict.summary}."]
     others = (earlier for earlier in ending.history if earlier.gate != verdict.gate)
     said += dict.fromkeys(f"{v.gate} sent back an earlier draft: {v.summary}." for v in others)
-    return Outcome("failed", " ".join(said), verdict.objections)
+    return Outcome("failed", " ".join(said), verdict.shown_objections)
 
 
 def describe_fix(

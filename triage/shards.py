@@ -67,7 +67,7 @@ def plan(desk: Desk) -> list[Job]:
     strays = (
         case
         for case in docket.cases
-        if not case.approved or case.is_worn_out or len(case.targets(project.skills)) != 1
+        if not case.approved or case.is_worn_out or len(project.targets(case)) != 1
     )
     if docket.errors or docket.unreadable or any(strays):
         paths = {INBOX: None, **paths}

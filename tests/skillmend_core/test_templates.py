@@ -5,7 +5,7 @@ import re
 import pyromark
 from hypothesis import given, settings
 
-from skillmend_core.templates import JOINER, brief, fence, inert, prose, quoted, unprose
+from skillmend_core.templates import JOINER, brief, differing, fence, inert, prose, quoted, unprose
 from tests.support.github.state import _CLOSING
 from tests.support.texts import AWKWARD
 
@@ -50,3 +50,10 @@ def test_no_text_can_close_its_fence(text):
 def test_brief_keeps_to_its_limit(text):
     assert len(brief(text, 10)) <= 10
     assert brief(text, len(text)) == text
+
+
+@given(AWKWARD, AWKWARD)
+def test_what_differs_is_kept_whole(old, new):
+    around = " same" * 50
+    shown = differing(f"{around} A{old}A {around}", f"{around} B{new}B {around}")
+    assert shown == " ".join(f"…{' same' * 8} A{old}A{' same' * 8} …".split())

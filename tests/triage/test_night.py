@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from itertools import cycle
 
 import pytest
 
@@ -74,6 +76,25 @@ def test_a_change_that_does_not_converge_leaves_only_a_comment(people):
     assert len(people.see(number).comments) == len(summary.needs_person) == 1
     assert "It is unsafe" in str(people.see(number).comments)
     assert night(people.git, world.model()).calls == 0
+
+
+def test_a_point_that_both_reviewers_raise_is_on_the_issue_once(local):
+    world, quotes = World(TESTS), cycle([TESTS.new, TESTS.new[3:]])
+    world.Review = lambda prompt: review("critical", next(quotes))
+    number = local.file_issue("Tests", TESTS.issue)
+    night(local.git, world.model())
+    [comment] = local.see(number).comments
+    assert str(comment).count("- Both reviewers") == 1
+
+
+def test_a_small_edit_in_a_long_passage_is_shown_by_itself(local):
+    lead = " ".join(f"Check host {number}." for number in range(60))
+    long = replace(TESTS, old=f"{lead} {TESTS.old}", new=f"{lead} {TESTS.new}")
+    local.push("main", {SKILL: DEPLOY.replace(TESTS.old, long.old)})
+    local.file_issue("Tests", long.issue)
+    night(local.git, World(long).model())
+    [after] = [line for line in local.pulls()[0].body.split("\n") if "**After:**" in line]
+    assert after.endswith(TESTS.new) and len(after) < 120
 
 
 def test_a_denied_command_is_allowed_with_no_model(people, tmp_path):

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,14 +52,24 @@ class Contents:
     target: Target
     # Holds the checkouts, which are made only when they are needed.
     stack: ExitStack
+    # The checkouts hold only the skills that changed. That is enough for the free checks'
+    # objections, but not for their notes or for a model, which look at other files too.
+    narrow: bool
 
     @cached_property
     def before(self) -> Path:
-        return self.stack.enter_context(self.git.worktree(self.target.base)).root
+        return self._checkout(self.target.base)
 
     @cached_property
     def after(self) -> Path:
-        return self.stack.enter_context(self.git.worktree(self.target.head)).root
+        return self._checkout(self.target.head)
+
+    def _checkout(self, commit: str) -> Path:
+        left = _homes_among(entry.old_name for entry in self.entries)
+        # A mirror is known for one only beside its source.
+        sources = (posixpath.normpath(folder.strip("/")) for folder in self.settings.mirrors)
+        only = {*self._homes, *left, *sources} if self.narrow else None
+        return self.stack.enter_context(self.git.worktree(commit, only)).root
 
     def runnable(self, commit: str) -> Path:
         """A checkout of its own for the repository's checks."""
@@ -81,9 +91,7 @@ class Contents:
     @cached_property
     def skills(self) -> list[Skill]:
         """All of them, as the change leaves them. None if it comes near no skill."""
-        names = self.git.run("ls-tree", "-rz", "--name-only", self.target.head).split("\0")
-        homes = {Path(n).parent.as_posix() for n in names if n.lower().endswith("skill.md")}
-        return own_skills(self.after, self.settings) if homes & self._folders else []
+        return own_skills(self.after, self.settings) if self._homes else []
 
     @cached_property
     def skill_changes(self) -> list[SkillChange]:
@@ -144,9 +152,19 @@ class Contents:
                 yield from (posixpath.normpath(f"{folder}/{file}") for file in change.files)
 
     @cached_property
+    def _homes(self) -> set[str]:
+        """The folders of the skills that the change comes near."""
+        names = self.git.run("ls-tree", "-rz", "--name-only", self.target.head).split("\0")
+        return _homes_among(names) & self._folders
+
+    @cached_property
     def _folders(self) -> set[str]:
         names = {name for entry in self.entries for name in (entry.name, entry.old_name)}
         return {folder.as_posix() for name in names for folder in Path(name).parents}
+
+
+def _homes_among(files: Iterable[str]) -> set[str]:
+    return {posixpath.dirname(file) or "." for file in files if file.lower().endswith("skill.md")}
 
 
 def _diff_length(texts: dict[str, tuple[str, str]]) -> int:

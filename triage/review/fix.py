@@ -159,7 +159,8 @@ def _editable(contents: Contents) -> list[str]:
 
 
 def _as_verdict(report: Report) -> Verdict:
-    return replace(report.failures[0].verdict, result="revise", objections=tuple(report.objections))
+    objections = tuple(report.objections(each_once=False))
+    return replace(report.failures[0].verdict, result="revise", objections=objections)
 
 
 def _read(git: Git, name: str) -> str:

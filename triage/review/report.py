@@ -31,9 +31,13 @@ class Report:
     def failures(self) -> list[Result]:
         return [result for result in self.results if not result.verdict.passed]
 
-    @property
-    def objections(self) -> list[str]:
-        return [f"{r.subject}: {text}" for r in self.failures for text in r.verdict.objections]
+    def objections(self, *, each_once: bool) -> list[str]:
+        return [
+            f"{result.subject}: {text}"
+            for result in self.failures
+            for text in result.verdict.objections
+            if not (each_once and text in result.verdict.repeats)
+        ]
 
     @property
     def verdict(self) -> Literal["pass", "fail", "partial"] | None:

@@ -42,8 +42,8 @@ class Reviewer:
     askers: Sequence[Asker]
     summary: Summary
 
-    def review(self, target: Target, ask: bool = True) -> Report:
-        with self.open(target) as examination:
+    def review(self, target: Target, ask: bool = True, *, narrow: bool = False) -> Report:
+        with self.open(target, narrow=narrow) as examination:
             examination.check()
             if not ask and examination.report.files:
                 examination.report.skipped.append(NO_MODEL)
@@ -52,9 +52,9 @@ class Reviewer:
             return examination.report
 
     @contextmanager
-    def open(self, target: Target) -> Iterator["Examination"]:
+    def open(self, target: Target, *, narrow: bool = False) -> Iterator["Examination"]:
         with ExitStack() as stack:
-            contents = Contents(self.git, self.settings, target, stack)
+            contents = Contents(self.git, self.settings, target, stack, narrow)
             yield Examination(self, contents, Report(target, len(contents.entries)))
 
 

@@ -35,6 +35,7 @@ def test_the_terminal_shows_the_evidence_and_calls_the_answers_a_recording(tmp_p
     shown = skillmend("demo", "--dir", tmp_path).stdout
     for text in ("Proven in simulation", "Replayed", "diff --git", "a recording of a real model"):
         assert text in shown
+    assert shown.count("the scenario still fails") == 1
 
 
 def test_a_changed_sample_is_not_answered_from_the_recording(tmp_path):

@@ -59,7 +59,7 @@ def test_a_pass_of_uncommitted_work_holds_for_its_commit(work):
     assert hook(work).returncode == 0
 
 
-@pytest.mark.parametrize("case", ["dirty", "other branch", "orphan", "first push"])
+@pytest.mark.parametrize("case", ["dirty", "other branch", "orphan", "first push", "subtree"])
 def test_the_command_that_it_names_is_enough(work, case):
     push = "git push origin work"
     if case == "dirty":
@@ -70,6 +70,8 @@ def test_the_command_that_it_names_is_enough(work, case):
         work.run("switch", "-q", "--orphan", "pages")
         commit(work, {"index.html": "<p>Hello</p>\n"})
         push = "git push origin pages"
+    elif case == "subtree":
+        push = "git subtree push --prefix skills origin pages"
     else:
         work.run("remote", "remove", "origin")
         push = "git push origin main"
@@ -126,6 +128,8 @@ def test_input_that_it_cannot_read_is_refused(tmp_path, given):
         ("timeout 30 bash -lc 'git push origin tag v1'", ".", ["v1"]),
         ("git --git-dir=x/.git push --all", "x", ["--branches"]),
         ("git push origin :gone", ".", []),
+        ("git subtree push --prefix=skills up main", ".", ["HEAD"]),
+        ("git -C x subtree -d -P skills push up +work:main", "x", ["work"]),
     ],
 )
 def test_what_a_command_pushes(command, folder, sources):
@@ -137,6 +141,7 @@ def test_what_a_command_pushes(command, folder, sources):
     "command",
     [
         "git stash push",
+        "git subtree pull -P push up main",
         "echo git push",
         "git commit -m 'then; git push'",
         "git push --dry-run",

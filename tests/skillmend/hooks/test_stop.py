@@ -37,6 +37,36 @@ def test_it_runs_lint_and_the_scan(repo):
     assert "SKILL.md:" in told and "a:1 adds a leak" in told and fake_token() not in told
 
 
+BROKEN = DEPLOY.replace("name: d", "name: [d")
+MIRRORED = {"skillmend.toml": 'mirrors = {skills = ["copies"]}\n', "copies/deploy/SKILL.md": DEPLOY}
+
+
+@pytest.mark.parametrize(
+    ("had", "change", "code"),
+    [
+        ({SKILL: BROKEN}, {SKILL: None, "moved/deploy/SKILL.md": BROKEN}, 0),
+        ({SKILL: BROKEN}, {"skills/deploy/notes.md": "New."}, 0),
+        (MIRRORED, {"copies/deploy/SKILL.md": BROKEN}, 0),
+        ({}, {"skills/新 [v2]/skill.md": BROKEN}, 2),
+        ({"SKILL.md": DEPLOY}, {"SKILL.md": BROKEN}, 2),
+    ],
+)
+def test_it_judges_a_skill_as_a_whole_review_does(repo, had, change, code):
+    commit(repo, had)
+    write(repo.root, change)
+    done = stop(repo)
+    assert (done.returncode, done.stdout) == (code, "")
+    assert skillmend("review", cwd=repo.root).returncode == bool(code)
+
+
+def test_it_checks_out_no_skill_that_is_unchanged(repo, tmp_path):
+    commit(repo, {"skills/other/SKILL.md": DEPLOY, ".gitattributes": "*.md filter=seen\n"})
+    repo.run("config", "filter.seen.smudge", f"echo %f >> '{tmp_path}/seen'; cat")
+    write(repo.root, {SKILL: BROKEN})
+    assert stop(repo).returncode == 2
+    assert set((tmp_path / "seen").read_text().split()) == {SKILL}
+
+
 def test_it_sees_the_commits_of_this_session_only(repo, tmp_path):
     write(repo.root, {"a": f"t={fake_token()}\n"})
     repo.run("add", "a")
