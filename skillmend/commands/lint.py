@@ -1,6 +1,8 @@
 """`skillmend lint`: the static half of skill-review."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +12,14 @@ from gates.skill_review.lint import lint
 from skillmend.annotations import Annotation, Format, Style, print_annotations
 from skillmend.options import Json
 from skillmend.output import print_json, progress
+from skillmend_core.cores import in_shares
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.leaks.documents import repository_of
 from skillmend_core.settings import SizeBudget, load_settings
 from skillmend_core.skill import Skill, holds_skill, skill_folders, without_copies
+
+# So many skills are worth a process of their own.
+_MANY = 100
 
 
 def command(
@@ -30,16 +36,10 @@ def command(
     """
     if as_json and format != Style.TEXT:
         raise UsageError("--json and --format both choose the output. Give one of them.")
-    problems: list[Annotation] = []
-    unread: list[Annotation] = []
     skills = list(_skills(paths or [Path()]))
-    for skill, size in skills:
-        folder = _shown(skill.folder)
-        try:
-            problems += [Annotation(str(folder / p.file), *p[1:]) for p in lint(skill, size)]
-        except (OSError, UsageError) as error:
-            file = str(folder / skill.main_file)
-            unread.append(Annotation(file, 1, "unread", "error", f"Not checked: {error}"))
+    notes = sorted(chain.from_iterable(in_shares(_notes, skills, _MANY)))
+    problems = [note for note in notes if note.rule != "unread"]
+    unread = [note for note in notes if note.rule == "unread"]
     count = len(skills) - len(unread)
     if as_json:
         reasons = [{"file": note.file, "reason": note.message} for note in unread]
@@ -53,15 +53,27 @@ def command(
     raise Exit(1 if errors else SkillmendError.exit_code if unread else 0)
 
 
+def _notes(skills: Sequence[tuple[Skill, SizeBudget]]) -> list[Annotation]:
+    notes = []
+    for skill, size in skills:
+        folder = _shown(skill.folder)
+        try:
+            # A skill keeps all that was read of it, so a copy is checked and let go.
+            found = lint(replace(skill), size)
+            notes += [Annotation(str(folder / p.file), *p[1:]) for p in found]
+        except (OSError, UsageError) as error:
+            file = str(folder / skill.main_file)
+            notes.append(Annotation(file, 1, "unread", "error", f"Not checked: {error}"))
+    return notes
+
+
 def _skills(paths: list[Path]) -> Iterator[tuple[Skill, SizeBudget]]:
     """Each once, with the budget of its own repository."""
     roots: dict[Path, Path] = {}
     for top in map(_top, paths):
         for folder in skill_folders(top):
-            git, outside_git = (
-                repository_of(folder),
-                top if top in folder.parents else folder.parent,
-            )
+            git = repository_of(folder)
+            outside_git = top if folder.parent.is_relative_to(top) else folder.parent
             roots.setdefault(folder, git.root if git else outside_git)
     by_root: dict[Path, list[Skill]] = {}
     for folder, root in roots.items():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 Category = Literal[
@@ -42,8 +43,12 @@ class Rule:
     pattern: str
     judge: Callable[[re.Match[str]], Looks]
 
+    @cached_property
+    def compiled(self) -> re.Pattern[str]:
+        return re.compile(self.pattern, re.ASCII | re.VERBOSE)
+
     def hits(self, text: str, start: int, end: int) -> Iterator[Hit]:
-        for match in re.compile(self.pattern, re.ASCII | re.VERBOSE).finditer(text, start, end):
+        for match in self.compiled.finditer(text, start, end):
             if (looks := self.judge(match)) is not Looks.HARMLESS:
                 yield Hit(*match.span("value"), self.category, self.name, looks)
 

@@ -22,6 +22,12 @@ _TEMPLATE_FILE = re.compile(
 )
 
 
+def load() -> None:
+    _CUE_FINDER.find(b"")
+    for rule in _RULES:
+        rule.compiled.match("")
+
+
 def is_forbidden_file(file: str) -> bool:
     return bool(_FORBIDDEN_FILE.search(f"/{file}")) and not _TEMPLATE_FILE.search(file)
 

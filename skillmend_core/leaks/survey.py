@@ -1,20 +1,19 @@
 """The scan of many documents, as `skillmend scan` reports it."""
 
-import os
-import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
+from skillmend_core.cores import in_shares
 from skillmend_core.errors import SkillmendError
-from skillmend_core.leaks import providers
+from skillmend_core.leaks import providers, rules
 from skillmend_core.leaks.documents import Document
 from skillmend_core.leaks.scanner import Leak, Scanner
 
 # So many files almost always need the providers' rules, and are worth a process of their own.
 _MANY = 300
-_MAX_PROCESSES = 8
 
 
 @dataclass
@@ -27,12 +26,7 @@ class Survey:
     unread: dict[str, str] = field(default_factory=dict)
 
     def add(self, scanner: Scanner, documents: Iterable[Document]) -> None:
-        found = _listed(documents)
-        # Forking is missing on Windows and unsafe on macOS.
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-        count = min(cores, _MAX_PROCESSES, len(found) // _MANY)
-        parts = _side_by_side(scanner, found, count) if count > 1 else [_survey(scanner, found)]
-        for part in parts:
+        for part in in_shares(partial(_survey, scanner), _listed(documents), _MANY):
             self.files += part.files
             self.leaks |= part.leaks
             self.unread |= part.unread
@@ -50,28 +44,8 @@ def _listed(documents: Iterable[Document]) -> list[Document]:
         return first
     with ThreadPoolExecutor(1) as pool:
         pool.submit(providers.load)
+        rules.load()
         return [*first, *rest]
-
-
-def _side_by_side(scanner: Scanner, documents: Sequence[Document], count: int) -> list[Survey]:
-    """Not a process pool, which needs shared memory and outlives a parent that is killed."""
-    from multiprocessing import get_context
-
-    context = get_context("fork")
-    pipes = [context.Pipe(duplex=False) for _ in range(1, count)]
-
-    def work(number: int) -> None:
-        for receiver, _ in pipes:
-            receiver.close()
-        pipes[number - 1][1].send(_survey(scanner, documents[number::count]))
-
-    for number, (_, sender) in enumerate(pipes, 1):
-        context.Process(target=work, args=(number,), daemon=True).start()
-        sender.close()
-    try:
-        return [_survey(scanner, documents[::count]), *(receiver.recv() for receiver, _ in pipes)]
-    except EOFError:
-        raise SkillmendError("A part of the scan died, so it is not whole. Run it again.") from None
 
 
 def _survey(scanner: Scanner, documents: Sequence[Document]) -> Survey:

@@ -83,7 +83,8 @@ def _dead_in(own: "_Files", file: str) -> Iterator[tuple[str, int]]:
 
 def _missing_named(own: "_Files", text: str) -> Iterator[str]:
     """Less the files that the agent is to make, and those said to be another skill's."""
-    missing = [found for found in _NAMED.finditer(text) if own.is_missing(found[1])]
+    paths = set(filter(own.is_missing, set(_NAMED.findall(text))))
+    missing = [found for found in _NAMED.finditer(text) if found[1] in paths] if paths else []
     excused = set()
     for found in missing:
         before = text[max(found.start() - 100, 0) : found.start()]

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyromark
 
@@ -16,16 +18,14 @@ _BLOCKS = {"Paragraph", "Heading", "Item", "TableRow", "TableHead", "List", "Cod
 _RUN_ON_LOAD = re.compile(r"!(?<!\S!)`([^`]+)`|(?:```|~~~)[ \t]*!((?:(?!```|~~~).)*)", re.S)
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """A link or an image. `target` is as written, with escapes undone; `line` is its last."""
 
     target: str
     line: int
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(NamedTuple):
     """A code span, a fenced block or a command. `line` is where its text starts."""
 
     text: str
@@ -33,7 +33,7 @@ class Code:
     language: str = ""
 
 
-@dataclass
+@dataclass(slots=True)
 class Block:
     """A heading, a paragraph, a list item's own text, a table row or a fenced block."""
 
@@ -47,31 +47,61 @@ class Block:
     fence: Code | None = None
 
 
-@dataclass
 class Document:
-    blocks: list[Block] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
+    """Each view is read on first use, since blocks cost three times as much as links."""
+
+    def __init__(self, text: str) -> None:
+        # The parser takes no lone surrogates, and counts in bytes.
+        self._data = text.replace(CODE, " ").encode(errors="replace")
+        self._line_ends = list(accumulate(len(line) + 1 for line in self._data.split(b"\n")))
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        reader = _BlockReader(self._line)
+        for event, where in self._events():
+            if isinstance(event, str):
+                reader.pieces.append(" ")
+            elif "Text" in event:
+                reader.pieces.append(event["Text"])
+            elif "Start" in event:
+                reader.start(*_tagged(event["Start"]), where["start"])
+            elif "End" in event:
+                reader.end(_tagged(event["End"])[0], where["end"])
+            elif "Code" in event:
+                reader.code(event["Code"], where["start"])
+        return reader.blocks
+
+    @property
+    def links(self) -> list[Link]:
+        return self._inline[0]
 
     @property
     def code_spans(self) -> list[Code]:
-        return [span for block in self.blocks for span in block.spans]
+        return self._inline[1]
 
-    @property
-    def fences(self) -> list[Code]:
-        """Fenced and indented code blocks."""
-        return [block.fence for block in self.blocks if block.fence]
+    @cached_property
+    def _inline(self) -> tuple[list[Link], list[Code]]:
+        links, spans = [], []
+        for event, where in self._events():
+            if "Code" in event:
+                spans.append(Code(event["Code"], self._line(where["start"])))
+            elif "Start" in event and isinstance(tag := event["Start"], dict):
+                link = tag.get("Link") or tag.get("Image")
+                if link:
+                    scheme = "mailto:" if link["link_type"] == "Email" else ""
+                    links.append(Link(scheme + link["dest_url"], self._line(where["end"] - 1)))
+        return links, spans
+
+    def _events(self) -> Any:
+        options = pyromark.Options.ENABLE_TABLES
+        return pyromark.events_with_range(self._data.decode(), options=options)
+
+    def _line(self, offset: int) -> int:
+        return bisect_right(self._line_ends, offset) + 1
 
 
 def parse(text: str) -> Document:
-    reader = _Reader(text)
-    events: Any = pyromark.events_with_range(reader.text, options=pyromark.Options.ENABLE_TABLES)
-    for event, where in events:
-        if isinstance(event, str):
-            reader.pieces.append(" ")
-        else:
-            ((kind, value),) = event.items()
-            reader.take(kind, value, where["start"], where["end"])
-    return reader.document
+    return Document(text)
 
 
 def run_on_load(text: str) -> list[Code]:
@@ -84,36 +114,31 @@ def run_on_load(text: str) -> list[Code]:
     return commands
 
 
-class _Reader:
-    def __init__(self, text: str) -> None:
-        # The parser takes no lone surrogates, and counts in bytes.
-        data = text.replace(CODE, " ").encode(errors="replace")
-        self.text = data.decode()
-        self.line_ends = list(accumulate(len(line) + 1 for line in data.split(b"\n")))
-        self.document = Document()
+def _tagged(value: Any) -> tuple[str, Any]:
+    return (value, None) if isinstance(value, str) else next(iter(value.items()))
+
+
+class _BlockReader:
+    def __init__(self, line_at: Callable[[int], int]) -> None:
+        self._line = line_at
+        self.blocks: list[Block] = []
         self.block = Block()
         self.pieces: list[str] = []
 
-    def take(self, kind: str, value: Any, offset: int, end: int) -> None:
-        if kind == "Text":
-            self.pieces.append(value)
-        elif kind == "Code":
-            self.pieces.append(CODE)
-            self.block.spans.append(Code(value, self._line(offset)))
-        elif kind in ("Start", "End"):
-            tag, detail = (value, None) if isinstance(value, str) else next(iter(value.items()))
-            if tag in _BLOCKS:
-                self._close_block()
-                self.block.line = self._line(offset if kind == "Start" else end)
-                self.block.depth += (tag == "List") * (1 if kind == "Start" else -1)
-            if kind == "Start":
-                self._open(tag, detail, offset, end)
+    def code(self, text: str, offset: int) -> None:
+        self.pieces.append(CODE)
+        self.block.spans.append(Code(text, self._line(offset)))
 
-    def _open(self, tag: str, detail: Any, offset: int, end: int) -> None:
-        if tag in ("Link", "Image"):
-            scheme = "mailto:" if detail["link_type"] == "Email" else ""
-            self.document.links.append(Link(scheme + detail["dest_url"], self._line(end - 1)))
-        elif tag == "Heading":
+    def end(self, tag: str, offset: int) -> None:
+        if tag in _BLOCKS:
+            self._next_block(offset)
+            self.block.depth -= tag == "List"
+
+    def start(self, tag: str, detail: Any, offset: int) -> None:
+        if tag in _BLOCKS:
+            self._next_block(offset)
+            self.block.depth += tag == "List"
+        if tag == "Heading":
             self.block.level = int(detail["level"][1])
         elif tag == "TableCell":
             self.pieces.append(" | ")
@@ -123,6 +148,11 @@ class _Reader:
             language = detail["Fenced"].partition(" ")[0].lower()
             self.block.fence = Code("", self._line(offset) + 1, language)
 
+    def _next_block(self, offset: int) -> None:
+        if self.pieces or self.block.fence or self.block.level:
+            self._close_block()
+        self.block.line = self._line(offset)
+
     def _close_block(self) -> None:
         block, text = self.block, "".join(self.pieces)
         if block.fence:
@@ -130,8 +160,5 @@ class _Reader:
         else:
             block.prose = text.strip()
         if block.fence or block.prose:
-            self.document.blocks.append(block)
+            self.blocks.append(block)
         self.block, self.pieces = Block(depth=block.depth), []
-
-    def _line(self, offset: int) -> int:
-        return bisect_right(self.line_ends, offset) + 1

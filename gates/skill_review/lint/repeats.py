@@ -11,12 +11,13 @@ from skillmend_core.skill import Skill
 _MIN_TOKENS = 25
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})")
 _MARKER = re.compile(r"\s*(?:[-*+>]|\d{1,9}[.)])\s+")
-_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
+# Replacing is several times quicker than a pattern that looks behind.
+_SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
 
 
 def repeated_passages(skill: Skill) -> Iterator[Problem]:
     first: dict[str, int] = {}
-    sentences = list(_sentences(skill))
+    sentences = _sentences(skill)
     # Sentences that repeat in a row lie at the same distance from their originals.
     distances = [at - first.setdefault(text.lower(), at) for at, (_, text) in enumerate(sentences)]
     for distance, run in groupby(zip(distances, sentences, strict=True), key=lambda pair: pair[0]):
@@ -28,9 +29,17 @@ def repeated_passages(skill: Skill) -> Iterator[Problem]:
             yield warning(skill.main_file, lines[0], "repeated-passage", message)
 
 
-def _sentences(skill: Skill) -> Iterator[tuple[int, str]]:
-    for line, words in _paragraphs(skill):
-        yield from ((line, text) for text in _SENTENCE_END.split(" ".join(words)) if text)
+def _sentences(skill: Skill) -> list[tuple[int, str]]:
+    paragraphs = _paragraphs(skill)
+    prose = "\t".join(" ".join(words) for _, words in paragraphs)
+    for end in _SENTENCE_ENDS:
+        prose = prose.replace(end, f"{end[0]}\n")
+    return [
+        (line, sentence)
+        for (line, _), paragraph in zip(paragraphs, prose.split("\t"), strict=False)
+        for sentence in paragraph.split("\n")
+        if sentence
+    ]
 
 
 def _paragraphs(skill: Skill) -> list[tuple[int, list[str]]]:
@@ -39,9 +48,10 @@ def _paragraphs(skill: Skill) -> list[tuple[int, list[str]]]:
     fence, open_ = "", False
     first = skill.text.count("\n", 0, skill.header.body_start) + 1
     for number, line in enumerate(skill.body.split("\n"), first):
-        if mark := _FENCE.match(line):
+        mark = _FENCE.match(line) if "```" in line or "~~~" in line else None
+        if mark:
             fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
-        if mark or fence or line.lstrip()[:1] in "#|":
+        if mark or fence or not line or line.lstrip()[:1] in "#|":
             open_ = False
             continue
         marker = _MARKER.match(line)
