@@ -7,9 +7,10 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from reflector.findings.faults import denials, fault_draft, refusal_key, standing_drafts
+from reflector.findings.faults import explain_denials
 from reflector.findings.filing import Confirm, Filer
-from reflector.findings.ledger import Ledger, state_of
+from reflector.findings.inspection import inspect, is_inspected
+from reflector.findings.ledger import Entry, Ledger, state_of
 from reflector.findings.moments import Moment, moments_by_skill
 from reflector.findings.outbox import Draft, Outbox, read_draft
 from reflector.findings.ownership import Owners
@@ -27,7 +28,7 @@ from skillmend_core.git import Git
 from skillmend_core.leaks import Scanner
 from skillmend_core.models.asker import Asker, side_by_side
 from skillmend_core.project import Project, newest_tip, open_project, own_skills
-from skillmend_core.settings import UserSettings, load_settings
+from skillmend_core.settings import UserSettings, load_settings, settings_at
 from skillmend_core.skill import Skill
 from skillmend_core.summary import Note, Summary
 from skillmend_core.templates import count
@@ -44,18 +45,8 @@ class Reflection:
 
     def run(self, paths: Sequence[Path], since: datetime | None = None) -> None:
         """Drafting needs no forge, so it works offline."""
-        ledger, outbox = Ledger(self.git, read_only=self.dry_run), Outbox(self.git)
-        usage = Usage(self.git, read_only=self.dry_run)
-        states = {path: state_of(path) for path in paths}
-        logs = self._read(_unread(states, ledger))
-        for log in logs:
-            # Its earlier moments are left for a run that asks for them.
-            if since and keep_since(log, since):
-                del states[log.file]
-        drafts, done = self._draft(logs, ledger, usage, states)
-        for draft in () if self.dry_run else drafts:
-            outbox.put(draft)
-        ledger.add(done)
+        outbox, usage = Outbox(self.git), Usage(self.git, read_only=self.dry_run)
+        drafts = self._draft(paths, since, outbox, usage)
         waiting = {outbox.file_of(draft): draft for draft in drafts}
         for file in outbox.files():
             with self.summary.noting("The outbox"):
@@ -67,6 +58,39 @@ class Reflection:
             with self._counting():
                 self._meet_the_forge({}, usage)
 
+    def _draft(
+        self, paths: Sequence[Path], since: datetime | None, outbox: Outbox, usage: Usage
+    ) -> list[Draft]:
+        ledger, local = Ledger(self.git, read_only=self.dry_run), load_settings(self.git)
+        tip = newest_tip(self.git, local)
+        states = {path: state for path in paths if (state := state_of(path))}
+        if is_inspected(tip, ledger) and all(map(ledger.has_read, states.values())):
+            return []
+        settings = settings_at(self.git, tip) or local
+        scanner = Scanner(settings.leaks, self.user.private_words)
+
+        def keep(drafts: list[Draft], entry: Entry) -> list[Draft]:
+            """The outbox comes first, so that a kill in between loses nothing."""
+            for draft in () if self.dry_run else drafts:
+                outbox.put(draft)
+            ledger.add(entry)
+            return drafts
+
+        with self.git.worktree(tip) as tree:
+            skills = own_skills(tree.root, settings)
+            inspection = inspect(tip, skills, settings.mirrors, ledger, self.summary)
+            standing = keep(inspection.drafts, inspection.entry)
+            logs = self._read([path for path in states if not ledger.has_read(states[path])])
+            # Their earlier moments are left for a run that asks for them.
+            cut = {log.file for log in logs if since and keep_since(log, since)}
+            owners = Owners(self.git, inspection.readable, settings.mirrors)
+            usage.add(logs, owners)
+            drafts, done, unfinished = self._weigh(moments_by_skill(logs, owners), scanner, ledger)
+            unfinished |= cut | {log.file for log in logs if log.warning and log.client}
+            finished = (log for log in logs if log.file not in unfinished)
+            entry = Entry(done, {states[log.file]: owners.strangers(log) for log in finished})
+            return keep(drafts, entry) + standing
+
     def _read(self, paths: list[Path]) -> list[Log]:
         if paths:
             self.summary.progress(f"Reading {count(len(paths), 'log')}.")
@@ -75,43 +99,30 @@ class Reflection:
             self.summary.progress(warning)
         return logs
 
-    def _draft(
-        self, logs: list[Log], ledger: Ledger, usage: Usage, states: dict[Path, str]
-    ) -> tuple[list[Draft], list[str]]:
-        """The new findings, and the ledger's keys for all that is now done with."""
-        settings = load_settings(self.git)
-        scanner = Scanner(settings.leaks, self.user.private_words)
+    def _weigh(
+        self, found: dict[Skill, list[Moment]], scanner: Scanner, ledger: Ledger
+    ) -> tuple[list[Draft], set[str], set[Path]]:
+        """The new findings, the moments that are done with, and the logs whose moments wait."""
         drafts: list[Draft] = []
-        done: list[str] = []
-        unfinished = {log.file for log in logs if log.warning and log.client}
+        done: set[str] = set()
+        unfinished: set[Path] = set()
 
         def reflect_on(skill: Skill, moments: list[Moment]) -> None:
             fresh = [moment for moment in moments if moment.id not in ledger]
-            found, rest = _mechanical(skill, fresh, ledger)
-            drafts.extend(found)
-            done.extend({m.id for m in fresh} - {m.id for m in rest})
+            explained, rest = explain_denials(skill, fresh, ledger)
+            drafts.extend(explained)
+            done.update({m.id for m in fresh} - {m.id for m in rest})
             with self.summary.noting(f"{count(len(rest), 'moment')} with {skill.name}"):
                 asker = self.asker.about(f"logs of {skill.path}")
                 drafts.extend(write_findings(asker, scanner, skill, rest))
-                done.extend(moment.id for moment in rest)
+                done.update(moment.id for moment in rest)
                 if rest:
                     self.summary.progress(f"Read {count(len(rest), 'moment')} with {skill.name}.")
                 return
             unfinished.update(moment.log.file for moment in rest)
 
-        with self.git.worktree(newest_tip(self.git, settings)) as tree:
-            skills = own_skills(tree.root, settings)
-            owners = Owners(self.git, skills, settings.mirrors)
-            usage.add(logs, owners)
-            found = moments_by_skill(logs, owners)
-            side_by_side(*(partial(reflect_on, *each) for each in found.items()))
-            for skill in skills:
-                for draft in standing_drafts(skill):
-                    if (key := digest(draft.skill, draft.text, skill.text)) not in ledger:
-                        drafts.append(draft)
-                        done.append(key)
-        finished = ({log.file for log in logs} - unfinished) & states.keys()
-        return drafts, done + [states[file] for file in finished]
+        side_by_side(*(partial(reflect_on, *each) for each in found.items()))
+        return drafts, done, unfinished
 
     def _meet_the_forge(self, drafts: dict[Path, Draft], usage: Usage) -> None:
         with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
@@ -156,21 +167,3 @@ class Reflection:
         except SkillmendError as error:
             why = f"the forge: {str(error).rstrip('.')}"
             self.summary.waiting.append(Note("The counts before and after fixes", why))
-
-
-def _unread(states: dict[Path, str], ledger: Ledger) -> list[Path]:
-    return [path for path, state in states.items() if state and state not in ledger]
-
-
-def _mechanical(
-    skill: Skill, moments: list[Moment], ledger: Ledger
-) -> tuple[list[Draft], list[Moment]]:
-    """The denials that code can explain, and the moments left for a model."""
-    refused = denials(skill, moments, ("user", "rule", "hook"))
-    ledger.add(refusal_key(skill, fault) for fault in refused if fault.rule == "allowed-tools")
-    gaps = denials(skill, moments, ("permission",))
-    explained = {moment.id for own in gaps.values() for moment in own}
-    drafts = [
-        fault_draft(skill, f, own) for f, own in gaps.items() if refusal_key(skill, f) not in ledger
-    ]
-    return drafts, [moment for moment in moments if moment.id not in explained]

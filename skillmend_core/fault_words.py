@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from skillmend_core.mechanical import Fault
 
+_LINKS_SHOWN = 10
+
 
 class Words(NamedTuple):
     title: str
@@ -18,6 +20,14 @@ def describe(fault: Fault) -> Words:
             "Mend the frontmatter",
             "The frontmatter does not parse, so the skill loses its description and settings.",
             "Parsing the frontmatter",
+        )
+    if fault.rule == "dead-link" and len(targets := fault.subjects) > 1:
+        shown = ", ".join(f"`{target}`" for target in targets[:_LINKS_SHOWN])
+        rest = f" and {len(targets) - _LINKS_SHOWN} more" if targets[_LINKS_SHOWN:] else ""
+        return Words(
+            f"Mend {len(targets)} links to files that moved",
+            f"The links to {shown}{rest} lead to files that have moved.",
+            "The lint of those links",
         )
     if fault.rule == "dead-link":
         return Words(

@@ -1,7 +1,7 @@
 """Faults in a skill that code can both fix and check."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
@@ -14,7 +14,7 @@ from skillmend_core.allowed_tools.entries import Grant, entries_of
 from skillmend_core.edit import Edit
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.markup.frontmatter_edits import repaired, with_allowed_tool
-from skillmend_core.markup.links import dead_links, relinked, targets
+from skillmend_core.markup.links import DeadLink, dead_links, relinked, targets
 from skillmend_core.markup.markdown import parse
 from skillmend_core.skill import Skill
 
@@ -28,14 +28,31 @@ _CONTEXT_ENDS = re.compile(r"[\n\ufffd]")
 class Fault:
     rule: Literal["frontmatter", "dead-link", "allowed-tools"]
     file: str
-    # Only ever the skill's own text: a link's target, or the entry that would cover its command.
+    # Only ever the skill's own text: the entry that would cover its command, or the targets of
+    # its links that moved, one to a line. Links may be in other files too.
     subject: str
+
+    @property
+    def subjects(self) -> list[str]:
+        return self.subject.split("\n")
 
 
 def faults(skill: Skill) -> list[Fault]:
     """What `mend` can mend now. For a command, that is the narrowest entry that covers it."""
+    return standing_faults(skill) + _tool_faults(skill, per_command=1)
+
+
+def standing_faults(skill: Skill) -> list[Fault]:
+    """What is broken whether or not a log shows it."""
     found = [Fault("frontmatter", skill.main_file, "")] if _repaired(skill) else []
-    return found + _link_faults(skill) + _tool_faults(skill, per_command=1)
+    return found + link_faults(skill)
+
+
+def link_faults(skill: Skill, but: Container[str] = ()) -> list[Fault]:
+    """One fault for all the links that moved, or none."""
+    moved = [link for link in _moved_links(skill) if link.target not in but]
+    subject = "\n".join(dict.fromkeys(link.target for link in moved))
+    return [Fault("dead-link", moved[0].file, subject)] if moved else []
 
 
 def denied_faults(skill: Skill, command: str) -> list[Fault]:
@@ -51,17 +68,14 @@ def denied_faults(skill: Skill, command: str) -> list[Fault]:
 
 def mend(skill: Skill, fault: Fault) -> list[Edit]:
     """The smallest edits after which the fault is gone. None if the skill does not have it."""
-    if fault.file not in skill.texts:
-        return []
-    old, new = skill.texts[fault.file], None
     if fault.rule == "dead-link":
-        wanted = fault.file, fault.subject
-        new = relinked(old, (x for x in dead_links(skill) if (x.file, x.target) == wanted))
-    elif fault.rule == "frontmatter" and fault.file == skill.main_file:
+        return list(_link_edits(skill, set(fault.subjects)))
+    new = None
+    if fault.rule == "frontmatter" and fault.file == skill.main_file:
         new = _repaired(skill)
     elif fault in _tool_faults(skill):
-        new = with_allowed_tool(old, fault.subject)
-    return list(_edits(fault.file, old, new)) if new else []
+        new = with_allowed_tool(skill.text, fault.subject)
+    return list(_edits(fault.file, skill.text, new)) if new else []
 
 
 def _narrowness(fault: Fault) -> tuple[bool, int]:
@@ -79,13 +93,20 @@ def _lost_grant(skill: Skill, command: str) -> list[Fault]:
     return [Fault("frontmatter", skill.main_file, "")] if lost else []
 
 
-def _link_faults(skill: Skill) -> list[Fault]:
-    found = []
+def _moved_links(skill: Skill) -> Iterator[DeadLink]:
+    """Those that can be rewritten."""
+    if len(skill.files) < 2:
+        return
     for file, group in groupby(dead_links(skill), key=lambda link: link.file):
-        moved = [link for link in group if link.moved_to]
-        left = targets(parse(relinked(skill.texts[file], moved))) if moved else set()
-        found += [Fault("dead-link", file, x.target) for x in moved if x.target not in left]
-    return list(dict.fromkeys(found))
+        if moved := [link for link in group if link.moved_to]:
+            left = targets(parse(relinked(skill.texts[file], moved)))
+            yield from (link for link in moved if link.target not in left)
+
+
+def _link_edits(skill: Skill, wanted: Container[str]) -> Iterator[Edit]:
+    links = (link for link in _moved_links(skill) if link.target in wanted)
+    for file, group in groupby(links, key=lambda link: link.file):
+        yield from _edits(file, skill.texts[file], relinked(skill.texts[file], group))
 
 
 def _tool_faults(skill: Skill, per_command: int | None = None) -> list[Fault]:

@@ -43,7 +43,7 @@ class Skill:
         if self.path != ".":
             return self.folder.name
         # Read from the text, so that it stays the same when broken frontmatter is mended.
-        named = re.search(r"^name:[ \t]*['\"]?(\w[\w .-]{0,63})", self.text[:5000], re.M)
+        named = re.search(r"^name:[ \t]*['\"]?(\w[\w .-]{0,63})", self._head[:5000], re.M)
         return named[1].strip().replace(" ", "-") if named else "skill"
 
     @cached_property
@@ -64,7 +64,7 @@ class Skill:
     @cached_property
     def text(self) -> str:
         """The main file. Empty where the skill does not exist, as before it was added."""
-        return _decoded(self._main_bytes)
+        return self._whole(self.main_file, self._main_bytes)
 
     @property
     def has_bom(self) -> bool:
@@ -80,7 +80,7 @@ class Skill:
     @cached_property
     def header(self) -> Frontmatter:
         """The frontmatter with its positions, or why it does not load."""
-        return read_frontmatter(self.text)
+        return read_frontmatter(self._head)
 
     @property
     def frontmatter(self) -> Mapping[str, object]:
@@ -102,7 +102,7 @@ class Skill:
 
     def read(self, file: str) -> str:
         """One of its `files`, with LF line ends and no BOM."""
-        return _decoded(self._bytes(file))
+        return self._whole(file, self._bytes(file))
 
     def document(self, file: str) -> markdown.Document:
         """One of its texts, parsed. The frontmatter is left out, and lines keep their numbers."""
@@ -126,17 +126,28 @@ class Skill:
         kept = (self.main_file, *_CUSTOMARY)
         return list(_walk([e for e in self._top if self.path != "." or e.name in kept], ""))
 
+    @property
+    def _head(self) -> str:
+        """A skill that is too large to read keeps its names, since others are found by theirs."""
+        if len(self._main_bytes) > MAX_FILE_BYTES:
+            return _decoded(self._main_bytes[:MAX_FILE_BYTES])
+        return self.text
+
     @cached_property
     def _main_bytes(self) -> bytes:
         plain = any(e.name == self.main_file and _is_plain_file(e) for e in self._top)
         return self._bytes(self.main_file) if plain else b""
 
     def _bytes(self, file: str) -> bytes:
-        with open(f"{self.folder}/{file}", "rb", buffering=0) as stream:  # noqa: PTH123
-            if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
-                limit = f"{MAX_FILE_BYTES // 1_000_000} MB"
-                raise UsageError(f"{stream.name} is over {limit}. Split it, or move it elsewhere.")
-            return stream.readall()
+        """At most one more than the limit."""
+        with (self.folder / file).open("rb") as stream:
+            return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_FILE_BYTES + 1))
+
+    def _whole(self, file: str, data: bytes) -> str:
+        if len(data) > MAX_FILE_BYTES:
+            name, limit = posixpath.normpath(f"{self.path}/{file}"), MAX_FILE_BYTES // 1_000_000
+            raise UsageError(f"{name} is over {limit} MB. Split it, or move it elsewhere.")
+        return _decoded(data)
 
     def _linked_files(self) -> Iterator[str]:
         document, root = markdown.parse(self.body), self.root.resolve()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gates.verdict import Gate, SkillChange
 from skillmend_core.case import Case
 from skillmend_core.edit import BadEdit
+from skillmend_core.errors import UsageError
 from skillmend_core.fault_words import describe
 from skillmend_core.markers import Evidence
 from skillmend_core.mechanical import Fault, faults, mend
@@ -28,10 +29,16 @@ def fault_of(case: Case, skill: Skill) -> Fault | None:
         return case.report.fault if case.report else None
     text = case.finding.text
     rules = [rule for rule, cue in _CUES.items() if re.match(cue, text, re.I | re.S)]
+    try:
+        found = faults(skill) if rules else []
+    except UsageError:
+        # A skill that cannot be read fails in its own turn, and holds up no other.
+        return None
     named = [
         fault
-        for fault in (faults(skill) if rules else [])
-        if fault.rule in rules and re.sub(r"^Bash\(|[ :]?\*?\)$", "", fault.subject) in text
+        for fault in found
+        if fault.rule in rules
+        and any(re.sub(r"^Bash\(|[ :]?\*?\)$", "", each) in text for each in fault.subjects)
     ]
     return named[0] if len(named) == 1 else None
 

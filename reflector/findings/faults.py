@@ -2,15 +2,42 @@
 
 from collections.abc import Container, Sequence
 
+from reflector.findings.ledger import Entry, Ledger
 from reflector.findings.moments import Moment
 from reflector.findings.outbox import Draft, seen_in
 from skillmend_core.fault_words import describe
 from skillmend_core.finding import Finding, digest
-from skillmend_core.mechanical import Fault, denied_faults, faults
+from skillmend_core.mechanical import Fault, denied_faults
 from skillmend_core.skill import Skill
 
 
-def denials(
+def explain_denials(
+    skill: Skill, moments: list[Moment], ledger: Ledger
+) -> tuple[list[Draft], list[Moment]]:
+    """The denials that code can explain, and the moments left for a model."""
+    refused = _denials(skill, moments, ("user", "rule", "hook"))
+    ledger.add(Entry(done={_refusal_key(skill, f) for f in refused if f.rule == "allowed-tools"}))
+    gaps = _denials(skill, moments, ("permission",))
+    explained = {moment.id for own in gaps.values() for moment in own}
+    drafts = [
+        fault_draft(skill, fault, own)
+        for fault, own in gaps.items()
+        if _refusal_key(skill, fault) not in ledger
+    ]
+    return drafts, [moment for moment in moments if moment.id not in explained]
+
+
+def fault_draft(skill: Skill, fault: Fault, moments: Sequence[Moment]) -> Draft:
+    words = describe(fault)
+    finding = Finding(
+        skill=skill.name, category="other", description=words.problem, direction=f"{words.title}."
+    )
+    return Draft(
+        skill=skill.path, title=words.title, finding=finding, fault=fault, logs=seen_in(moments)
+    )
+
+
+def _denials(
     skill: Skill, moments: Sequence[Moment], by: Container[str]
 ) -> dict[Fault, list[Moment]]:
     """The gaps in `allowed-tools` behind these refusers' denials."""
@@ -22,22 +49,5 @@ def denials(
     return found
 
 
-def refusal_key(skill: Skill, fault: Fault) -> str:
+def _refusal_key(skill: Skill, fault: Fault) -> str:
     return digest("refused", skill.path, fault.subject)
-
-
-def standing_drafts(skill: Skill) -> list[Draft]:
-    """What is broken whether or not a log shows it."""
-    return [
-        fault_draft(skill, fault, []) for fault in faults(skill) if fault.rule != "allowed-tools"
-    ]
-
-
-def fault_draft(skill: Skill, fault: Fault, moments: Sequence[Moment]) -> Draft:
-    words = describe(fault)
-    finding = Finding(
-        skill=skill.name, category="other", description=words.problem, direction=f"{words.title}."
-    )
-    return Draft(
-        skill=skill.path, title=words.title, finding=finding, fault=fault, logs=seen_in(moments)
-    )

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reflector.findings.matching import find_match
+from reflector.findings.faults import fault_draft
+from reflector.findings.matching import cases_about, covered, find_match
 from reflector.findings.occurrence import add_occurrence
 from reflector.findings.outbox import Draft
 from skillmend_core.case import Case
 from skillmend_core.finding import write_finding
 from skillmend_core.markers import Report, Sighting
-from skillmend_core.mechanical import mend
+from skillmend_core.mechanical import link_faults, mend
 from skillmend_core.models.asker import Asker
 from skillmend_core.project import Project
 from skillmend_core.prompt import all_text
@@ -35,8 +36,13 @@ class Filer:
         skill = Skill(self.project.root, draft.skill)
         if not skill.text or (draft.fault and not mend(skill, draft.fault)):
             return True
-        asker = self.asker.about(f"filing for {draft.skill}")
-        if case := find_match(asker, self.project, self.cases, draft):
+        known = cases_about(self.project, self.cases, draft)
+        if draft.fault and draft.fault.rule == "dead-link":
+            if not (new := link_faults(skill, but=covered(known, draft.fault))):
+                return True
+            if new != [draft.fault]:
+                draft = fault_draft(skill, new[0], [])
+        elif case := find_match(self.asker.about(f"filing for {draft.skill}"), known, draft):
             add_occurrence(self.project, self.summary, case, draft)
             return True
         if (chosen := self._confirmed(self._scanned(draft, skill), skill)) is None:

@@ -1,7 +1,9 @@
 """What has been read for one repository. It only saves work, so it is safe to delete."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+
+from msgspec import Struct, ValidationError, convert, to_builtins
 
 from skillmend_core.finding import digest
 from skillmend_core.git import Git
@@ -15,23 +17,49 @@ def private_folder(git: Git) -> Path:
     return folder
 
 
-class Ledger:
-    """A set of keys: logs as they were when read, moments, and faults."""
+class Entry(Struct, omit_defaults=True):
+    """What one run has learnt. A later entry overrides an earlier one."""
 
+    # Moments, and commands that the user refused.
+    done: set[str] = set()
+    # By a log's state: the names of the skills in it that were not ours. None to read it again.
+    logs: dict[str, list[str] | None] = {}
+    # By a skill's path: a hash of it when it was checked. None once it is gone or unreadable.
+    skills: dict[str, str | None] = {}
+    # The commit at which every skill was checked. Empty if one of them could not be.
+    tip: str | None = None
+
+
+class Ledger:
     def __init__(self, git: Git, *, read_only: bool = False) -> None:
         self._journal = Journal(private_folder(git) / "ledger.jsonl", 1)
         self._read_only = read_only
-        lists = (row.get("done") for row in self._journal.rows())
-        self._keys = {str(key) for keys in lists if isinstance(keys, list) for key in keys}
+        self.known = Entry()
+        for row in self._journal.rows():
+            with suppress(ValidationError):
+                self._learn(convert(row, Entry))
 
     def __contains__(self, key: str) -> bool:
-        return key in self._keys
+        return key in self.known.done
 
-    def add(self, keys: Iterable[str]) -> None:
-        new = sorted(set(keys) - self._keys)
-        self._keys.update(new)
-        if new and not self._read_only:
-            self._journal.add(done=new)
+    def add(self, entry: Entry) -> None:
+        self._learn(entry)
+        if entry != Entry() and not self._read_only:
+            self._journal.add(**to_builtins(entry))
+
+    def has_read(self, state: str) -> bool:
+        return self.known.logs.get(state) is not None
+
+    def logs_with(self, names: set[str]) -> list[str]:
+        """The states of the logs in which a skill of such a name was not ours."""
+        return [state for state, others in self.known.logs.items() if names & set(others or ())]
+
+    def _learn(self, entry: Entry) -> None:
+        self.known.done |= entry.done
+        self.known.logs |= entry.logs
+        self.known.skills |= entry.skills
+        if entry.tip is not None:
+            self.known.tip = entry.tip
 
 
 def state_of(log: Path) -> str:

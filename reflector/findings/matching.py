@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from reflector.findings.outbox import Draft
 from skillmend_core.case import Case
 from skillmend_core.markers import Report, read_marker
+from skillmend_core.mechanical import Fault
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.project import Project
@@ -27,20 +28,29 @@ def claimed_report(case: Case) -> Report | None:
     return marker if isinstance(marker, Report) else None
 
 
-def find_match(asker: Asker, project: Project, cases: Sequence[Case], draft: Draft) -> Case | None:
+def cases_about(project: Project, cases: Sequence[Case], draft: Draft) -> list[Case]:
     skills = [skill for skill in project.skills if skill.name == draft.finding.skill]
-    known = [
+    return [
         case
         for case in cases
-        if _counts(project, case) and any(s.path == draft.skill for s in case.targets(skills))
+        if any(s.path == draft.skill for s in case.targets(skills)) and _counts(project, case)
     ]
-    faults = [(case, report.fault if (report := claimed_report(case)) else None) for case in known]
+
+
+def covered(cases: Sequence[Case], fault: Fault) -> dict[str, Case]:
+    """The subjects of this kind of fault that are in hand, or that a person has turned down."""
+    return {
+        subject: case
+        for case in reversed(cases)
+        if (known := _claimed_fault(case)) and known.rule == fault.rule and _still_holds(case)
+        for subject in known.subjects
+    }
+
+
+def find_match(asker: Asker, cases: Sequence[Case], draft: Draft) -> Case | None:
     if draft.fault:
-        # If it is back after its fix was merged, someone has broken it again.
-        return next(
-            (case for case, fault in faults if fault == draft.fault and not case.merged), None
-        )
-    known = [case for case, fault in faults if not fault]
+        return covered(cases, draft.fault).get(draft.fault.subject)
+    known = [case for case in cases if not _claimed_fault(case)]
     if same := [case for case in known if case.finding.text == draft.finding.text]:
         return same[0]
     known.sort(key=lambda case: -closeness(draft.finding.text, case.finding.text))
@@ -49,6 +59,17 @@ def find_match(asker: Asker, project: Project, cases: Sequence[Case], draft: Dra
     text = render(__package__, "match", new=draft.finding, known=[c.finding for c in nearest])
     number = asker.ask(Question("match", "", text), Match).same_as
     return nearest[number - 1] if 0 < number <= len(nearest) else None
+
+
+def _claimed_fault(case: Case) -> Fault | None:
+    return report.fault if (report := claimed_report(case)) else None
+
+
+def _still_holds(case: Case) -> bool:
+    """A fault that is back after a merge, or after the bot closed its issue, is a new one."""
+    if case.status == "rejected":
+        return case.thread.state == "open" or not case.is_settled
+    return case.status == "declined" or not case.merged
 
 
 def _counts(project: Project, case: Case) -> bool:

@@ -3,12 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from reflector.logs.events import Use
+from reflector.signals.model import Log
 from skillmend_core.git import Git
 from skillmend_core.skill import Mirrors, Skill, mirror_paths
 
@@ -24,14 +25,20 @@ class Owners:
     mirrors: Mirrors
 
     def skill_of(self, use: Use, cwd: str) -> Skill | None:
-        if use.folder and (skill := self._by_folder.get(os.path.realpath(Path(cwd, use.folder)))):
+        if use.folder and (skill := self._by_folder.get(_real_folder(use, cwd))):
             return skill
-        named = self._by_name.get(use.skill.rpartition(":")[2].lower(), [])
+        named = self._by_name.get(_name(use), [])
         if best := max(named, key=lambda skill: _share(use.text or "", skill), default=None):
             from_here = len(named) == 1 and self._is_our_plugin(use.folder or "")
             if from_here or _share(use.text or "", best) >= SAME_TEXT:
                 return best
         return None
+
+    def strangers(self, log: Log) -> list[str]:
+        """The names under which the log's other skills could become ours."""
+        others = [use for use in _uses_in(log) if not self.skill_of(use, log.cwd)]
+        folders = (Path(_real_folder(use, log.cwd)).name for use in others if use.folder)
+        return sorted({*map(_name, others), *map(str.lower, folders)})
 
     @cached_property
     def _by_folder(self) -> dict[str, Skill]:
@@ -45,7 +52,7 @@ class Owners:
     def _by_name(self) -> dict[str, list[Skill]]:
         found: dict[str, list[Skill]] = {}
         for skill in self.skills:
-            for name in {skill.name.lower(), str(skill.frontmatter.get("name", "")).lower()}:
+            for name in names_of(skill):
                 found.setdefault(name, []).append(skill)
         return found
 
@@ -70,6 +77,24 @@ class Owners:
         except (OSError, ValueError, LookupError, AttributeError, TypeError):
             # It is another program's private file, and the skill's text can still tell.
             return set()
+
+
+def names_of(skill: Skill) -> set[str]:
+    return {skill.name.lower(), str(skill.frontmatter.get("name", skill.name)).lower()}
+
+
+def _uses_in(log: Log) -> Iterable[Use]:
+    """A sub-agent's or a fork's trouble may be with a use in another log."""
+    uses = (*log.uses, *(s.use for s in log.signals), *(turn.use for turn in log.turns))
+    return {use.id: use for use in uses if use}.values()
+
+
+def _name(use: Use) -> str:
+    return use.skill.rpartition(":")[2].lower()
+
+
+def _real_folder(use: Use, cwd: str) -> str:
+    return os.path.realpath(Path(cwd, use.folder or "").as_posix().replace("\0", ""))
 
 
 def _on_github(source: dict[str, str]) -> str:

@@ -7,10 +7,11 @@ from datetime import timedelta
 import pytest
 
 from reflector.findings.outbox import Outbox
+from skillmend_core.skill import MAX_FILE_BYTES
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.model_server import HttpError
 from tests.support.people import MAINTAINER, STRANGER
-from tests.support.repos import DEPLOY, make_repo, skillmend, write
+from tests.support.repos import DEPLOY, commit, make_repo, skillmend, write
 from tests.support.world import (
     ADDRESS,
     SKILL,
@@ -19,6 +20,7 @@ from tests.support.world import (
     World,
     corrected,
     installed,
+    named,
     night,
 )
 
@@ -244,3 +246,93 @@ def test_since_selects_moments_and_leaves_the_earlier_ones_for_later(local, tmp_
     assert [issue.title for issue in local.issues()] == ["deploy: Silent on addresses"]
     installed(local.git, world, "reflect", path)
     assert len(local.issues()) == 2
+
+
+def test_settings_come_from_the_newest_tip_and_not_from_a_stale_checkout(github, tmp_path):
+    settings = github.read("skillmend.toml")
+    github.push("main", {"skillmend.toml": f"exclude = ['skills/deploy']\n{settings}"})
+    log = corrected(github.git, tmp_path / "log.jsonl")
+    assert installed(github.git, World(TESTS), "reflect", log).json["model_calls"] == 0
+
+    github.push("main", {"skillmend.toml": f"{settings}\n[leaks]\nforbidden = ['smoketests']\n"})
+    prompts = listening(world := World(TESTS))
+    installed(github.git, world, "reflect", log)
+    assert ["smoketests" in prompt for prompt in prompts] == [False]
+
+
+def test_a_log_is_read_again_once_its_skill_is_committed_and_not_before(tmp_path):
+    git, log = make_repo(tmp_path / "new", named("build")), denied(tmp_path / "log.jsonl")
+    assert reflect(git, log).json["issues"] == []
+    commit(git, named("test"))
+    assert reflect(git, log).stderr == ""
+    commit(git, {SKILL: LISTING})
+    assert reflect(git).json["issues"] == []
+    assert len(reflect(git, log).json["issues"]) == 1
+
+
+def test_nothing_is_checked_out_when_nothing_has_changed(repo, tmp_path):
+    log, trace = ClaudeLog().user("Hello").write(tmp_path / "log.jsonl"), tmp_path / "trace"
+    for expected in (True, False):
+        skillmend("reflect", log, cwd=repo.root, env={"GIT_TRACE": str(trace)})
+        assert ("worktree add" in trace.read_text()) == expected
+        trace.unlink()
+
+
+@pytest.mark.parametrize("file", ["SKILL.md", "notes.md"])
+def test_only_the_skill_with_a_huge_file_waits(local, tmp_path, file):
+    big, huge = f"skills/big/{file}", "---\nname: big\n---\n" + "word\n" * (MAX_FILE_BYTES // 5)
+    small = LISTING.replace("deploy", "big")
+    local.push("main", {SKILL: LISTING, "skills/big/SKILL.md": small} | {big: huge})
+    for target in ("big", "unknown"):
+        local.file_issue("Links", f"**Target skill:** {target}\n**Description:** A dead link.")
+    log = ClaudeLog().user("Ship").skill("big", text=small).deny("gh run list --limit 5")
+    logs = log.write(tmp_path / "a.jsonl"), denied(tmp_path / "b.jsonl")
+    done = skillmend("run", "--json", *logs, cwd=local.git.root)
+    assert (done.returncode, len(done.json["pull_requests"])) == (3, 1)
+    [error] = done.json["errors"]
+    assert error["why"].startswith(f"{big} is over 10 MB.")
+
+    local.push("main", {"skills/big/SKILL.md": small} | {big: small})
+    done = reflect(local.git, *logs)
+    assert (done.returncode, done.stderr.splitlines()[0]) == (0, "Reading 1 log.")
+
+
+def linking(*names):
+    """`deploy`, with links in two files to files that have moved."""
+    links = "".join(f"\nRead [{name}](old/{name}.md).\n" for name in names)
+    moved = {f"skills/deploy/references/{name}.md": "# Notes\n" for name in names}
+    return {SKILL: DEPLOY + links, "skills/deploy/guide.md": links, **moved}
+
+
+def test_a_skills_moved_links_are_one_finding_and_one_commit(people):
+    people.push("main", linking(*"abcdefghijkl"))
+    night(people.git, World().model(), logs=[])
+    [issue], [pull] = people.issues(), people.pulls()
+    assert issue.title == "deploy: Mend 12 links to files that moved"
+    for file in (SKILL, "skills/deploy/guide.md"):
+        assert people.read(file, pull.branch).count("(references/") == 12
+    tip = people.forge.fetch(pull.branch)
+    assert people.git.commit_of(f"{tip}^") == people.forge.fetch("main")
+
+
+def test_a_no_to_some_links_holds_when_another_moves(people):
+    people.push("main", linking("a", "b"))
+    reflect(people.git)
+    people.close(1, "not_planned")
+    people.push("main", linking("a", "b", "c"))
+    night(people.git, World().model(), logs=[])
+    assert [issue.title for issue in people.issues()][1:] == ["deploy: Mend the link to c.md"]
+    assert people.read(SKILL, people.pulls()[0].branch).count("(old/") == 2
+
+
+@pytest.mark.parametrize("merged", [True, False])
+def test_a_fault_that_returns_is_filed_despite_a_duplicate_but_not_over_a_no(people, merged):
+    people.push("main", linking("a"))
+    reflect(people.git)
+    people.file_issue("Twice", people.see(1).body)
+    night(people.git, World().model())
+    assert people.see(2).state == "not_planned"
+    (people.merge if merged else people.decline)(people.pulls()[0].number)
+    night(people.git, World().model(), logs=[])
+    people.push("main", linking("a") | {"skills/deploy/more.md": "More.\n"})
+    assert len(reflect(people.git).json["issues"]) == merged

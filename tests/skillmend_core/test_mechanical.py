@@ -101,7 +101,7 @@ def test_mending_keeps_every_other_byte(tmp_path, start, line_end):
 
     skill = make_skill(tmp_path, saved(BROKEN), {"references/api.md": ""})
     found = faults(skill)
-    assert [fault.rule for fault in found] == ["frontmatter", *["dead-link"] * 3, "allowed-tools"]
+    assert [fault.rule for fault in found] == ["frontmatter", "dead-link", "allowed-tools"]
     for fault in found:
         skill = mended(skill, fault)
         assert fault not in faults(skill)
