@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from reflector.findings.filing import Confirm
+from reflector.findings.outbox import Draft
 from reflector.logs.formats import peek
 from reflector.reflect import Reflection
 from reflector.signals.read import read_logs
@@ -63,7 +64,7 @@ def reflect_half(
 ) -> None:
     confirm: Confirm | None = None
     if yes:
-        confirm = lambda draft: draft  # noqa: E731
+        confirm = _as_it_is
     elif ask and not run.dry_run and sys.stdin.isatty() and sys.stderr.isatty():
         confirm = ask_at_terminal
     if named and paths and not any(map(peek, paths)):
@@ -71,6 +72,10 @@ def reflect_half(
     run.adopt(settings_at(run.git, newest_tip(run.git, run.settings)) or run.settings)
     reflection = Reflection(run.git, run.user, run.askers[0], run.summary, run.dry_run, confirm)
     reflection.run(paths, since)
+
+
+def _as_it_is(draft: Draft) -> Draft:
+    return draft
 
 
 def triage_half(run: Run, shard: Shard | None = None) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from skillmend_core.allowed_tools.shell import parts
 from skillmend_core.errors import SkillmendError
 
+MAX_CHARACTERS, MAX_SHELLS = 200_000, 10
 _WRAPPERS = {"env", "command", "exec", "time", "timeout", "nice", "nohup", "sudo", "xargs"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
 _GIT_VALUES = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
@@ -53,12 +54,19 @@ def pushes_in(command: str, folder: Path) -> Iterator[Push]:
         settled &= program in _HARMLESS or verb in _HARMLESS_IN_GIT
 
 
-def _commands(script: str) -> Iterator[list[str]]:
-    for part in parts(script):
+def _commands(script: str, shells: int = 0) -> Iterator[list[str]]:
+    found = parts(script)
+    if "\0" in script or shells > MAX_SHELLS or sum(len(p.text) for p in found) > MAX_CHARACTERS:
+        raise SkillmendError(
+            f"The command has a NUL, over {MAX_CHARACTERS:,} characters or over {MAX_SHELLS} "
+            "nested shells, so it was not read. Shorten it, and run any push on its own."
+        )
+    for part in found:
         words = _without_wrappers([_unquoted(word) for word in _without_redirections(part.words)])
         if words and PurePath(words[0]).name in _SHELLS:
             # A script's name counts as a command that is not known to be harmless.
-            yield from _commands(" ".join(word for word in words[1:] if not word.startswith("-")))
+            inner = " ".join(word for word in words[1:] if not word.startswith("-"))
+            yield from _commands(inner, shells + 1)
         elif words:
             yield words
 

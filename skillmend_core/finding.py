@@ -73,7 +73,7 @@ def write_finding(finding: Finding) -> str:
 
 def read_findings(body: str) -> list[Finding]:
     """The findings in an issue's body. Empty if it does not use the form."""
-    sections: list[dict[str, str]] = []
+    sections: list[dict[str, list[str]]] = []
     field = fence = None
     stated = None
     for written in visible(body).split("\n"):
@@ -95,7 +95,7 @@ def read_findings(body: str) -> list[Finding]:
         elif _OTHER_SECTION.fullmatch(line):
             field = None
         if field:
-            sections[-1][field] = f"{sections[-1].get(field, '')}\n{line}"
+            sections[-1].setdefault(field, []).append(line)
     if not any("skill" in section for section in sections):
         return []
     if stated not in (None, len(sections)):
@@ -109,8 +109,8 @@ def _fence_after(line: str, fence: str | None) -> str | None:
     return None if line.startswith(fence) and not line.strip(fence[0]) else fence
 
 
-def _finding(number: int, section: dict[str, str]) -> Finding:
-    values = {field: unprose(section.get(field, "")).strip() for field in _LABELS.values()}
+def _finding(number: int, section: dict[str, list[str]]) -> Finding:
+    values = {name: unprose("\n".join(section.get(name, []))).strip() for name in _LABELS.values()}
     if not values["skill"] or not values["description"]:
         raise UnreadableIssue(f"finding {number} lacks a target skill or a description")
     # Fields that we do not read, such as `**Fix kind:**`, may follow these two.

@@ -21,6 +21,11 @@ from skillmend_core.errors import UsageError
 from skillmend_core.git import Git
 
 FILE = "skillmend.toml"
+MAX_BYTES, MAX_KEY_DOTS = 1_000_000, 50
+# tomllib's time and memory grow with the square of a key's parts.
+_DEEP_KEY = re.compile(
+    rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){%d}""" % MAX_KEY_DOTS
+)
 _AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 # Otherwise `true` would be read as 1.
 _Count = Annotated[PositiveInt, Strict()]
@@ -115,12 +120,13 @@ def load_user_settings() -> UserSettings:
 
 
 def parse_settings(kind: type[T], data: bytes, name: str) -> T:
+    if len(data) > MAX_BYTES or _DEEP_KEY.search(data):
+        limits = f"over {MAX_BYTES:,} bytes, or a key with {MAX_KEY_DOTS} dots"
+        raise UsageError(f"{name} has {limits}. Shorten it.")
     try:
         return kind.model_validate(tomllib.loads(data.decode("utf-8-sig")))
     except UnicodeDecodeError as error:
         raise UsageError(f"{name} is not UTF-8. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{name} is not valid TOML: {error}. Mend that line.") from error
     except ValidationError as error:
         faults = "; ".join(
             f"{'.'.join(map(str, fault['loc']))}: "
@@ -128,3 +134,7 @@ def parse_settings(kind: type[T], data: bytes, name: str) -> T:
             for fault in error.errors()
         )
         raise UsageError(f"{name}: {faults}. The keys are listed in docs/settings.md.") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{name} is not valid TOML: {error}. Mend that line.") from error
+    except OverflowError as error:
+        raise UsageError(f"{name} has a number that is too large. Lower it.") from error

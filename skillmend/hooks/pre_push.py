@@ -37,7 +37,7 @@ def _from_claude_code(given: str) -> None:
     try:
         event = json.loads(given)
         command, folder = event["tool_input"].get("command", ""), Path(event.get("cwd") or "")
-    except (ValueError, KeyError, AttributeError, TypeError) as error:
+    except (ValueError, KeyError, AttributeError, TypeError, RecursionError) as error:
         raise SkillmendError("The input is no PreToolUse event. Mend the hook.") from error
     for push in pushes_in(str(command), folder):
         _require_passes(push.folder, push.remote, push.sources)

@@ -2,11 +2,20 @@ import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from skillmend_core.errors import UsageError
-from skillmend_core.settings import Settings, UserSettings, load_settings, load_user_settings
+from skillmend_core.settings import (
+    Settings,
+    UserSettings,
+    load_settings,
+    load_user_settings,
+    parse_settings,
+)
 from tests.support.repos import commit, skillmend, write
+from tests.support.texts import AWKWARD
 
 TOML = 'forge = "github"\n[night]\nfindings = 2\n'
 
@@ -43,12 +52,28 @@ def test_only_the_default_branch_counts(repo):
         ("version = 2", "version"),
         ("forge = github", "line 1"),
         (TOML.encode("utf-16"), "Save it as UTF-8"),
+        ("a." * 30_000 + "a = 1", "50 dots"),
+        ("#" * 1_000_001, "1,000,000 bytes"),
+        ("version = " + "1" * 5000, "not valid TOML"),
+        ('[leaks]\nallow = ["a{99999999999999999999}"]', "too large"),
     ],
+    ids=lambda value: repr(value[:40]),
 )
 def test_a_fault_is_named(repo, text, said):
     commit(repo, {"skillmend.toml": text})
     with pytest.raises(UsageError, match=said):
         load_settings(repo)
+
+
+@given(st.integers(0, len(TOML)), st.integers(0, 3), AWKWARD)
+def test_a_damaged_file_is_read_or_named(place, lost, added):
+    text = TOML[:place] + added + TOML[place + lost :]
+    try:
+        settings = parse_settings(Settings, text.encode(errors="replace"), "this.toml")
+    except UsageError as refusal:
+        assert str(refusal).startswith("this.toml")
+    else:
+        assert settings.night.findings > 0
 
 
 def test_the_users_file(repo, home):

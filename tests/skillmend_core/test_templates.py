@@ -6,7 +6,7 @@ import pyromark
 from hypothesis import given, settings
 
 from skillmend_core.templates import JOINER, brief, differing, fence, inert, prose, quoted, unprose
-from tests.support.github.state import _CLOSING
+from tests.support.github.state import CLOSING
 from tests.support.texts import AWKWARD
 
 GITHUB = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
@@ -22,7 +22,7 @@ def test_prose_is_one_paragraph_that_does_nothing(text):
     html = page(f"Before: {prose(text)}")
     assert set(re.findall(r"<([^>]*)>", html)) <= {"p", "/p", "code", "/code"}
     assert not re.search(r"@\w|#\d|://|\bwww\.", re.sub(r"<code>.*?</code>", " ", html))
-    assert not _CLOSING.search(prose(text))
+    assert not CLOSING.search(prose(text))
 
 
 @settings(max_examples=500)
@@ -43,7 +43,7 @@ def test_no_text_can_close_its_fence(text):
     for block in fence(text), quoted(text):
         html = page(f"{block}\n\nAfter")
         assert (html.count("<pre>"), html.endswith("</pre>\n<p>After</p>\n")) == (1, True)
-    assert not _CLOSING.search(quoted(text))
+    assert not CLOSING.search(quoted(text))
 
 
 @given(AWKWARD)

@@ -12,9 +12,13 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import Comment
 
 PERSON = "maintainer"
+MAX_BYTES, MAX_HEADER_CHARACTERS = 10_000_000, 100_000
 
+_BAD_HEADER = (
+    f"its header is not YAML between two lines of ---, in {MAX_HEADER_CHARACTERS:,} characters"
+)
 _HEADER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_HEADING = r"## Comment(?: ([0-9]{1,9}))?(?: by (\S[^\n]*?))?[ \t]*$"
+_HEADING = r"## Comment(?: ([0-9]{1,9}))?(?: by (\S(?:[^\n]*\S)?))?[^\S\n]*+$"
 _SEPARATOR = re.compile(f"^{_HEADING}", re.MULTILINE | re.IGNORECASE)
 _LOOKS_LIKE_SEPARATOR = re.compile(rf"^(?=\\*{_HEADING})", re.MULTILINE | re.IGNORECASE)
 _ESCAPED_SEPARATOR = re.compile(rf"^\\(?=\\*{_HEADING})", re.MULTILINE | re.IGNORECASE)
@@ -71,6 +75,8 @@ def render(page: Page) -> str:
 
 def read(path: Path) -> Page:
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise SkillmendError(f"{path} is over {MAX_BYTES:,} bytes. Shorten it.")
         return parse(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SkillmendError(f"Could not read {path}: {error.strerror}. Check it.") from error
@@ -80,12 +86,12 @@ def read(path: Path) -> Page:
         faults = "; ".join(": ".join([*map(str, f["loc"]), f["msg"]]) for f in error.errors())
         raise _damaged(path, faults) from error
     except (yaml.YAMLError, RecursionError) as error:
-        raise _damaged(path, "its header is not YAML between two lines of ---") from error
+        raise _damaged(path, _BAD_HEADER) from error
 
 
 def parse(text: str) -> Page:
     fields = None
-    if found := _HEADER.match(text):
+    if (found := _HEADER.match(text)) and len(found[1]) <= MAX_HEADER_CHARACTERS:
         # This loader keeps `title: 404` and `title: no` as text.
         fields, text = yaml.load(found[1], yaml.BaseLoader), text[found.end() :]
     elif text.lstrip().startswith("---"):

@@ -113,7 +113,11 @@ def test_the_real_cli_cannot_push_until_the_review_passes(work, home):
     assert work.run("ls-remote", "origin", "work")
 
 
-@pytest.mark.parametrize("given", ['{"push', '{"tool_input": "push"}', "not git's lines"])
+@pytest.mark.parametrize(
+    "given",
+    ['{"push', '{"tool_input": "push"}', "not git's lines", '{"push":' + "[" * 9999],
+    ids=len,
+)
 def test_input_that_it_cannot_read_is_refused(tmp_path, given):
     assert skillmend("hook", "pre-push", stdin=given, cwd=tmp_path).returncode == 2
 
@@ -158,6 +162,16 @@ def test_what_is_no_push(command):
 def test_a_push_after_a_command_that_may_commit_is_refused(work, first):
     done = hook(work, f"{first} git push origin main")
     assert done.returncode == 2 and "on its own" in done.stderr
+
+
+@pytest.mark.parametrize("start", ["eval " * 3000, f"echo {'a' * 10**6};", "cd '~\0';"], ids=len)
+def test_a_command_past_the_limits_is_refused(start):
+    with pytest.raises(SkillmendError, match="was not read"):
+        list(pushes_in(f"{start} git push", Path()))
+
+
+def test_a_here_document_may_have_any_length():
+    assert not list(pushes_in("cat <<EOF\n" + "git push\n" * 10**5 + "EOF", Path()))
 
 
 @given(st.lists(st.sampled_from([*"'\"`;&()<>\\\n:", "git", "push", "-C", "cd", "sh", "$(", "x="])))

@@ -73,7 +73,10 @@ def test_a_file_needs_no_header(repo):
         ("2.md", "Text".encode("utf-16"), "Save it as UTF-8"),
         ("deploy.md", "Text", "no number of its own"),
         ("1 copy.md", "Text", "no number of its own"),
+        ("2.md", f"---\nlabels: [{'a,' * 60_000}]\n---\n", "100,000 characters"),
+        ("2.md", "a" * (10**7 + 1), "10,000,000 bytes"),
     ],
+    ids=lambda value: repr(value[:30]),
 )
 def test_a_damaged_file_is_named_with_its_remedy(repo, name, content, remedy):
     write(repo.state_folder, {"issues/1.md": "Text", f"issues/{name}": content})

@@ -8,7 +8,7 @@ from itertools import count
 from skillmend_core.git import Git
 
 _ticks = count(1)
-_CLOSING = re.compile(
+CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+"
     r"(?:(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/)|#|GH-)(\d+)\b",
     re.I,
@@ -157,7 +157,7 @@ class Repository:
         self.git.run("update-ref", f"refs/pull/{pull.number}/head", commit)
 
     def _obey_keywords(self, text, by):
-        for name, number in _CLOSING.findall(text):
+        for name, number in CLOSING.findall(text):
             home = self.all.get(name.lower()) if name else self
             issue = home and home.threads.get(int(number))
             if issue and issue.state == "open":
