@@ -10,6 +10,7 @@ from urllib.parse import quote
 from typer import Option
 
 from skillmend.output import print_json, say
+from skillmend_core.errors import UsageError
 
 
 class Annotation(NamedTuple):
@@ -33,6 +34,11 @@ Format = Annotated[
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def check_one_output(format: Style, as_json: bool) -> None:
+    if as_json and format != Style.TEXT:
+        raise UsageError("--json and --format both choose the output. Give one of them.")
 
 
 def print_annotations(annotations: Sequence[Annotation], format: str, tool: str) -> None:

@@ -31,7 +31,8 @@ class Size:
 
     @classmethod
     def of(cls, skill: Skill) -> "Size":
-        return cls(tokens(skill.text), sum(map(tokens, skill.texts.values())) - tokens(skill.text))
+        main = tokens(skill.text)
+        return cls(main, sum(map(tokens, skill.texts.values())) - main)
 
     @property
     def total(self) -> int:
@@ -46,8 +47,8 @@ class Size:
 
 def room(skill: Skill, budget: SizeBudget) -> Size:
     """How much each part may grow: up to its budget, or by what is left of the allowance."""
-    size, excess = Size.of(skill), Size.of(skill).excess(budget)
-    left = _left(skill, budget)
+    size, left = Size.of(skill), _left(skill, budget)
+    excess = size.excess(budget)
     return Size(
         left if excess.main else budget.skill_tokens - size.main,
         left if excess.references else budget.reference_tokens - size.references,

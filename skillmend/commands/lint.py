@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from gates.skill_review.lint import lint
-from skillmend.annotations import Annotation, Format, Style, print_annotations
+from skillmend.annotations import Annotation, Format, Style, check_one_output, print_annotations
 from skillmend.options import Json
 from skillmend.output import print_json, progress
 from skillmend_core.cores import in_shares
@@ -34,8 +34,7 @@ def command(
 
     Exits with 1 if there is an error, and else with 3 if a skill could not be read.
     """
-    if as_json and format != Style.TEXT:
-        raise UsageError("--json and --format both choose the output. Give one of them.")
+    check_one_output(format, as_json)
     skills = list(_skills(paths or [Path()]))
     notes = sorted(chain.from_iterable(in_shares(_notes, skills, _MANY)))
     problems = [note for note in notes if note.rule != "unread"]

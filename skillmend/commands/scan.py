@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from skillmend.annotations import Annotation, Format, Style, print_annotations
+from skillmend.annotations import Annotation, Format, Style, check_one_output, print_annotations
 from skillmend.options import Json
 from skillmend.output import print_json, progress
 from skillmend_core.errors import SkillmendError, UsageError
@@ -46,8 +46,7 @@ def command(
 
     Exits with 1 if there is a leak, and else with 3 if a file could not be read.
     """
-    if as_json and format != Style.TEXT:
-        raise UsageError("--json and --format both choose the output. Give one of them.")
+    check_one_output(format, as_json)
     words = load_user_settings().private_words
     scanner_for = cache(lambda git: Scanner(load_settings(git).leaks, words))
     survey = Survey()

@@ -51,7 +51,7 @@ def _text(data: bytes | bytearray) -> str:
 
 
 def _read_file(path: str | Path) -> str:
-    with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 (a Path costs more than reading a small file)
+    with Path(path).open("rb", buffering=0) as stream:
         return read_stream(stream)
 
 

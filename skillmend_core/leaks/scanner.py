@@ -14,6 +14,7 @@ from skillmend_core.leaks.words import find_words, spellings_of
 from skillmend_core.settings import FILE, LeakSettings
 
 _NO_SETTINGS = LeakSettings()
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
 _JOINED_BEFORE = re.compile(r"[A-Za-z0-9][._-]?\Z")
 _JOINED_AFTER = re.compile(r"[._-]?[A-Za-z0-9]")
 
@@ -190,9 +191,6 @@ def _in_characters(source: bytes, matches: list[_Match]) -> list[_Match]:
         offsets[offset] = offsets[done] + len(source[done:offset].translate(None, _CONTINUATIONS))
         done = offset
     return [m._replace(start=offsets[m.start], end=offsets[m.end]) for m in matches]
-
-
-_CONTINUATIONS = bytes(range(0x80, 0xC0))
 
 
 def _leaks(text: str, matches: list[_Match]) -> list[Leak]:

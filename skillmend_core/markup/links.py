@@ -88,8 +88,9 @@ def _missing_named(own: "_Files", text: str) -> Iterator[str]:
     excused = set()
     for found in missing:
         before = text[max(found.start() - 100, 0) : found.start()]
-        owners = (own.skill.folder.parent / name for name in re.findall(r"`([\w-]+)`", before))
-        if _TO_MAKE.search(before) or any(os.path.exists(o / found[1]) for o in owners):  # noqa: PTH110
+        owners = re.findall(r"`([\w-]+)`", before)
+        theirs = (own.skill.folder.parent / owner / found[1] for owner in owners)
+        if _TO_MAKE.search(before) or any(map(os.path.exists, theirs)):
             excused.add(found[1])
     return (found[1] for found in missing if found[1] not in excused)
 

@@ -10,8 +10,13 @@ from typing import Any, NamedTuple
 
 import pyromark
 
+from skillmend_core.errors import UsageError
+
 # Stands for a code span in a block's prose.
 CODE = "\ufffc"
+# The parser takes over a kilobyte for each of these, whatever the text's size.
+MAX_MARKS = 500_000
+_MARKS = b"\n-+*_`[<>|&\\"
 
 _BLOCKS = {"Paragraph", "Heading", "Item", "TableRow", "TableHead", "List", "CodeBlock"}
 # Claude Code finds these in the raw text, so one inside an example runs too.
@@ -53,6 +58,8 @@ class Document:
     def __init__(self, text: str) -> None:
         # The parser takes no lone surrogates, and counts in bytes.
         self._data = text.replace(CODE, " ").encode(errors="replace")
+        if len(self._data) - len(self._data.translate(None, _MARKS)) > MAX_MARKS:
+            raise UsageError(f"A file has over {MAX_MARKS:,} lines and Markdown marks. Split it.")
         self._line_ends = list(accumulate(len(line) + 1 for line in self._data.split(b"\n")))
 
     @cached_property

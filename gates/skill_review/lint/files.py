@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from gates.skill_review.budget import Size
 from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.markup.links import dead_links
 from skillmend_core.settings import SizeBudget
-from skillmend_core.size import tokens
 from skillmend_core.skill import SKILL_FILE, Skill
 
 
@@ -23,13 +23,13 @@ def links(skill: Skill) -> Iterator[Problem]:
 
 
 def size(skill: Skill, budget: SizeBudget) -> Iterator[Problem]:
-    main = tokens(skill.text)
+    excess = Size.of(skill).excess(budget)
     # The spec advises 500 lines beside its 5,000 tokens.
     lines = budget.skill_tokens // 10
-    if main > budget.skill_tokens or skill.text.count("\n") > lines:
+    if excess.main or skill.text.count("\n") > lines:
         limits = f"{budget.skill_tokens:,} tokens or {lines:,} lines"
         message = f"The file is over {limits}. Try `skillmend trim`."
         yield warning(skill.main_file, 1, "size", message)
-    if sum(map(tokens, skill.texts.values())) - main > budget.reference_tokens:
+    if excess.references:
         message = f"The skill's other Markdown files are over {budget.reference_tokens:,} tokens."
         yield warning(skill.main_file, 1, "size-references", message)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from skillmend_core.markup.markdown import MAX_MARKS
 from skillmend_core.skill import MAX_FILE_BYTES
 from tests.support.repos import DEPLOY, commit, skillmend, write
 from tests.support.skills import make_skill, skill_text
@@ -48,12 +49,23 @@ def test_sarif_and_github_annotations(tmp_path):
     assert github.startswith("::warning file=skills/demo/SKILL.md,line=5,title=dead-link::")
 
 
-def test_a_skill_past_the_limit_does_not_stop_the_rest(tmp_path):
+def test_many_skills_are_all_checked_and_reported_in_order(tmp_path):
+    files = [f"skills/{number:03}/SKILL.md" for number in range(201)]
+    write(tmp_path, dict.fromkeys(files, BROKEN))
+    done = skillmend("lint", "--json", cwd=tmp_path)
+    assert places(done) == [(file, 3, "frontmatter", "error") for file in files]
+
+
+@pytest.mark.parametrize(
+    ("piece", "count", "limit"),
+    [("x", MAX_FILE_BYTES, "over 10 MB"), ("- a\n", MAX_MARKS, "over 500,000")],
+)
+def test_a_skill_past_a_limit_does_not_stop_the_rest(tmp_path, piece, count, limit):
     make_skill(tmp_path)
-    make_skill(tmp_path, b"x" * (MAX_FILE_BYTES + 1), name="huge")
+    make_skill(tmp_path, skill_text("[a](gone.md)\n" + piece * count), name="huge")
     done = skillmend("lint", "--json", cwd=tmp_path)
     assert (done.returncode, done.json["skills"]) == (3, 1)
-    assert "over 10 MB" in done.json["unread"][0]["reason"]
+    assert limit in done.json["unread"][0]["reason"]
 
 
 @pytest.mark.parametrize("args", [["gone"], ["notes.md"], ["--json", "--format", "sarif"]])
