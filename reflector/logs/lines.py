@@ -15,7 +15,8 @@ from skillmend_core.errors import UsageError
 
 MAX_LINE = 32 * 2**20
 BOM = b"\xef\xbb\xbf"
-# msgspec stops at Python's recursion limit, which bounds how deeply a record may nest.
+# msgspec nests as deeply as Python lets it: about 1,000 levels on 3.11, and from 3.14 on as many
+# as fit on the stack. To count them ourselves would take another pass over every byte.
 BAD_JSON = (DecodeError, UnicodeError, RecursionError)
 
 _BUFFER = 2**18

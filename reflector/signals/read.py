@@ -1,6 +1,7 @@
 """Read one log, or many."""
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -90,7 +91,7 @@ def _follow(source: Source, log: Log) -> None:
 
 
 def _read_each(paths: Sequence[Path]) -> Iterator[Log]:
-    workers = min(os.cpu_count() or 1, _MAX_WORKERS, len(paths))
+    workers = min(_cores(), _MAX_WORKERS, len(paths))
     if workers < 2 or sum(p.stat().st_size for p in paths if p.exists()) < _PARALLEL_BYTES:
         yield from map(_read_or_warn, paths)
         return
@@ -100,6 +101,11 @@ def _read_each(paths: Sequence[Path]) -> Iterator[Log]:
         yield from pool.map(_read_or_warn, paths, chunksize=1 + len(paths) // 100)
 
 
+def _cores() -> int:
+    """On Linux, a container or `taskset` may allow fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def _read_or_warn(path: Path) -> Log:
     try:
         return read_log(path)
@@ -107,6 +113,9 @@ def _read_or_warn(path: Path) -> Log:
         return Log(path, None, warning=str(error))
     except OSError as error:
         return Log(path, None, warning=f"{path} could not be read: {error.strerror}.")
+    except RecursionError:
+        # Python can parse values that are too deep for it to print or compare.
+        return Log(path, None, warning=f"{path} could not be read: it nests too deeply.")
 
 
 def _inherit_skills(logs: list[Log]) -> None:

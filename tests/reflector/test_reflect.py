@@ -311,8 +311,8 @@ def test_a_skills_moved_links_are_one_finding_and_one_commit(people):
     assert issue.title == "deploy: Mend 12 links to files that moved"
     for file in (SKILL, "skills/deploy/guide.md"):
         assert people.read(file, pull.branch).count("(references/") == 12
-    tip = people.forge.fetch(pull.branch)
-    assert people.git.commit_of(f"{tip}^") == people.forge.fetch("main")
+    tip = people.forge().fetch(pull.branch)
+    assert people.git.commit_of(f"{tip}^") == people.forge().fetch("main")
 
 
 def test_a_no_to_some_links_holds_when_another_moves(people):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from reflector.logs import lines
 from reflector.logs.lines import NotALog
-from reflector.signals.read import read_log
+from reflector.signals.read import read_log, read_logs
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 
 WRONG = "That is not what I asked for"
@@ -31,8 +31,24 @@ def read(tmp_path, data):
     return [signal.line for signal in log.signals], log.skipped_lines
 
 
+def nested(levels):
+    return b"[" * levels + b"]" * levels
+
+
+def test_a_record_may_nest_500_levels(tmp_path, data):
+    assert read(tmp_path, data.replace(b"}\n", b',"x":' + nested(499) + b"}\n")) == ([3], 0)
+
+
+@pytest.mark.parametrize("levels", [900, 1400, 9000, 100_000])
+def test_a_deeper_record_is_read_or_counted_or_warned_of(tmp_path, levels):
+    path = ClaudeLog().user("Go").deny("DEEP").write(tmp_path / "log")
+    path.write_bytes(path.read_bytes().replace(b'"DEEP"', b"[" + nested(levels) + b',"x"]'))
+    [log] = read_logs([path])
+    assert log.warning or log.skipped_lines or [one.kind for one in log.signals] == ["denial"]
+
+
 def test_bad_lines_are_counted_and_the_rest_is_read(tmp_path, data):
-    deep = b'{"type":"user","x":' + b"[" * 100_000 + b"]" * 100_000 + b"}\n"
+    deep = b'{"type":"user","x":' + nested(5_000_000) + b"}\n"
     bad = b'null\n{"type":"user","message":"text"}\n\xff\xfe\n' + deep
     assert read(tmp_path, bad + data + '{"type":"user","x":"違'.encode()[:-1]) == ([7], 5)
 
