@@ -16,30 +16,36 @@ pytest_plugins = "tests.support.forges"
 KEPT = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 
 
-@pytest.fixture(scope="session")
-def compiled_rules(tmp_path_factory):
-    """The leak scanner's cache. It takes long to fill, and is keyed on the rules."""
-    return tmp_path_factory.mktemp("rules")
+@pytest.fixture
+def new_home(tmp_path_factory, monkeypatch):
+    """Moves to an empty HOME. The compiled leak rules come along: they take seconds to make."""
+    kept, caches = tmp_path_factory.getbasetemp() / "rules", []
+    kept.mkdir(exist_ok=True)
+
+    def move():
+        folder = tmp_path_factory.mktemp("home")
+        monkeypatch.setenv("HOME", str(folder))
+        caches.append(cache_folder("rules"))
+        link_rules([kept, *caches], caches[-1])
+        return folder
+
+    yield move
+    link_rules(caches, kept)
+
+
+def link_rules(sources, target):
+    """File by file, since the scanner keeps nothing in a folder that is a symlink."""
+    for file in (file for source in sources for file in source.glob("*.vscdb")):
+        if not (target / file.name).exists():
+            (target / file.name).hardlink_to(file)
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch, compiled_rules):
-    folder = tmp_path_factory.mktemp("home")
+def home(new_home, monkeypatch):
     for name in set(os.environ) - set(KEPT):
         monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    # The scanner keeps nothing in a folder that is a symlink.
-    own_rules = cache_folder("rules")
-    link_rules(compiled_rules, own_rules)
-    yield folder
-    link_rules(own_rules, compiled_rules)
-
-
-def link_rules(source, target):
-    for file in source.glob("*.vscdb"):
-        if not (target / file.name).exists():
-            (target / file.name).hardlink_to(file)
+    return new_home()
 
 
 @pytest.fixture
