@@ -140,7 +140,7 @@ class Skill:
 
     def _bytes(self, file: str) -> bytes:
         """At most one more than the limit."""
-        with (self.folder / file).open("rb") as stream:
+        with (self.folder / file).open("rb", buffering=0) as stream:
             return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_FILE_BYTES + 1))
 
     def _whole(self, file: str, data: bytes) -> str:
