@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Literal
 
 from rapidfuzz.distance import Postfix, Prefix
@@ -20,6 +20,8 @@ from skillmend_core.skill import Skill
 
 # A reviewer reads the edit, and it may be applied again to a text that has changed.
 CONTEXT_WORDS = 4
+# A fix is recorded in one comment, and a forge limits its size.
+MAX_LINKS = 100
 # A byte that is not UTF-8 cannot be quoted.
 _CONTEXT_ENDS = re.compile(r"[\n\ufffd]")
 
@@ -49,9 +51,9 @@ def standing_faults(skill: Skill) -> list[Fault]:
 
 
 def link_faults(skill: Skill, but: Container[str] = ()) -> list[Fault]:
-    """One fault for all the links that moved, or none."""
+    """One fault for the links that moved, or none."""
     moved = [link for link in _moved_links(skill) if link.target not in but]
-    subject = "\n".join(dict.fromkeys(link.target for link in moved))
+    subject = "\n".join(islice(dict.fromkeys(link.target for link in moved), MAX_LINKS))
     return [Fault("dead-link", moved[0].file, subject)] if moved else []
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from skillmend_core.allowed_tools import covers
 from skillmend_core.edit import apply_edits
-from skillmend_core.mechanical import Fault, denied_faults, faults, mend
+from skillmend_core.mechanical import MAX_LINKS, Fault, denied_faults, faults, mend
 from skillmend_core.skill import Skill
 from tests.support.skills import make_skill, skill_text
 
@@ -107,6 +107,14 @@ def test_mending_keeps_every_other_byte(tmp_path, start, line_end):
         assert fault not in faults(skill)
         assert mend(skill, fault) == []
     assert (skill.folder / "SKILL.md").read_bytes() == saved(MENDED)
+
+
+def test_links_past_the_limit_are_the_next_fault(tmp_path):
+    names = [f"page{number}.md" for number in range(MAX_LINKS + 1)]
+    text = skill_text("".join(f"Read [it](old/{name}).\n" for name in names))
+    skill = make_skill(tmp_path, text, {f"references/{name}": "" for name in names})
+    [first] = faults(skill)
+    assert [fault.subjects for fault in faults(mended(skill, first))] == [[f"old/{names[-1]}"]]
 
 
 def test_a_command_is_listed_once_and_a_denial_may_still_earn_its_arguments(tmp_path):
