@@ -311,7 +311,7 @@ def test_an_address_in_any_script(name):
     "form", ["@.md", "logs/@.access.log", "fix/@", "fix/@-slow", "a_@_2031.sql"]
 )
 @pytest.mark.parametrize(
-    "host", ["db1.{firm}.internal", "wiki.{firm}.lan", "nas{octet}.local", "git.corp.{firm}.com"]
+    "host", ["db1.{firm}.internal", "wiki.{firm}.lan", "nas{octet}.local", "{box}.corp.{firm}.com"]
 )
 def test_a_host_in_a_file_or_branch_name(form, host):
     text = form.replace("@", fill(host))
