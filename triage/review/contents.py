@@ -54,7 +54,7 @@ class Contents:
     stack: ExitStack
     # The checkouts hold only the skills that changed. That is enough for the free checks'
     # objections, but not for their notes or for a model, which look at other files too.
-    narrow: bool
+    narrow: bool = False
 
     @cached_property
     def before(self) -> Path:
