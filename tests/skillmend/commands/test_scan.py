@@ -16,12 +16,6 @@ TOKEN = fill("ghp_{n36}")
 IP, OTHER_IP = (fill("10.{octet}.{octet}.{octet}") for _ in range(2))
 
 
-@pytest.fixture(autouse=True)
-def compiled_rules(home, tmp_path_factory, monkeypatch):
-    """Shared, since they take seconds to compile."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "scan-cache"))
-
-
 def scan(cwd, *args, stdin=""):
     done = skillmend("scan", "--json", *args, cwd=cwd, stdin=stdin)
     return done.returncode, [(x["file"], x["line"], x["category"]) for x in done.json["leaks"]]
