@@ -27,8 +27,8 @@ from skillmend_core.finding import digest
 from skillmend_core.git import Git
 from skillmend_core.leaks import Scanner
 from skillmend_core.models.asker import Asker, side_by_side
-from skillmend_core.project import Project, newest_tip, open_project, own_skills
-from skillmend_core.settings import UserSettings, load_settings, settings_at
+from skillmend_core.project import Project, open_project, own_skills
+from skillmend_core.settings import Settings, UserSettings
 from skillmend_core.skill import Skill
 from skillmend_core.summary import Note, Summary
 from skillmend_core.templates import count
@@ -37,6 +37,9 @@ from skillmend_core.templates import count
 @dataclass(frozen=True)
 class Reflection:
     git: Git
+    # The default branch's newest commit, and the settings that hold there.
+    tip: str
+    settings: Settings
     user: UserSettings
     asker: Asker
     summary: Summary
@@ -61,12 +64,11 @@ class Reflection:
     def _draft(
         self, paths: Sequence[Path], since: datetime | None, outbox: Outbox, usage: Usage
     ) -> list[Draft]:
-        ledger, local = Ledger(self.git, read_only=self.dry_run), load_settings(self.git)
-        tip = newest_tip(self.git, local)
+        tip, settings = self.tip, self.settings
+        ledger = Ledger(self.git, read_only=self.dry_run)
         states = {path: state for path in paths if (state := state_of(path))}
         if is_inspected(tip, ledger) and all(map(ledger.has_read, states.values())):
             return []
-        settings = settings_at(self.git, tip) or local
         scanner = Scanner(settings.leaks, self.user.private_words)
 
         def keep(drafts: list[Draft], entry: Entry) -> list[Draft]:

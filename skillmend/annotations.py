@@ -41,7 +41,7 @@ def check_one_output(format: Style, as_json: bool) -> None:
         raise UsageError("--json and --format both choose the output. Give one of them.")
 
 
-def print_annotations(annotations: Sequence[Annotation], format: str, tool: str) -> None:
+def print_annotations(annotations: Sequence[Annotation], format: Style, tool: str) -> None:
     if format == Style.SARIF:
         print_json(_sarif(annotations, tool))
     elif annotations:

@@ -20,9 +20,9 @@ NEXT_STEP = (
 )
 
 
-def conclude(run: Run, *, as_json: bool, **more: object) -> None:
+def conclude(run: Run, *, as_json: bool) -> None:
     raise_the_alarm(run)
-    result = result_of(run, Scanner(run.settings.leaks, run.user.private_words)) | more
+    result = result_of(run, run.scanner())
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(page).open("a", encoding="utf-8") as stream:
             stream.write(render(__package__, "job_summary", **result))
@@ -40,7 +40,7 @@ def raise_the_alarm(run: Run, exit_code: int | None = None) -> None:
     # Each step of a handoff would repeat the errors, but a person is asked for only once.
     if notes := ([] if summary.answers_pending else summary.errors) + summary.needs_person:
         with summary.noting("The notice"):
-            scanner = Scanner(run.settings.leaks, run.user.private_words)
+            scanner = run.scanner()
             masked = [Note(scanner.redact(n.what), scanner.redact(n.why)) for n in notes]
             notify(scanner, "skillmend needs a person", render(__package__, "notice", notes=masked))
     errors = [f"{error.what}: {error.why}" for error in summary.errors]

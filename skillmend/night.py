@@ -69,8 +69,11 @@ def reflect_half(
         confirm = ask_at_terminal
     if named and paths and not any(map(peek, paths)):
         raise UsageError(read_logs(paths[:1])[0].warning)
-    run.adopt(settings_at(run.git, newest_tip(run.git, run.settings)) or run.settings)
-    reflection = Reflection(run.git, run.user, run.askers[0], run.summary, run.dry_run, confirm)
+    tip = newest_tip(run.git, run.settings)
+    run.adopt(settings_at(run.git, tip) or run.settings)
+    reflection = Reflection(
+        run.git, tip, run.settings, run.user, run.askers[0], run.summary, run.dry_run, confirm
+    )
     reflection.run(paths, since)
 
 

@@ -1,4 +1,4 @@
-"""The pushes in a shell command. Nothing is run or expanded."""
+"""The pushes in a shell command. Nothing is run, and only `~` is expanded."""
 
 import os
 import re
@@ -41,7 +41,7 @@ def pushes_in(command: str, folder: Path) -> Iterator[Push]:
     for words in _commands(_CURRENT_BRANCH.sub("HEAD", command)):
         program, verb = PurePath(words[0]).name, ""
         if program in ("cd", "pushd"):
-            folder /= os.path.expanduser(words[-1] if words[1:] else "~")  # noqa: PTH111
+            folder /= _with_home(words[-1] if words[1:] else "~")
         elif program == "git":
             place, (verb, *args) = _after_options(words[1:], folder)
             if (read := _VERBS.get(verb)) and (push := read(args, place)):
@@ -52,6 +52,11 @@ def pushes_in(command: str, folder: Path) -> Iterator[Push]:
                     )
                 yield push
         settled &= program in _HARMLESS or verb in _HARMLESS_IN_GIT
+
+
+def _with_home(path: str) -> str:
+    """A shell leaves an unknown `~name` as it is, where `Path.expanduser` raises."""
+    return os.path.expanduser(path)  # noqa: PTH111
 
 
 def _commands(script: str, shells: int = 0) -> Iterator[list[str]]:
@@ -98,7 +103,7 @@ def _after_options(words: list[str], folder: Path) -> tuple[Path, list[str]]:
         option, _, value = words[0].partition("=")
         takes_next = option in _GIT_VALUES and not value
         if option in ("-C", "--git-dir"):
-            folder /= os.path.expanduser(value or words[1])  # noqa: PTH111
+            folder /= _with_home(value or words[1])
             folder = folder.parent if folder.name == ".git" else folder
         words = words[1 + takes_next :]
     return folder, words or [""]

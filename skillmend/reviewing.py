@@ -6,7 +6,6 @@ from typing import Any
 from skillmend.conclusion import result_of
 from skillmend.wiring import Run
 from skillmend_core.errors import ModelUnavailable
-from skillmend_core.leaks import Scanner
 from skillmend_core.models.connect import check_login
 from triage.review.report import Report, Result
 from triage.review.reviewer import Reviewer
@@ -16,8 +15,7 @@ _FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "ne
 
 
 def reviewer_of(run: Run) -> Reviewer:
-    scanner = Scanner(run.settings.leaks, run.user.private_words)
-    return Reviewer(run.git, run.settings, scanner, run.askers, run.summary)
+    return Reviewer(run.git, run.settings, run.scanner(), run.askers, run.summary)
 
 
 def can_ask(run: Run, target: Target) -> bool:
@@ -33,7 +31,7 @@ def can_ask(run: Run, target: Target) -> bool:
 
 def described(run: Run, report: Report) -> dict[str, Any]:
     """What `--json` prints, with every leak masked."""
-    scanner = reviewer_of(run).scanner
+    scanner = run.scanner()
 
     def masked(value: object) -> Any:
         if isinstance(value, dict):

@@ -9,6 +9,7 @@ from pathlib import Path
 from skillmend.output import progress
 from skillmend_core.errors import UsageError
 from skillmend_core.git import Git
+from skillmend_core.leaks import Scanner
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.project import open_project
@@ -33,6 +34,9 @@ class Run:
     dry_run: bool = False
     # This job's part of the night's calls and spend.
     share: float = 1
+
+    def scanner(self) -> Scanner:
+        return Scanner(self.settings.leaks, self.user.private_words)
 
     @contextmanager
     def desk(self) -> Iterator[Desk]:

@@ -106,6 +106,11 @@ class Git:
                 return name
         return self.query("symbolic-ref", "--short", "HEAD") or "main"
 
+    def default_tip(self) -> str | None:
+        """The remote's first, since what was committed here but not pushed is still new."""
+        refs = (f"refs/{place}/{self.default_branch}" for place in ("remotes/origin", "heads"))
+        return next(filter(None, map(self.commit_of, refs)), None)
+
     @contextmanager
     def worktree(self, commit: str, only: Collection[str] | None = None) -> Iterator["Git"]:
         """A temporary checkout of the commit, or of `only` some of its folders."""

@@ -13,6 +13,11 @@ def settings_file() -> Path:
     return _DIRS.user_config_path / "config.toml"
 
 
+def claude_folder() -> Path:
+    """Claude Code's own, with its settings, plugins and logs."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
 def cache_root() -> Path:
     """It may not exist."""
     return _DIRS.user_cache_path

@@ -103,9 +103,8 @@ def newest_tip(git: Git, settings: Settings) -> str:
         forge = open_forge(git, settings)
         if commit := forge.fetch(forge.default_branch()):
             return commit
-    for place in ("remotes/origin", "heads"):
-        if commit := git.commit_of(f"refs/{place}/{git.default_branch}"):
-            return commit
+    if commit := git.default_tip():
+        return commit
     raise _no_commit(git.default_branch)
 
 

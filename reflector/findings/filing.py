@@ -64,9 +64,7 @@ class Filer:
     def _scanned(self, draft: Draft, skill: Skill) -> Draft:
         """The publisher does not know the log's names: our own words may hold one by chance."""
         scanner = self.project.publisher.scanner.with_words(draft.private_words)
-        leaks = [
-            draft.text[x.start : x.end] for x in scanner.new_leaks(draft.text, all_text(skill))
-        ]
+        leaks = scanner.leaked_passages(draft.text, all_text(skill))
         return draft.model_copy(update={"forbidden": list(dict.fromkeys(draft.forbidden + leaks))})
 
     def _create(self, draft: Draft, skill: Skill) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from reflector.logs.events import Use
 from reflector.signals.model import Log
 from skillmend_core.git import Git
+from skillmend_core.home import claude_folder
 from skillmend_core.skill import Mirrors, Skill, mirror_paths
 
 SAME_TEXT = 0.6
@@ -63,11 +64,10 @@ class Owners:
     @cached_property
     def _our_marketplaces(self) -> set[str]:
         """Those that Claude Code installed from this repository."""
-        claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
         remote = self.git.query("remote", "get-url", "origin") or str(self.git.root)
         ours = {_address(remote), _address(str(self.git.root))}
         try:
-            known = json.loads((claude / "plugins/known_marketplaces.json").read_bytes())
+            known = json.loads((claude_folder() / "plugins/known_marketplaces.json").read_bytes())
             sources = {name: entry["source"] for name, entry in known.items()}
             return {
                 name

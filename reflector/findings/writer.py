@@ -76,7 +76,7 @@ def _read_batch(asker: Asker, scanner: Scanner, skill: Skill, batch: list[Moment
     excerpts = "\n".join(moment.excerpt for moment in batch)
 
     def forbidden_in(wording: Wording) -> list[str]:
-        leaks = [wording.text[x.start : x.end] for x in scanner.new_leaks(wording.text, known)]
+        leaks = scanner.leaked_passages(wording.text, known)
         return list(dict.fromkeys(leaks + quotations(wording.text, excerpts, known)))
 
     def draft(written: Written) -> Draft:

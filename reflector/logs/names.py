@@ -5,8 +5,7 @@ import re
 from reflector.logs.events import Called, Header, Returned, Use
 
 # These tell nothing about anyone, and a finding could not be written without them.
-_COMMON = frozenset(
-    """
+_COMMON_WORDS = """
     users user home root mnt media volumes private var tmp temp opt usr srv data folders library
     documents desktop downloads appdata local code src source sources dev develop development work
     workspace workspaces worktree worktrees project projects repo repos repositories git github
@@ -15,8 +14,8 @@ _COMMON = frozenset(
     scripts tools config build dist public main master trunk head staging production release
     feature feat fix bugfix hotfix chore skill skills plugin plugins cache marketplaces agents
     claude codex gemini system cwd path types demo example examples
-    """.split()  # noqa: SIM905
-)
+"""
+_COMMON = frozenset(_COMMON_WORDS.split())
 _GIT_NETWORK = re.compile(r"git (?:push|pull|fetch|clone|remote)")
 _SHELL_PROMPT = re.compile(r"(?<![\w.-])([\w.-]++@[\w.-]++)[: ][~/]")
 _HOME = re.compile(r"(?:/home|[/\\]Users)[/\\]([^/\\]+)")

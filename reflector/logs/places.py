@@ -10,13 +10,13 @@ from pathlib import Path
 
 from reflector.logs.formats import is_own, peek
 from skillmend_core.errors import UsageError
+from skillmend_core.home import claude_folder
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def usual_places() -> list[Path]:
-    home = Path.home()
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude")
+    home, claude = Path.home(), claude_folder()
     codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
     gemini = Path(os.environ.get("GEMINI_CLI_HOME") or home) / ".gemini"
     chats = sorted(gemini.glob("tmp/*/chats"))

@@ -1,7 +1,6 @@
 """Our hooks in Claude Code's settings.json. Everything else in it is left alone."""
 
 import json
-import os
 import re
 import shlex
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ from typing import Any
 from skillmend.hooks import SKILLMEND
 from skillmend.setup.files import plain, styled_like
 from skillmend_core.errors import UsageError
+from skillmend_core.home import claude_folder
 
 PROJECT_FILE = ".claude/settings.json"
 
@@ -36,7 +36,7 @@ PRE_PUSH = Hook("pre-push", "PreToolUse", "skillmend hook pre-push", 1800, "Bash
 
 
 def user_file() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
+    return claude_folder() / "settings.json"
 
 
 def parse(file: Path, text: str | None) -> dict[str, Any]:

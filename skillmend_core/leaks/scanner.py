@@ -65,6 +65,10 @@ class Scanner:
         old = self._standing_in(known, matches)
         return self.name_leaks(file) + _leaks(text, [m for m in matches if m.value not in old])
 
+    def leaked_passages(self, text: str, known: str) -> list[str]:
+        """The new leaks as the text spells them."""
+        return [text[leak.start : leak.end] for leak in self.new_leaks(text, known)]
+
     def added(self, before: str, after: str, file: str) -> list[Leak]:
         """The leaks on lines that `before` lacks, unless they only repeat what it says.
 

@@ -54,15 +54,9 @@ def parent_of(git: Git, commit: str) -> str:
     return git.commit_of(f"{commit}^") or empty_commit(git)
 
 
-def default_tip(git: Git) -> str | None:
-    """The remote's first, since what was committed here but not pushed is still new."""
-    refs = (f"refs/{place}/{git.default_branch}" for place in ("remotes/origin", "heads"))
-    return next(filter(None, map(git.commit_of, refs)), None)
-
-
 def fork_point(git: Git, commit: str, other: str | None = None) -> str:
     """Where the commit left the other one, by default the default branch."""
-    other = other or default_tip(git)
+    other = other or git.default_tip()
     if base := other and git.query("merge-base", commit, other):
         return base
     if other and git.run("rev-parse", "--is-shallow-repository") == "false":
