@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from skillmend_core import home
 from skillmend_core.errors import UsageError
 
 BOM = "\ufeff"
@@ -37,6 +38,9 @@ class Change:
             part.write_bytes(self.new.encode())
             if self.old is not None:
                 shutil.copymode(target, part)
+            elif self.file == home.settings_file():
+                # It is where the user lists their private words.
+                part.chmod(0o600)
             part.replace(target)
 
 

@@ -55,6 +55,11 @@ def test_it_sets_up_once_and_undoes_it_all(repo, home):
     assert "Nothing to change" in init(repo, "--undo").stdout
 
 
+def test_a_new_settings_file_is_private(repo, home):
+    init(repo, "--yes", "--model", "claude")
+    assert places.settings_file().stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize(("args", "code"), [(["--dry-run"], 0), ([], 2)])
 def test_without_consent_it_only_shows_the_changes(repo, home, args, code):
     before = files(repo.root, home)
