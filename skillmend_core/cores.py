@@ -13,12 +13,17 @@ Result = TypeVar("Result")
 _MAX_PROCESSES = 8
 
 
+def usable_cores() -> int:
+    """On Linux, a container or `taskset` may allow fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def in_shares(
     work: Callable[[Sequence[Item]], Result], items: Sequence[Item], least: int
 ) -> list[Result]:
     """A result for each share. It takes `least` items to be worth a process."""
     # Forking is missing on Windows and unsafe on macOS.
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    cores = usable_cores() if sys.platform == "linux" else 1
     count = min(cores, _MAX_PROCESSES, len(items) // least)
     if count < 2:
         return [work(items)]

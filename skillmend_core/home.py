@@ -18,6 +18,11 @@ def claude_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
+def codex_folder() -> Path:
+    """Codex's own, with its settings, login and logs."""
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
 def cache_root() -> Path:
     """It may not exist."""
     return _DIRS.user_cache_path

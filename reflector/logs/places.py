@@ -10,14 +10,14 @@ from pathlib import Path
 
 from reflector.logs.formats import is_own, peek
 from skillmend_core.errors import UsageError
-from skillmend_core.home import claude_folder
+from skillmend_core.home import claude_folder, codex_folder
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def usual_places() -> list[Path]:
     home, claude = Path.home(), claude_folder()
-    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
+    codex = codex_folder()
     gemini = Path(os.environ.get("GEMINI_CLI_HOME") or home) / ".gemini"
     chats = sorted(gemini.glob("tmp/*/chats"))
     return [claude / "projects", codex / "sessions", codex / "archived_sessions", *chats]

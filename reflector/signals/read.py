@@ -1,7 +1,5 @@
 """Read one log, or many."""
 
-import os
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -14,6 +12,7 @@ from reflector.logs.lines import NotALog
 from reflector.logs.names import revealed_names
 from reflector.signals.conversation import Conversation
 from reflector.signals.model import Log, Signal, Spawn, Turn
+from skillmend_core.cores import usable_cores
 
 # A session of this many lines in which nobody typed means that the format has changed.
 _BIG_LOG = 50
@@ -91,7 +90,7 @@ def _follow(source: Source, log: Log) -> None:
 
 
 def _read_each(paths: Sequence[Path]) -> Iterator[Log]:
-    workers = min(_cores(), _MAX_WORKERS, len(paths))
+    workers = min(usable_cores(), _MAX_WORKERS, len(paths))
     if workers < 2 or sum(p.stat().st_size for p in paths if p.exists()) < _PARALLEL_BYTES:
         yield from map(_read_or_warn, paths)
         return
@@ -99,11 +98,6 @@ def _read_each(paths: Sequence[Path]) -> Iterator[Log]:
 
     with ProcessPoolExecutor(workers) as pool:
         yield from pool.map(_read_or_warn, paths, chunksize=1 + len(paths) // 100)
-
-
-def _cores() -> int:
-    """On Linux, a container or `taskset` may allow fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _read_or_warn(path: Path) -> Log:

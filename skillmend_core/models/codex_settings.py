@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skillmend_core.errors import ModelUnavailable
+from skillmend_core.home import codex_folder
 from skillmend_core.models.cli import link_login
 
 _FEATURES_OFF = (
@@ -51,7 +52,7 @@ _FORGE_TOKENS = {"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTE
 
 
 def _users_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+    return codex_folder().absolute()
 
 
 def users_choice() -> tuple[dict[str, Any], dict[str, str]]:
