@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 from benchmarks.timing import SKILLMEND, Command, compare, install_peer, run
 from gates.skill_review.lint import lint
 from skillmend_core.settings import SizeBudget
-from skillmend_core.skill import Skill, find_skills
+from skillmend_core.targets.target import Target, find_skills
 
 COPIES = 10
 _HEADER = "---\nname: long\ndescription: A long skill.\nallowed-tools: Read\n---\n"
 
 
-def _report(skills: list[Skill]) -> None:
+def _report(skills: list[Target]) -> None:
     problems = [(skill.path, p) for skill in skills for p in lint(skill, SizeBudget())]
     affected = Counter(rule for _, rule in {(path, p.rule) for path, p in problems})
     print(
@@ -37,7 +37,7 @@ def _skillsaw(path: Path) -> Command:
     return Command("skillsaw", [program, "lint", "."], cwd=path)
 
 
-def _long_skill(scratch: Path, skills: list[Skill], kilobytes: int) -> Command:
+def _long_skill(scratch: Path, skills: list[Target], kilobytes: int) -> Command:
     """Real text under a narrow `allowed-tools`, so that every rule has work."""
     folder = scratch / str(kilobytes) / "long"
     folder.mkdir(parents=True)

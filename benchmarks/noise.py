@@ -13,15 +13,15 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from benchmarks.listener import NO_LIMITS
-from gates.verdict import SkillChange
-from skillmend_core.edit import apply_edits
+from gates.verdict import TargetChange
 from skillmend_core.leaks import Scanner
 from skillmend_core.models import Reply
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.settings import Settings
-from skillmend_core.skill import Skill
-from triage.desk import Crew
-from triage.wording import mend_wording
+from skillmend_core.targets.edit import apply_edits
+from skillmend_core.targets.target import Target
+from triage.context import Crew
+from triage.fix.model_fix import mend_wording
 
 STEP = "2. Deploy the current branch."
 TEXT = f"---\nname: deploy\ndescription: Deploys. Use when asked to.\n---\n1. Build.\n{STEP}\n"
@@ -74,10 +74,10 @@ class Space:
     def change(self, edits, intent, title):
         after = self._skill("after")
         apply_edits(after.folder, edits)
-        return SkillChange.between(self.before, after, intent)
+        return TargetChange.between(self.before, after, intent)
 
     def _skill(self, side):
-        skill = Skill(self.folder / side, "deploy")
+        skill = Target(self.folder / side, "deploy")
         skill.folder.mkdir(parents=True, exist_ok=True)
         (skill.folder / "SKILL.md").write_text(TEXT)
         return skill
@@ -109,7 +109,7 @@ def simulate(old, new, attempts):
         space = Space(Path(folder))
         publisher = SimpleNamespace(scanner=Scanner(), masked=lambda text, known: text)
         project = SimpleNamespace(
-            settings=space.settings, skills=[], publisher=publisher, is_discreet=False
+            settings=space.settings, skills=[], publisher=publisher, issues_more_private=False
         )
         case = SimpleNamespace(ref="1", comments=[], attempts=[], merged=None)
         for seed in range(attempts):

@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.listener import Listener
-from skillmend.conclusion import result_of
 from skillmend.demo.play import play
 from skillmend.demo.recording import FILE, key_of
 from skillmend.demo.repository import make_sample
+from skillmend.run_summary import result_of
 from skillmend_core.leaks import Scanner
 
 asker = Listener("handoff")

@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.report import copies
 from benchmarks.timing import SKILLMEND, Command, compare, measure, run
-from skillmend_core.finding import Finding, write_finding
-from skillmend_core.git import Git
-from skillmend_core.skill import find_skills
-from triage.history import commit_all
+from skillmend_core.issues.finding import Finding, write_finding
+from skillmend_core.system.git import Git
+from skillmend_core.targets.target import find_skills
+from triage.pull_requests.commits import commit_all
 
 SKILLS, ISSUES, LOG_BYTES, LONG_SKILL_BYTES = 300, 100, 2 * 10**8, 30_000
 _LONG = "---\nname: long\ndescription: A long skill.\n---\n"

@@ -5,7 +5,7 @@ from difflib import unified_diff
 from functools import cached_property
 from typing import Literal, Protocol, TypeVar
 
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 GateName = Literal["verify-diff", "skill-review", "publicity-review"]
 
@@ -37,14 +37,14 @@ class Change:
 
 
 @dataclass(frozen=True)
-class SkillChange(Change):
+class TargetChange(Change):
     """One skill in two checkouts. File names are relative to its folder."""
 
-    before: Skill
-    after: Skill
+    before: Target
+    after: Target
 
     @classmethod
-    def between(cls, before: Skill, after: Skill, intent: str) -> "SkillChange":
+    def between(cls, before: Target, after: Target, intent: str) -> "TargetChange":
         pairs = {
             name: (before.texts.get(name, ""), after.texts.get(name, ""))
             for name in {**before.texts, **after.texts}

@@ -21,16 +21,16 @@ from reflector.fixes.snapshot import save_fixes
 from reflector.fixes.usage import Usage
 from reflector.signals.model import Log
 from reflector.signals.read import keep_since, read_logs
-from skillmend_core.docket import Docket
 from skillmend_core.errors import SkillmendError
-from skillmend_core.finding import digest
-from skillmend_core.git import Git
+from skillmend_core.issues.backlog import Backlog
+from skillmend_core.issues.finding import digest
 from skillmend_core.leaks import Scanner
-from skillmend_core.models.asker import Asker, side_by_side
+from skillmend_core.models.asker import Asker, run_in_threads
 from skillmend_core.project import Project, open_project, own_skills
 from skillmend_core.settings import Settings, UserSettings
-from skillmend_core.skill import Skill
 from skillmend_core.summary import Note, Summary
+from skillmend_core.system.git import Git
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import count
 
 
@@ -102,14 +102,14 @@ class Reflection:
         return logs
 
     def _weigh(
-        self, found: dict[Skill, list[Moment]], scanner: Scanner, ledger: Ledger
+        self, found: dict[Target, list[Moment]], scanner: Scanner, ledger: Ledger
     ) -> tuple[list[Draft], set[str], set[Path]]:
         """The new findings, the moments that are done with, and the logs whose moments wait."""
         drafts: list[Draft] = []
         done: set[str] = set()
         unfinished: set[Path] = set()
 
-        def reflect_on(skill: Skill, moments: list[Moment]) -> None:
+        def reflect_on(skill: Target, moments: list[Moment]) -> None:
             fresh = [moment for moment in moments if moment.id not in ledger]
             explained, rest = explain_denials(skill, fresh, ledger)
             drafts.extend(explained)
@@ -123,12 +123,12 @@ class Reflection:
                 return
             unfinished.update(moment.log.file for moment in rest)
 
-        side_by_side(*(partial(reflect_on, *each) for each in found.items()))
+        run_in_threads(*(partial(reflect_on, *each) for each in found.items()))
         return drafts, done, unfinished
 
     def _meet_the_forge(self, drafts: dict[Path, Draft], usage: Usage) -> None:
         with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
-            docket = known_findings(project)
+            backlog = known_findings(project)
             visibility = project.forge.visibility()
             private = visibility.issues_private and visibility.skills_private
             unasked = private or self.user.file_publicly
@@ -137,18 +137,18 @@ class Reflection:
                 what = f"{count(len(drafts), 'finding')} for public issues"
                 self.summary.waiting.append(Note(what, why))
             elif drafts:
-                self._file(project, docket, drafts)
+                self._file(project, backlog, drafts)
             with self._counting():
-                exchange = Exchange(project, usage, docket.cases)
+                exchange = Exchange(project, usage, backlog.cases)
                 if not self.dry_run:
                     save_fixes(digest(str(self.git.state_folder)), exchange.fixes())
                 if unasked:
                     exchange.share()
 
-    def _file(self, project: Project, docket: Docket, drafts: dict[Path, Draft]) -> None:
-        if docket.errors:
-            raise SkillmendError(docket.errors[0])
-        filer = Filer(project, self.asker, self.summary, docket.cases, self.confirm)
+    def _file(self, project: Project, backlog: Backlog, drafts: dict[Path, Draft]) -> None:
+        if backlog.errors:
+            raise SkillmendError(backlog.errors[0])
+        filer = Filer(project, self.asker, self.summary, backlog.cases, self.confirm)
         # A finding is compared with those filed before it, so it waits while one of them does.
         stalled = set()
         for file, draft in sorted(

@@ -10,7 +10,7 @@ import typer
 
 from reflector.findings.outbox import Draft
 from skillmend.output import progress
-from skillmend_core.finding import UnreadableIssue, read_findings, write_finding
+from skillmend_core.issues.finding import UnreadableIssue, read_findings, write_finding
 
 
 def ask_at_terminal(draft: Draft) -> Draft | None:

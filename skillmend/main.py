@@ -45,7 +45,7 @@ def main() -> None:
 def _dispatch(args: list[str]) -> None:
     import typer
 
-    from skillmend.unseen import tell_failures
+    from skillmend.background_failures import tell_failures
 
     tell_failures()
     app = typer.Typer(

@@ -11,15 +11,15 @@ from reflector.findings.outbox import Draft
 from reflector.logs.formats import peek
 from reflector.reflect import Reflection
 from reflector.signals.read import read_logs
-from skillmend.conclusion import conclude, raise_the_alarm
 from skillmend.confirm import ask_at_terminal
 from skillmend.output import progress
+from skillmend.run_summary import conclude, raise_the_alarm
 from skillmend.wiring import Run, open_run
 from skillmend_core.errors import UsageError
-from skillmend_core.git import Git
-from skillmend_core.project import alone, newest_tip
+from skillmend_core.project import newest_tip, run_lock
 from skillmend_core.settings import Settings, UserSettings, load_user_settings, settings_at
 from skillmend_core.summary import Note, Summary
+from skillmend_core.system.git import Git
 from triage.night import triage
 from triage.shards import Shard
 
@@ -43,7 +43,7 @@ def night(run: Run, *, as_json: bool) -> Iterator[None]:
     """One run at a time. Whatever goes wrong in it, it ends with its summary and exit code."""
     try:
         run.refuse_to_vanish()
-        with alone(run.git, progress), run.summary.noting("The run", unless=UsageError):
+        with run_lock(run.git, progress), run.summary.noting("The run", unless=UsageError):
             yield
     except UsageError as error:
         run.summary.errors.append(Note("The run", str(error)))

@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from skillmend_core import home
-from skillmend_core.git import Git
-from skillmend_core.journal import Journal
+from skillmend_core.system import home
+from skillmend_core.system.git import Git
+from skillmend_core.system.journal import Journal
 
 Starter = Literal["command", "hook", "schedule"]
 

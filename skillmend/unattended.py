@@ -8,12 +8,12 @@ from typing import Any
 
 from filelock import FileLock
 
+from skillmend.background_failures import keep_failure
 from skillmend.hooks import SKILLMEND
 from skillmend.runs import Starter, record_run
-from skillmend.unseen import keep_failure
-from skillmend_core.environment import INSIDE
 from skillmend_core.errors import AnswerPending
-from skillmend_core.git import Git
+from skillmend_core.system.environment import INSIDE
+from skillmend_core.system.git import Git
 
 
 def run_unattended(by: Starter, repository: Path, verb: str, *args: str) -> tuple[int, list[str]]:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from skillmend.output import progress
 from skillmend_core.errors import UsageError
-from skillmend_core.git import Git
 from skillmend_core.leaks import Scanner
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.models.connect import open_model
@@ -21,7 +20,8 @@ from skillmend_core.settings import (
     load_user_settings,
 )
 from skillmend_core.summary import Summary
-from triage.desk import Desk
+from skillmend_core.system.git import Git
+from triage.context import Desk
 
 
 @dataclass

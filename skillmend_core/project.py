@@ -10,17 +10,17 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from skillmend_core.case import Case
-from skillmend_core.docket import Trust
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Forge
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.git import Git
+from skillmend_core.issues.backlog import Trust
+from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.leaks import Scanner
 from skillmend_core.publisher import Publisher
 from skillmend_core.settings import Settings, UserSettings, load_settings, settings_at
-from skillmend_core.skill import SKILL_FILE, Skill, find_skills
 from skillmend_core.summary import Summary
+from skillmend_core.system.git import Git
+from skillmend_core.targets.target import SKILL_FILE, Target, find_skills
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Project:
     base: str
     # A temporary checkout of `base`, and the skills in it.
     root: Path
-    skills: list[Skill]
+    skills: list[Target]
     publisher: Publisher
 
     @property
@@ -43,23 +43,23 @@ class Project:
         return self.trust.forge
 
     @property
-    def is_discreet(self) -> bool:
+    def issues_more_private(self) -> bool:
         """Whether issues are more private than the skills, so that their text must stay there."""
         visibility = self.forge.visibility()
         return visibility.issues_private and not visibility.skills_private
 
-    def targets(self, case: Case) -> list[Skill]:
+    def targets(self, case: TrackedFinding) -> list[Target]:
         """Most findings give a skill's plain name, which spares a search through them all."""
         return case.targets(self._by_name.get(case.finding.skill.lower(), self.skills))
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Skill]]:
+    def _by_name(self) -> dict[str, list[Target]]:
         named = defaultdict(list)
         for skill in self.skills:
             named[skill.name.lower()].append(skill)
         return named
 
-    def skill_called(self, name: str) -> Skill:
+    def skill_called(self, name: str) -> Target:
         """By its name, or its folder from the repository's root or the working folder."""
         folder = Path(name.removesuffix(SKILL_FILE))
         places = (self.git.root / folder).resolve(), folder.resolve()
@@ -89,7 +89,7 @@ def open_project(
     with git.worktree(base) as tree:
         skills = own_skills(tree.root, settings)
         project = Project(git, settings, base, tree.root, skills, publisher)
-        summary.discreet = project.is_discreet
+        summary.discreet = project.issues_more_private
         try:
             yield project
         finally:
@@ -112,7 +112,7 @@ def _no_commit(branch: str) -> UsageError:
     return UsageError(f"The branch {branch} has no commit. Commit your skills to it first.")
 
 
-def own_skills(root: Path, settings: Settings) -> list[Skill]:
+def own_skills(root: Path, settings: Settings) -> list[Target]:
     skills = [
         skill
         for skill in find_skills(root, settings.mirrors)
@@ -125,7 +125,7 @@ def own_skills(root: Path, settings: Settings) -> list[Skill]:
 
 
 @contextmanager
-def alone(git: Git, progress: Callable[[str], None]) -> Iterator[None]:
+def run_lock(git: Git, progress: Callable[[str], None]) -> Iterator[None]:
     """One run at a time in a repository. A killed run's lock ends with it."""
     git.state_folder.mkdir(exist_ok=True)
     lock = FileLock(git.state_folder / "run.lock")

@@ -5,13 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from skillmend_core.docket import LABEL, Trust
 from skillmend_core.errors import LeakError, SkillmendError
-from skillmend_core.finding import digest
 from skillmend_core.forge import Comment, Forge, Issue, IssueState, PullRequest, Thread
-from skillmend_core.git import Git
+from skillmend_core.issues.backlog import LABEL, Trust
+from skillmend_core.issues.finding import digest
+from skillmend_core.issues.markers import (
+    Attempt,
+    Marker,
+    PullRequestHeader,
+    Sightings,
+    read_marker,
+    with_marker,
+)
 from skillmend_core.leaks import Leak, Scanner
-from skillmend_core.markers import Attempt, Marker, Proposal, Sightings, read_marker, with_marker
+from skillmend_core.system.git import Git
 
 NOTIFY_VARIABLE = "SKILLMEND_NOTIFY"
 
@@ -137,7 +144,7 @@ class Publisher:
         branch: str,
         pull: PullRequest | None,
         title: str,
-        marker: Proposal,
+        marker: PullRequestHeader,
         text: str,
         known: str,
     ) -> PullRequest | None:

@@ -16,9 +16,9 @@ from pydantic import (
     ValidationError,
 )
 
-from skillmend_core import home
 from skillmend_core.errors import UsageError
-from skillmend_core.git import Git
+from skillmend_core.system import home
+from skillmend_core.system.git import Git
 
 FILE = "skillmend.toml"
 MAX_BYTES, MAX_KEY_DOTS = 1_000_000, 50

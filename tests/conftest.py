@@ -1,11 +1,12 @@
 """Every test gets a scratch HOME and a clean environment."""
 
 import os
+from contextlib import suppress
 
 import pytest
 from hypothesis import settings
 
-from skillmend_core.home import cache_folder
+from skillmend_core.system.home import cache_folder
 from tests.support.repos import make_repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -19,7 +20,10 @@ KEPT = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 @pytest.fixture
 def new_home(tmp_path_factory, monkeypatch):
     """Moves to an empty HOME. The compiled leak rules come along: they take seconds to make."""
-    kept, caches = tmp_path_factory.getbasetemp() / "rules", []
+    # Above pytest's numbered folders, so that every worker and later runs share it.
+    base = tmp_path_factory.getbasetemp()
+    shared = next((p for p in base.parents if p.name.startswith("pytest-of-")), base)
+    kept, caches = shared / "rules", []
     kept.mkdir(exist_ok=True)
 
     def move():
@@ -36,7 +40,7 @@ def new_home(tmp_path_factory, monkeypatch):
 def link_rules(sources, target):
     """File by file, since the scanner keeps nothing in a folder that is a symlink."""
     for file in (file for source in sources for file in source.glob("*.vscdb")):
-        if not (target / file.name).exists():
+        with suppress(FileExistsError):
             (target / file.name).hardlink_to(file)
 
 

@@ -18,7 +18,7 @@ C = TypeVar("C", bound=Change)
 
 
 @dataclass(frozen=True)
-class Ending(Generic[C]):
+class LoopResult(Generic[C]):
     why: Literal["converged", "fatal", "out of revisions", "gave up"]
     change: C
     # Each gate's pass if it converged. Else the one verdict that stands against it.
@@ -29,8 +29,8 @@ class Ending(Generic[C]):
 
 def converge(
     change: C, gates: Sequence[Gate[C]], revise: Callable[[C, Verdict], C | None]
-) -> Ending[C]:
-    bench = Bench(gates)
+) -> LoopResult[C]:
+    bench = VerdictCache(gates)
     history: list[Verdict] = []
     for round_number in range(1, MAX_ROUNDS + 1):
         asked: Counter[GateName] = Counter()
@@ -38,25 +38,25 @@ def converge(
             while not (verdict := bench.verdict(gate, change)).passed:
                 asked[verdict.gate] += 1
                 if verdict.result == "fatal":
-                    return Ending("fatal", change, [verdict], history)
+                    return LoopResult("fatal", change, [verdict], history)
                 # An edit in the last round could not be followed by a round without one.
                 if (
                     round_number == MAX_ROUNDS
                     or len(history) == MAX_REVISIONS
                     or asked[verdict.gate] > REVISIONS_IN_A_ROUND[verdict.gate]
                 ):
-                    return Ending("out of revisions", change, [verdict], history)
+                    return LoopResult("out of revisions", change, [verdict], history)
                 if (revised := revise(change, verdict)) is None:
-                    return Ending("gave up", change, [verdict], history)
+                    return LoopResult("gave up", change, [verdict], history)
                 change = revised
                 history.append(verdict)
         if not asked:
             break
-    return Ending("converged", change, [bench.verdict(gate, change) for gate in gates], history)
+    return LoopResult("converged", change, [bench.verdict(gate, change) for gate in gates], history)
 
 
 @dataclass
-class Bench(Generic[C]):
+class VerdictCache(Generic[C]):
     """Runs every free check before any paid one, and judges no text twice."""
 
     gates: Sequence[Gate[C]]

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from functools import partial
 
-from skillmend_core.docket import read_docket
 from skillmend_core.errors import UsageError
-from skillmend_core.finding import digest
-from skillmend_core.models.asker import side_by_side
+from skillmend_core.issues.backlog import load_backlog
+from skillmend_core.issues.finding import digest
+from skillmend_core.models.asker import run_in_threads
 from skillmend_core.summary import Note
-from triage.agenda import Item, choose, due_items, read_pin, write_pin
-from triage.desk import Desk
-from triage.follow import follow
-from triage.inbox import answer_strays, close_settled
+from triage.attempt import screen
+from triage.context import Desk
+from triage.issues import answer_strays, close_settled
+from triage.pull_requests.sync import follow
+from triage.selection import Item, choose, due_items, read_pin, write_pin
 from triage.shards import INBOX, Shard
-from triage.shift import work_side_by_side
-from triage.work import screen
+from triage.worker import work_side_by_side
 
 
 def triage(desk: Desk, shard: Shard) -> None:
@@ -23,7 +23,7 @@ def triage(desk: Desk, shard: Shard) -> None:
     if not project.skills:
         why = f"a SKILL.md that is committed on {project.forge.default_branch()}, and not excluded"
         desk.summary.waiting.append(Note("The night", why))
-    desk = replace(desk, docket=read_docket(project.trust, project.skills))
+    desk = replace(desk, backlog=load_backlog(project.trust, project.skills))
     if shard.has(INBOX):
         answer_strays(desk)
     standing = follow(desk, shard.has)
@@ -32,7 +32,7 @@ def triage(desk: Desk, shard: Shard) -> None:
     pinned = read_pin(pin_file)
     due = [item for item in due_items(desk) if shard.has(item.skill.path)]
     items = choose(desk, standing, due, pinned, shard.findings)
-    passed = side_by_side(*(partial(_screen, desk, item) for item in items))
+    passed = run_in_threads(*(partial(_screen, desk, item) for item in items))
     accepted = [item for item, ok in zip(items, passed, strict=True) if ok]
     work_side_by_side(desk, standing, accepted, shard)
     close_settled(desk, shard.closes(desk))

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
-from skillmend_core.case import GOING_ON, PENDING, Case
 from skillmend_core.forge import Issue
-from skillmend_core.markers import Attempt, Status
+from skillmend_core.issues.markers import Attempt, Status
+from skillmend_core.issues.state import GOING_ON, PENDING, TrackedFinding
 from skillmend_core.summary import Note
 from skillmend_core.templates import brief, render
-from triage.desk import Desk
-from triage.outcome import MAX_NOTES, Outcome
+from triage.context import Desk
+from triage.fix.outcome import MAX_NOTES, Outcome
 
 _NEEDS_PERSON = ("failed", "parked")
 
 
-def record(desk: Desk, case: Case, status: Status, pull: str = "", **fields: Any) -> None:
+def record(desk: Desk, case: TrackedFinding, status: Status, pull: str = "", **fields: Any) -> None:
     """Update the attempt that is going on, or begin the next. `pull` names its pull request."""
     previous = case.last if case.status in GOING_ON else None
     attempt = previous or Attempt(
@@ -25,13 +25,15 @@ def record(desk: Desk, case: Case, status: Status, pull: str = "", **fields: Any
     _post(desk, case, attempt.model_copy(update={"status": status, **fields}), previous, pull)
 
 
-def amend(desk: Desk, case: Case, **fields: Any) -> None:
+def amend(desk: Desk, case: TrackedFinding, **fields: Any) -> None:
     """Change the record of an attempt that has ended."""
     last = case.attempts[-1]
     _post(desk, case, last.model_copy(update=fields), last, "")
 
 
-def record_outcome(desk: Desk, case: Case, path: str, outcome: Outcome, **fields: Any) -> None:
+def record_outcome(
+    desk: Desk, case: TrackedFinding, path: str, outcome: Outcome, **fields: Any
+) -> None:
     def fit(text: str) -> str:
         return brief(desk.project.publisher.masked(text.strip(), desk.known(path)), 900)
 
@@ -40,7 +42,7 @@ def record_outcome(desk: Desk, case: Case, path: str, outcome: Outcome, **fields
     if outcome.reason:
         fields["reason"] = fit(outcome.reason)
     # An objection may quote a scenario that is kept on a private issue.
-    public = desk.project.is_discreet and not isinstance(case.thread, Issue)
+    public = desk.project.issues_more_private and not isinstance(case.thread, Issue)
     record(
         desk,
         case,
@@ -53,7 +55,9 @@ def record_outcome(desk: Desk, case: Case, path: str, outcome: Outcome, **fields
     )
 
 
-def _post(desk: Desk, case: Case, attempt: Attempt, previous: Attempt | None, pull: str) -> None:
+def _post(
+    desk: Desk, case: TrackedFinding, attempt: Attempt, previous: Attempt | None, pull: str
+) -> None:
     if attempt == previous:
         return
     after = replace(case, attempts=[*(a for a in case.attempts if a is not previous), attempt])

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
-from skillmend_core.case import PENDING, Case
-from skillmend_core.docket import read_docket
+from skillmend_core.issues.backlog import load_backlog
+from skillmend_core.issues.state import PENDING, TrackedFinding
 from skillmend_core.project import Project
-from triage.agenda import due_items
-from triage.desk import Desk
-from triage.follow import open_proposals
-from triage.inbox import by_issue
-from triage.purse import CALLS_FOR_A_FINDING
+from triage.budget_queue import CALLS_FOR_A_FINDING
+from triage.context import Desk
+from triage.issues import by_issue
+from triage.pull_requests.sync import open_proposals
+from triage.selection import due_items
 
 # The job for issues that belong to no skill. No folder in a repository has this path.
 INBOX = "/inbox"
@@ -35,9 +35,9 @@ class Shard:
     def has(self, path: str) -> bool:
         return not self.paths or (path if path in self.present else INBOX) in self.paths
 
-    def closes(self, desk: Desk) -> list[Case]:
+    def closes(self, desk: Desk) -> list[TrackedFinding]:
         """An issue about several skills is closed by the job of its first finding."""
-        issues = (cases for _, cases in by_issue(desk.docket.cases))
+        issues = (cases for _, cases in by_issue(desk.backlog.cases))
         return [case for cases in issues if self.has(_owner(cases[0])) for case in cases]
 
 
@@ -51,25 +51,25 @@ class Job:
 
 def plan(desk: Desk) -> list[Job]:
     project, limits = desk.project, desk.project.settings.night
-    docket = read_docket(project.trust, project.skills)
-    due = due_items(replace(desk, docket=docket))
+    backlog = load_backlog(project.trust, project.skills)
+    due = due_items(replace(desk, backlog=backlog))
     proposals = [proposal for _, proposal in open_proposals(project)]
-    pending = Counter(_owner(case) for case in docket.cases if case.status in PENDING)
+    pending = Counter(_owner(case) for case in backlog.cases if case.status in PENDING)
     trimming = {proposal.skill for proposal in proposals if proposal.trim}
     findings: Counter[str] = Counter()
     for path in (item.skill.path for item in due if item.skill.path not in trimming):
         if findings.total() < limits.findings:
             findings[path] += findings[path] + pending[path] < limits.fixes_per_pull_request
-    busy = [c for c in docket.cases if c.is_settled or c.status in (*PENDING, "no-room")]
+    busy = [c for c in backlog.cases if c.is_settled or c.status in (*PENDING, "no-room")]
     present = {skill.path for skill in project.skills}
     owners = [*+findings, *(p.skill for p in proposals), *map(_owner, busy)]
     paths = dict.fromkeys(path if path in present else INBOX for path in owners)
     strays = (
         case
-        for case in docket.cases
-        if not case.approved or case.is_worn_out or len(project.targets(case)) != 1
+        for case in backlog.cases
+        if not case.approved or case.is_out_of_attempts or len(project.targets(case)) != 1
     )
-    if docket.errors or docket.unreadable or any(strays):
+    if backlog.errors or backlog.unreadable or any(strays):
         paths = {INBOX: None, **paths}
     # A share too small to finish a finding would be wasted, so the last skills may get none.
     wanted = Counter({path: max(findings[path], 1) for path in paths if path != INBOX})
@@ -79,5 +79,5 @@ def plan(desk: Desk) -> list[Job]:
     return list(jobs)[:MAX_JOBS]
 
 
-def _owner(case: Case) -> str:
+def _owner(case: TrackedFinding) -> str:
     return case.last.skill if case.last and case.last.skill else INBOX

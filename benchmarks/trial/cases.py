@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from skillmend_core.git import Git
 from skillmend_core.models.asker import Asker
 from skillmend_core.project import open_project
 from skillmend_core.settings import UserSettings
 from skillmend_core.summary import Summary
-from triage.desk import Desk
-from triage.history import commit_all
+from skillmend_core.system.git import Git
+from triage.context import Desk
+from triage.pull_requests.commits import commit_all
 
 FOLDER = Path(__file__).with_name("cases")
 

@@ -6,16 +6,16 @@ from typing import Any
 
 from benchmarks.listener import Listener
 from benchmarks.trial.cases import fresh_desk
-from gates.skill_review.panel import Panel
-from gates.verdict import SkillChange
+from gates.skill_review.reviewers import Reviewers
+from gates.verdict import TargetChange
 from gates.verify_diff.reproduce import Reproduction
-from skillmend_core.edit import Edit
-from skillmend_core.prompt import show_skill
 from skillmend_core.settings import ReviewSettings
-from triage.desk import Desk
+from skillmend_core.targets.edit import Edit
+from skillmend_core.targets.excerpt import show_skill
+from triage.context import Desk
+from triage.fix.model_fix import fix_brief
+from triage.fix.workspace import Workspace, open_workspace
 from triage.loop import converge
-from triage.wording import fix_brief
-from triage.workspace import Workspace, open_workspace
 
 REVIEWERS = ("own context", "fresh", "adversarial")
 
@@ -42,7 +42,7 @@ def try_reviewer(
             edit = Edit.model_validate(case).model_dump_json()
             prefix += f"\nYou were asked:\n\n{task}\nYou answered:\n\n{edit}\n"
         stance = ReviewSettings(stance="adversarial" if reviewer == "adversarial" else "neutral")
-        panel = Panel([asker.about(case["id"], 100 + repeat)], stance)
+        panel = Reviewers([asker.about(case["id"], 100 + repeat)], stance)
         result["passed"] = panel.judge(change, prefix, "skill").passed
     return result | {"errors": [error.why for error in desk.summary.errors]}
 
@@ -50,7 +50,7 @@ def try_reviewer(
 @contextmanager
 def _edited(
     half: str, case: dict[str, str], asker: Listener
-) -> Iterator[tuple[Desk, Workspace, SkillChange]]:
+) -> Iterator[tuple[Desk, Workspace, TargetChange]]:
     with (
         fresh_desk(half, asker) as desk,
         open_workspace(desk.project, f"skills/{case['skill']}", desk.project.base) as space,

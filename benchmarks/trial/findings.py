@@ -6,9 +6,9 @@ from rapidfuzz.distance import Prefix
 
 from benchmarks.listener import Listener
 from benchmarks.trial.cases import fresh_desk
-from skillmend_core.docket import read_docket
-from skillmend_core.finding import Finding, write_finding
-from skillmend_core.markers import Report, Sighting
+from skillmend_core.issues.backlog import load_backlog
+from skillmend_core.issues.finding import Finding, write_finding
+from skillmend_core.issues.markers import Report, Sighting
 from skillmend_core.size import tokens
 from triage.night import triage
 from triage.shards import Shard
@@ -22,7 +22,7 @@ def try_finding(half: str, case: dict[str, str], asker: Listener, logs: int) -> 
         text = write_finding(Finding.model_validate(case))
         project.publisher.file_issue("A finding", report, text, known=text)
         triage(desk, Shard())
-        [after] = read_docket(project.trust, project.skills, closed_too=True).cases
+        [after] = load_backlog(project.trust, project.skills, closed_too=True).cases
         pulls = project.forge.pull_requests()
         diff = project.git.run("diff", "main", pulls[0].branch) if pulls else ""
     verdicts = [dict(a)["verdict"] for q, a in asker.heard.items() if q.role == "decide"]

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from skillmend_core.errors import UsageError
 from skillmend_core.settings import SizeBudget
 from skillmend_core.size import tokens
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 # In the repository, so that it moves with a merge, a squash or a revert.
 FOLDER = ".skillmend/allowance"
@@ -30,7 +30,7 @@ class Size:
     references: int
 
     @classmethod
-    def of(cls, skill: Skill) -> "Size":
+    def of(cls, skill: Target) -> "Size":
         main = tokens(skill.text)
         return cls(main, sum(map(tokens, skill.texts.values())) - main)
 
@@ -45,7 +45,7 @@ class Size:
         )
 
 
-def room(skill: Skill, budget: SizeBudget) -> Size:
+def room(skill: Target, budget: SizeBudget) -> Size:
     """How much each part may grow: up to its budget, or by what is left of the allowance."""
     size, left = Size.of(skill), _left(skill, budget)
     excess = size.excess(budget)
@@ -55,13 +55,13 @@ def room(skill: Skill, budget: SizeBudget) -> Size:
     )
 
 
-def is_spent(skill: Skill, budget: SizeBudget) -> bool:
+def is_spent(skill: Target, budget: SizeBudget) -> bool:
     """Whether SKILL.md is over its budget, with too little of the allowance left for a fix."""
     least = min(_SMALLEST_FIX, budget.allowance_tokens)
     return Size.of(skill).excess(budget).main > 0 and _left(skill, budget) < least
 
 
-def overrun(before: Skill, after: Skill, budget: SizeBudget) -> int:
+def overrun(before: Target, after: Target, budget: SizeBudget) -> int:
     """The tokens that the change would have to lose to fit."""
     old, new, free = Size.of(before), Size.of(after), room(before, budget)
     return max(
@@ -72,7 +72,7 @@ def overrun(before: Skill, after: Skill, budget: SizeBudget) -> int:
     )
 
 
-def charge(skill: Skill, old: Size, budget: SizeBudget) -> None:
+def charge(skill: Target, old: Size, budget: SizeBudget) -> None:
     """Record an edit's growth beyond the budget. Shrinking earns the allowance back."""
     allowance = _read(skill)
     before = allowance.spent.get(skill.path, 0)
@@ -88,15 +88,15 @@ def _cost(old: Size, new: Size, budget: SizeBudget) -> int:
     return new.excess(budget).total - old.excess(budget).total
 
 
-def _left(skill: Skill, budget: SizeBudget) -> int:
+def _left(skill: Target, budget: SizeBudget) -> int:
     return max(budget.allowance_tokens - _read(skill).spent.get(skill.path, 0), 0)
 
 
-def _file(skill: Skill) -> Path:
+def _file(skill: Target) -> Path:
     return skill.root / FOLDER / f"{skill.name}.json"
 
 
-def _read(skill: Skill) -> Allowance:
+def _read(skill: Target) -> Allowance:
     if not _file(skill).is_file():
         return Allowance(version=1, spent={})
     try:

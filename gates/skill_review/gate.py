@@ -5,27 +5,27 @@ from functools import partial
 from typing import Literal
 
 from gates.skill_review.budget import overrun
-from gates.skill_review.guard import guard
+from gates.skill_review.edit_rules import guard
 from gates.skill_review.lint import Problem, new_problems
-from gates.skill_review.panel import Panel
-from gates.verdict import Change, SkillChange, Verdict
-from gates.verify_diff.contest import fall
-from gates.verify_diff.stage import Stage
-from skillmend_core.prompt import references_for, show_skill
+from gates.skill_review.reviewers import Reviewers
+from gates.verdict import Change, TargetChange, Verdict
+from gates.verify_diff.comparison import fall
+from gates.verify_diff.simulator import Simulator
 from skillmend_core.settings import SizeBudget
+from skillmend_core.targets.excerpt import references_for, show_skill
 
 OVER_BUDGET = "over the size budget"
 
 
 @dataclass(frozen=True)
 class SkillReview:
-    panel: Panel
-    stage: Stage
+    panel: Reviewers
+    simulator: Simulator
     size: SizeBudget
     # A model also answers for new lint warnings and for size. Only a person may add hooks.
     author: Literal["model", "code", "person"] = "model"
 
-    def check(self, change: SkillChange) -> Verdict:
+    def check(self, change: TargetChange) -> Verdict:
         guarded = guard(change, by_bot=self.author != "person")
         if not guarded.passed:
             return guarded
@@ -39,9 +39,9 @@ class SkillReview:
         summary = "no new lint error" if problems else "no new lint problem"
         return Verdict("skill-review", "pass", summary, (), guarded.warnings, _lines(problems))
 
-    def judge(self, change: SkillChange) -> Verdict:
+    def judge(self, change: TargetChange) -> Verdict:
         shown = {*change.files, *references_for(change.before, change.lines("+-"))}
-        play = partial(fall, self.stage, before=change.before, after=change.after)
+        play = partial(fall, self.simulator, before=change.before, after=change.after)
         return self.panel.judge(change, show_skill(change.before, shown), "skill", play)
 
     def _binds_bot(self, problem: Problem) -> bool:
@@ -52,7 +52,7 @@ class SkillReview:
 class GeneralReview:
     """The same reviewers, for files that are no skill."""
 
-    panel: Panel
+    panel: Reviewers
 
     def check(self, change: Change) -> Verdict:
         return Verdict("skill-review", "pass", "")

@@ -8,8 +8,8 @@ from pathlib import Path
 from subprocess import TimeoutExpired
 
 from gates.verdict import Verdict
-from skillmend_core.environment import run_child, without_secrets
 from skillmend_core.errors import SkillmendError
+from skillmend_core.system.environment import run_child, without_secrets
 from skillmend_core.templates import count
 
 TIMEOUT_SECONDS = 900

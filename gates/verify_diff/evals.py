@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gates.verify_diff.scenario import Scenario
 from skillmend_core.errors import UsageError
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 FOLDER = ".skillmend/evals"
 _OWN = "evals/evals.json"
@@ -41,7 +41,7 @@ class Eval(BaseModel):
     skillmend: Origin | None = None
 
     @classmethod
-    def of(cls, scenario: Scenario, skill: Skill, finding: str, wording: list[str]) -> "Eval":
+    def of(cls, scenario: Scenario, skill: Target, finding: str, wording: list[str]) -> "Eval":
         checks = scenario.model_dump(exclude={"situation", "expectation"})
         return cls(
             prompt=scenario.situation,
@@ -80,17 +80,17 @@ class Evals(BaseModel):
     evals: list[Eval]
 
 
-def evals_file(skill: Skill) -> Path:
+def evals_file(skill: Target) -> Path:
     return skill.root / FOLDER / f"{skill.name}.json"
 
 
-def kept_evals(skill: Skill) -> list[Eval]:
+def kept_evals(skill: Target) -> list[Eval]:
     """Two skills of one name share a file, so each eval says whose it is."""
     evals = _read(evals_file(skill)).evals
     return [e for e in evals if e.skillmend is None or e.skillmend.skill == skill.path]
 
 
-def own_evals(skill: Skill) -> list[Eval]:
+def own_evals(skill: Target) -> list[Eval]:
     """People write this file by hand and with other tools. What cannot be read is unplayable."""
     if not (path := skill.folder / _OWN).is_file():
         return []
@@ -113,7 +113,7 @@ def _own_eval(entry: object, number: int) -> Eval:
         return Eval(id=fields["id"] if isinstance(fields["id"], int | str) else number)
 
 
-def keep(skill: Skill, finding: str, new: Eval | None) -> None:
+def keep(skill: Target, finding: str, new: Eval | None) -> None:
     """Store a fix's scenario, and drop that of the fix which it replaces."""
     path = evals_file(skill)
     stored = _read(path)

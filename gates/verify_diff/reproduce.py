@@ -5,15 +5,15 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from gates.verify_diff.contest import reliable_failure
+from gates.verify_diff.comparison import reliable_failure
 from gates.verify_diff.scenario import Play, Scenario, plain
-from gates.verify_diff.stage import Stage
+from gates.verify_diff.simulator import Simulator
 from skillmend_core.leaks import Scanner
 from skillmend_core.models import Question
-from skillmend_core.models.asker import side_by_side
-from skillmend_core.prompt import all_text, references_for, show_skill
+from skillmend_core.models.asker import run_in_threads
 from skillmend_core.publisher import masked
-from skillmend_core.skill import Skill
+from skillmend_core.targets.excerpt import all_text, references_for, show_skill
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 
 TRIES = 3
@@ -43,17 +43,24 @@ class Reproduction:
 
 
 def reproduce(
-    stage: Stage, scanner: Scanner, skill: Skill, problem: str, wanted: int = 2, tries: int = TRIES
+    simulator: Simulator,
+    scanner: Scanner,
+    skill: Target,
+    problem: str,
+    wanted: int = 2,
+    tries: int = TRIES,
 ) -> Reproduction:
     found = Reproduction()
     prefix = show_skill(skill, references_for(skill, problem))
     for sample in range(tries):
         missing = wanted - len(found.failures)
         text = render(__package__, "write", problem=problem, count=missing, found=found)
-        written = stage.asker.ask(Question("scenario", prefix, text, sample), Scenarios).scenarios
+        written = simulator.asker.ask(
+            Question("scenario", prefix, text, sample), Scenarios
+        ).scenarios
         seen = [*found.passes, *(scenario for scenario, _ in found.failures)]
         fresh = _playable([_without_leaks(s, scanner, skill) for s in written], seen)[:missing]
-        failures = side_by_side(*(partial(reliable_failure, stage, s, skill) for s in fresh))
+        failures = run_in_threads(*(partial(reliable_failure, simulator, s, skill) for s in fresh))
         for scenario, failure in zip(fresh, failures, strict=True):
             if failure:
                 found.failures.append((scenario, failure.play))
@@ -71,7 +78,7 @@ def _playable(written: list[Scenario], seen: list[Scenario]) -> list[Scenario]:
     return [scenario for situation, scenario in unique.items() if situation not in known]
 
 
-def _without_leaks(scenario: Scenario, scanner: Scanner, skill: Skill) -> Scenario:
+def _without_leaks(scenario: Scenario, scanner: Scanner, skill: Target) -> Scenario:
     """A scenario is kept as a test, so what is played must be what can be published."""
     mask = partial(masked, scanner, known=all_text(skill))
     return Scenario.model_validate(

@@ -5,14 +5,14 @@ from collections.abc import Container, Sequence
 from reflector.findings.ledger import Entry, Ledger
 from reflector.findings.moments import Moment
 from reflector.findings.outbox import Draft, seen_in
-from skillmend_core.fault_words import describe
-from skillmend_core.finding import Finding, digest
-from skillmend_core.mechanical import Fault, denied_faults
-from skillmend_core.skill import Skill
+from skillmend_core.issues.finding import Finding, digest
+from skillmend_core.targets.fault_descriptions import describe
+from skillmend_core.targets.mechanical import Fault, denied_faults
+from skillmend_core.targets.target import Target
 
 
 def explain_denials(
-    skill: Skill, moments: list[Moment], ledger: Ledger
+    skill: Target, moments: list[Moment], ledger: Ledger
 ) -> tuple[list[Draft], list[Moment]]:
     """The denials that code can explain, and the moments left for a model."""
     refused = _denials(skill, moments, ("user", "rule", "hook"))
@@ -27,7 +27,7 @@ def explain_denials(
     return drafts, [moment for moment in moments if moment.id not in explained]
 
 
-def fault_draft(skill: Skill, fault: Fault, moments: Sequence[Moment]) -> Draft:
+def fault_draft(skill: Target, fault: Fault, moments: Sequence[Moment]) -> Draft:
     words = describe(fault)
     finding = Finding(
         skill=skill.name, category="other", description=words.problem, direction=f"{words.title}."
@@ -38,7 +38,7 @@ def fault_draft(skill: Skill, fault: Fault, moments: Sequence[Moment]) -> Draft:
 
 
 def _denials(
-    skill: Skill, moments: Sequence[Moment], by: Container[str]
+    skill: Target, moments: Sequence[Moment], by: Container[str]
 ) -> dict[Fault, list[Moment]]:
     """The gaps in `allowed-tools` behind these refusers' denials."""
     found: dict[Fault, list[Moment]] = {}
@@ -49,5 +49,5 @@ def _denials(
     return found
 
 
-def _refusal_key(skill: Skill, fault: Fault) -> str:
+def _refusal_key(skill: Target, fault: Fault) -> str:
     return digest("refused", skill.path, fault.subject)

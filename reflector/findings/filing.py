@@ -7,15 +7,15 @@ from reflector.findings.faults import fault_draft
 from reflector.findings.matching import cases_about, covered, find_match
 from reflector.findings.occurrence import add_occurrence
 from reflector.findings.outbox import Draft
-from skillmend_core.case import Case
-from skillmend_core.finding import write_finding
-from skillmend_core.markers import Report, Sighting
-from skillmend_core.mechanical import link_faults, mend
+from skillmend_core.issues.finding import write_finding
+from skillmend_core.issues.markers import Report, Sighting
+from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.models.asker import Asker
 from skillmend_core.project import Project
-from skillmend_core.prompt import all_text
-from skillmend_core.skill import Skill
 from skillmend_core.summary import IssueLine, Note, Summary
+from skillmend_core.targets.excerpt import all_text
+from skillmend_core.targets.mechanical import link_faults, mend
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import inert, render
 
 # Shows a draft to its user. It gives the draft to file, edited or not, or None to skip it.
@@ -28,12 +28,12 @@ class Filer:
     asker: Asker
     summary: Summary
     # Every finding on the forge, open or closed.
-    cases: list[Case]
+    cases: list[TrackedFinding]
     confirm: Confirm | None
 
     def file(self, draft: Draft) -> bool:
         """Whether the draft is done with."""
-        skill = Skill(self.project.root, draft.skill)
+        skill = Target(self.project.root, draft.skill)
         if not skill.text or (draft.fault and not mend(skill, draft.fault)):
             return True
         known = cases_about(self.project, self.cases, draft)
@@ -54,27 +54,27 @@ class Filer:
         self._create(chosen, skill)
         return True
 
-    def _confirmed(self, draft: Draft, skill: Skill) -> Draft | None:
+    def _confirmed(self, draft: Draft, skill: Target) -> Draft | None:
         """The user is asked again if their edit brought a leak."""
         if (chosen := self.confirm(draft) if self.confirm else draft) is None:
             return None
         scanned = self._scanned(chosen, skill)
         return chosen if scanned == chosen else self._confirmed(scanned, skill)
 
-    def _scanned(self, draft: Draft, skill: Skill) -> Draft:
+    def _scanned(self, draft: Draft, skill: Target) -> Draft:
         """The publisher does not know the log's names: our own words may hold one by chance."""
         scanner = self.project.publisher.scanner.with_words(draft.private_words)
         leaks = scanner.leaked_passages(draft.text, all_text(skill))
         return draft.model_copy(update={"forbidden": list(dict.fromkeys(draft.forbidden + leaks))})
 
-    def _create(self, draft: Draft, skill: Skill) -> None:
+    def _create(self, draft: Draft, skill: Target) -> None:
         publisher = self.project.publisher
         logs = {key: Sighting(signals=seen.signals) for key, seen in draft.logs.items()}
         report = Report(skill=draft.skill, fault=draft.fault, logs=logs)
         title = inert(f"{skill.name}: {draft.title}")
         text = render(__package__, "issue", form=write_finding(draft.finding), logs=logs)
         if issue := publisher.file_issue(title, report, text, all_text(skill)):
-            self.cases.append(Case(issue, 1, draft.finding, report=report, logs=logs))
+            self.cases.append(TrackedFinding(issue, 1, draft.finding, report=report, logs=logs))
             self.summary.note_issue(issue, "filed")
         else:
             self.summary.issues.append(IssueLine(None, title, "", "filed"))

@@ -9,10 +9,10 @@ from reflector.findings.faults import fault_draft
 from reflector.findings.ledger import Entry, Ledger
 from reflector.findings.outbox import Draft
 from reflector.findings.ownership import names_of
-from skillmend_core.finding import digest
-from skillmend_core.mechanical import standing_faults
-from skillmend_core.skill import Mirrors, Skill, mirror_paths
+from skillmend_core.issues.finding import digest
 from skillmend_core.summary import Summary
+from skillmend_core.targets.mechanical import standing_faults
+from skillmend_core.targets.target import Mirrors, Target, mirror_paths
 
 # A newer skillmend may find more in the same text.
 _VERSION = version("skillmend")
@@ -20,7 +20,7 @@ _VERSION = version("skillmend")
 
 @dataclass
 class Inspection:
-    readable: list[Skill] = field(default_factory=list)
+    readable: list[Target] = field(default_factory=list)
     drafts: list[Draft] = field(default_factory=list)
     entry: Entry = field(default_factory=Entry)
 
@@ -30,7 +30,7 @@ def is_inspected(tip: str, ledger: Ledger) -> bool:
 
 
 def inspect(
-    tip: str, skills: Sequence[Skill], mirrors: Mirrors, ledger: Ledger, summary: Summary
+    tip: str, skills: Sequence[Target], mirrors: Mirrors, ledger: Ledger, summary: Summary
 ) -> Inspection:
     if is_inspected(tip, ledger):
         return Inspection(list(skills))

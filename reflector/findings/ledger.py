@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct, ValidationError, convert, to_builtins
 
-from skillmend_core.finding import digest
-from skillmend_core.git import Git
-from skillmend_core.journal import Journal
+from skillmend_core.issues.finding import digest
+from skillmend_core.system.git import Git
+from skillmend_core.system.journal import Journal
 
 
 def private_folder(git: Git) -> Path:

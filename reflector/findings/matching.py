@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from reflector.findings.outbox import Draft
-from skillmend_core.case import Case
-from skillmend_core.markers import Report, read_marker
-from skillmend_core.mechanical import Fault
+from skillmend_core.issues.markers import Report, read_marker
+from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.project import Project
-from skillmend_core.prompt import closeness
+from skillmend_core.targets.excerpt import closeness
+from skillmend_core.targets.mechanical import Fault
 from skillmend_core.templates import render
 
 CANDIDATES = 20
@@ -22,13 +22,15 @@ class Match(BaseModel):
     same_as: int = Field(description="The number of the known finding, or 0 if it is new.")
 
 
-def claimed_report(case: Case) -> Report | None:
+def claimed_report(case: TrackedFinding) -> Report | None:
     """Whoever filed it."""
     marker = read_marker(case.thread.body, trusted=False)
     return marker if isinstance(marker, Report) else None
 
 
-def cases_about(project: Project, cases: Sequence[Case], draft: Draft) -> list[Case]:
+def cases_about(
+    project: Project, cases: Sequence[TrackedFinding], draft: Draft
+) -> list[TrackedFinding]:
     skills = [skill for skill in project.skills if skill.name == draft.finding.skill]
     return [
         case
@@ -37,7 +39,7 @@ def cases_about(project: Project, cases: Sequence[Case], draft: Draft) -> list[C
     ]
 
 
-def covered(cases: Sequence[Case], fault: Fault) -> dict[str, Case]:
+def covered(cases: Sequence[TrackedFinding], fault: Fault) -> dict[str, TrackedFinding]:
     """The subjects of this kind of fault that are in hand, or that a person has turned down."""
     return {
         subject: case
@@ -47,7 +49,9 @@ def covered(cases: Sequence[Case], fault: Fault) -> dict[str, Case]:
     }
 
 
-def find_match(asker: Asker, cases: Sequence[Case], draft: Draft) -> Case | None:
+def find_match(
+    asker: Asker, cases: Sequence[TrackedFinding], draft: Draft
+) -> TrackedFinding | None:
     if draft.fault:
         return covered(cases, draft.fault).get(draft.fault.subject)
     known = [case for case in cases if not _claimed_fault(case)]
@@ -61,18 +65,18 @@ def find_match(asker: Asker, cases: Sequence[Case], draft: Draft) -> Case | None
     return nearest[number - 1] if 0 < number <= len(nearest) else None
 
 
-def _claimed_fault(case: Case) -> Fault | None:
+def _claimed_fault(case: TrackedFinding) -> Fault | None:
     return report.fault if (report := claimed_report(case)) else None
 
 
-def _still_holds(case: Case) -> bool:
+def _still_holds(case: TrackedFinding) -> bool:
     """A fault that is back after a merge, or after the bot closed its issue, is a new one."""
     if case.status == "rejected":
         return case.thread.state == "open" or not case.is_settled
     return case.status == "declined" or not case.merged
 
 
-def _counts(project: Project, case: Case) -> bool:
+def _counts(project: Project, case: TrackedFinding) -> bool:
     """A stranger must not be able to bury a problem by filing it and closing it."""
     waits = case.thread.state == "open" and claimed_report(case) is not None
     return case.approved or waits or case.thread.author == project.forge.login()

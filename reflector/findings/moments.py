@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from reflector.findings.ownership import Owners
 from reflector.logs.events import Use
 from reflector.signals.model import Denial, Log, Signal, Turn
-from skillmend_core.finding import digest
-from skillmend_core.skill import Skill
+from skillmend_core.issues.finding import digest
+from skillmend_core.targets.target import Target
 
 # A human turn that no detector flagged. A model screens it all the same.
 TURN = "turn"
@@ -28,9 +28,9 @@ def log_key(log: Log) -> str:
     return digest(log.parent or log.session or log.file.name)
 
 
-def moments_by_skill(logs: Sequence[Log], owners: Owners) -> dict[Skill, list[Moment]]:
-    found: dict[Skill, list[Moment]] = {}
-    skills: dict[str, Skill | None] = {}
+def moments_by_skill(logs: Sequence[Log], owners: Owners) -> dict[Target, list[Moment]]:
+    found: dict[Target, list[Moment]] = {}
+    skills: dict[str, Target | None] = {}
     for moment in (moment for log in logs for moment in _moments(log)):
         if moment.use.id not in skills:
             skills[moment.use.id] = owners.skill_of(moment.use, moment.log.cwd)

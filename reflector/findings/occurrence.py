@@ -4,16 +4,16 @@ from reflector.findings.matching import claimed_report
 from reflector.findings.outbox import Draft
 from reflector.findings.phase import phases
 from reflector.findings.readers import only_reads
-from skillmend_core.case import PENDING, Case
 from skillmend_core.forge import Issue
-from skillmend_core.markers import Attempt, Sighting, Sightings
+from skillmend_core.issues.markers import Attempt, Sighting, Sightings
+from skillmend_core.issues.state import PENDING, TrackedFinding
 from skillmend_core.project import Project
-from skillmend_core.skill import Skill
 from skillmend_core.summary import Summary
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 
 
-def add_occurrence(project: Project, summary: Summary, case: Case, draft: Draft) -> None:
+def add_occurrence(project: Project, summary: Summary, case: TrackedFinding, draft: Draft) -> None:
     issue, logs = case.thread, _current_sightings(project, case, draft)
     assert isinstance(issue, Issue)
     reopen = issue.state != "open" and _earns_reopening(case, logs)
@@ -38,11 +38,11 @@ def add_occurrence(project: Project, summary: Summary, case: Case, draft: Draft)
         summary.note_issue(issue, "reopened")
 
 
-def merged_attempts(project: Project, case: Case) -> list[Attempt]:
+def merged_attempts(project: Project, case: TrackedFinding) -> list[Attempt]:
     """A night reflects before it triages, so the newest merge may not be on record yet."""
 
     def has_landed(attempt: Attempt) -> bool:
-        texts = Skill(project.root, attempt.skill).texts
+        texts = Target(project.root, attempt.skill).texts
         return attempt.fix is not None and attempt.fix.is_in(texts)
 
     return [
@@ -54,7 +54,7 @@ def merged_attempts(project: Project, case: Case) -> list[Attempt]:
     ]
 
 
-def _current_sightings(project: Project, case: Case, draft: Draft) -> dict[str, Sighting]:
+def _current_sightings(project: Project, case: TrackedFinding, draft: Draft) -> dict[str, Sighting]:
     """Trouble from before a merged fix is stale."""
     attempt = case.last if case.status in PENDING else case.merged
     merged = next((each.fix for each in reversed(merged_attempts(project, case))), None)
@@ -68,7 +68,7 @@ def _current_sightings(project: Project, case: Case, draft: Draft) -> dict[str, 
     return sightings
 
 
-def _earns_reopening(case: Case, logs: dict[str, Sighting]) -> bool:
+def _earns_reopening(case: TrackedFinding, logs: dict[str, Sighting]) -> bool:
     """Only the bot's own closing is undone. Evidence that a person has closed it over is old."""
     if case.status == "rejected" and case.has_tries_left:
         judged = case.attempts[-1].grounds.logs

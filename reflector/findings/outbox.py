@@ -10,11 +10,11 @@ from pydantic import BaseModel, ValidationError
 from reflector.findings.ledger import private_folder
 from reflector.findings.moments import TURN, Moment, log_key
 from reflector.findings.quotation import has_passage
-from skillmend_core import home
 from skillmend_core.errors import SkillmendError
-from skillmend_core.finding import Finding, digest
-from skillmend_core.git import Git
-from skillmend_core.mechanical import Fault
+from skillmend_core.issues.finding import Finding, digest
+from skillmend_core.system import home
+from skillmend_core.system.git import Git
+from skillmend_core.targets.mechanical import Fault
 
 
 class Seen(BaseModel):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from reflector.logs.events import Use
 from reflector.signals.model import Log
-from skillmend_core.git import Git
-from skillmend_core.home import claude_folder
-from skillmend_core.skill import Mirrors, Skill, mirror_paths
+from skillmend_core.system.git import Git
+from skillmend_core.system.home import claude_folder
+from skillmend_core.targets.target import Mirrors, Target, mirror_paths
 
 SAME_TEXT = 0.6
 _LEAST_CHARACTERS = 40
@@ -22,10 +22,10 @@ _MARKETPLACE = re.compile(r"[/\\]plugins[/\\](?:cache|marketplaces)[/\\]([^/\\]+
 @dataclass(frozen=True)
 class Owners:
     git: Git
-    skills: Sequence[Skill]
+    skills: Sequence[Target]
     mirrors: Mirrors
 
-    def skill_of(self, use: Use, cwd: str) -> Skill | None:
+    def skill_of(self, use: Use, cwd: str) -> Target | None:
         if use.folder and (skill := self._by_folder.get(_real_folder(use, cwd))):
             return skill
         named = self._by_name.get(_name(use), [])
@@ -42,7 +42,7 @@ class Owners:
         return sorted({*map(_name, others), *map(str.lower, folders)})
 
     @cached_property
-    def _by_folder(self) -> dict[str, Skill]:
+    def _by_folder(self) -> dict[str, Target]:
         return {
             os.path.realpath(self.git.root / path): skill
             for skill in self.skills
@@ -50,8 +50,8 @@ class Owners:
         }
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Skill]]:
-        found: dict[str, list[Skill]] = {}
+    def _by_name(self) -> dict[str, list[Target]]:
+        found: dict[str, list[Target]] = {}
         for skill in self.skills:
             for name in names_of(skill):
                 found.setdefault(name, []).append(skill)
@@ -79,7 +79,7 @@ class Owners:
             return set()
 
 
-def names_of(skill: Skill) -> set[str]:
+def names_of(skill: Target) -> set[str]:
     return {skill.name.lower(), str(skill.frontmatter.get("name", skill.name)).lower()}
 
 
@@ -106,7 +106,7 @@ def _address(url: str) -> str:
     return bare.replace(":", "/").rstrip("/").removesuffix(".git")
 
 
-def _share(loaded: str, skill: Skill) -> float:
+def _share(loaded: str, skill: Target) -> float:
     """How much of the loaded text the skill has. It may be an older version, or only a part."""
     lines = [line for line in map(str.strip, loaded.splitlines()) if len(line) > 3]
     lines = [line for line in lines if not line.startswith(("ARGUMENTS:", "name:"))]

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from skillmend_core.markers import Fix
+    from skillmend_core.issues.markers import Fix
 
 Phase = Literal["before", "after", "unknown"]
 # The file, the old wording and the new wording of each edit.

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from skillmend_core.docket import Docket, Trust, read_docket
 from skillmend_core.forge import Comment
+from skillmend_core.issues.backlog import Backlog, Trust, load_backlog
 from skillmend_core.project import Project
 
 
@@ -22,6 +22,6 @@ def only_reads(project: Project) -> bool:
     return login is not None and not project.forge.is_maintainer(login)
 
 
-def known_findings(project: Project) -> Docket:
+def known_findings(project: Project) -> Backlog:
     trust = _Unverified(project.forge, project.settings) if only_reads(project) else project.trust
-    return read_docket(trust, project.skills, closed_too=True)
+    return load_backlog(trust, project.skills, closed_too=True)

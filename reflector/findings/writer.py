@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from reflector.findings.moments import Moment, log_key
 from reflector.findings.outbox import Draft, seen_in
 from reflector.findings.quotation import quotations
-from skillmend_core.finding import Category, Finding
+from skillmend_core.issues.finding import Category, Finding
 from skillmend_core.leaks import Scanner
 from skillmend_core.models import Question
-from skillmend_core.models.asker import Asker, side_by_side
-from skillmend_core.prompt import all_text, show_skill
-from skillmend_core.skill import Skill
+from skillmend_core.models.asker import Asker, run_in_threads
+from skillmend_core.targets.excerpt import all_text, show_skill
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import brief, render
 
 BATCH_CHARACTERS = 40_000
@@ -44,10 +44,10 @@ class Findings(BaseModel):
 
 
 def write_findings(
-    asker: Asker, scanner: Scanner, skill: Skill, moments: Sequence[Moment]
+    asker: Asker, scanner: Scanner, skill: Target, moments: Sequence[Moment]
 ) -> list[Draft]:
     jobs = (partial(_read_batch, asker, scanner, skill, batch) for batch in _batches(moments))
-    return [draft for drafts in side_by_side(*jobs) for draft in drafts]
+    return [draft for drafts in run_in_threads(*jobs) for draft in drafts]
 
 
 def _batches(moments: Sequence[Moment]) -> Iterator[list[Moment]]:
@@ -63,7 +63,7 @@ def _batches(moments: Sequence[Moment]) -> Iterator[list[Moment]]:
         yield batch
 
 
-def _read_batch(asker: Asker, scanner: Scanner, skill: Skill, batch: list[Moment]) -> list[Draft]:
+def _read_batch(asker: Asker, scanner: Scanner, skill: Target, batch: list[Moment]) -> list[Draft]:
     known = all_text(skill)
     names = {name for moment in batch for name in moment.log.names}
     # A name that the skill itself uses is no secret, and the model needs it.
@@ -99,4 +99,4 @@ def _read_batch(asker: Asker, scanner: Scanner, skill: Skill, batch: list[Moment
         )
 
     grounded = [w for w in answer.findings if any(0 < n <= len(batch) for n in w.moments)]
-    return side_by_side(*(partial(draft, written) for written in grounded[:MAX_FINDINGS]))
+    return run_in_threads(*(partial(draft, written) for written in grounded[:MAX_FINDINGS]))

@@ -12,14 +12,14 @@ from reflector.findings.readers import only_reads
 from reflector.fixes.counts import Counts, Rate
 from reflector.fixes.snapshot import MergedFix
 from reflector.fixes.usage import Usage
-from skillmend_core import home
-from skillmend_core.case import Case
-from skillmend_core.finding import digest
 from skillmend_core.forge import Comment, Issue
-from skillmend_core.journal import Journal
-from skillmend_core.markers import Attempt, Fix, Tallies, read_marker
+from skillmend_core.issues.finding import digest
+from skillmend_core.issues.markers import Attempt, Fix, Tallies, read_marker
+from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.project import Project
-from skillmend_core.skill import Skill
+from skillmend_core.system import home
+from skillmend_core.system.journal import Journal
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 
 # By attempt, then by machine.
@@ -30,7 +30,7 @@ _Table = dict[str, dict[str, Counts]]
 class Exchange:
     project: Project
     usage: Usage
-    cases: Sequence[Case]
+    cases: Sequence[TrackedFinding]
 
     def fixes(self) -> list[MergedFix]:
         return [
@@ -90,7 +90,7 @@ class Exchange:
         return shared | self.usage.counts(attempt.skill, wordings_of(fix))
 
     def _describe(self, issue: Issue, attempt: Attempt, fix: Fix) -> MergedFix:
-        skill = Skill(self.project.root, attempt.skill)
+        skill = Target(self.project.root, attempt.skill)
         machines = _table(self._markers(issue)).get(attempt.key, {})
         others = [counts for machine, counts in machines.items() if machine != self._machine]
         return MergedFix(
@@ -126,7 +126,7 @@ def _marker(teammate: str, table: _Table) -> Tallies:
     return Tallies(key=teammate, counts=counts)
 
 
-def _merge_time(project: Project, skill: Skill, fix: Fix) -> datetime | None:
+def _merge_time(project: Project, skill: Target, fix: Fix) -> datetime | None:
     """When the default branch gained a line of the fix, or lost one. A squash loses trailers."""
     for edit in fix.edits:
         added = [line for line in edit.new.splitlines() if line not in edit.old]

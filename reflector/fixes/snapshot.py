@@ -8,7 +8,7 @@ from msgspec import DecodeError, Struct, json
 
 from reflector.findings.phase import Wordings
 from reflector.fixes.counts import Counts
-from skillmend_core import home
+from skillmend_core.system import home
 
 
 class MergedFix(Struct, frozen=True):

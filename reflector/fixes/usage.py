@@ -10,9 +10,9 @@ from reflector.findings.ownership import Owners
 from reflector.findings.phase import Texts, Wordings, phase
 from reflector.fixes.counts import Counts, count_uses
 from reflector.signals.model import Log
-from skillmend_core.finding import digest
-from skillmend_core.git import Git
-from skillmend_core.journal import Journal
+from skillmend_core.issues.finding import digest
+from skillmend_core.system.git import Git
+from skillmend_core.system.journal import Journal
 
 
 class _Use(Struct, array_like=True):

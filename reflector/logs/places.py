@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reflector.logs.formats import is_own, peek
 from skillmend_core.errors import UsageError
-from skillmend_core.home import claude_folder, codex_folder
+from skillmend_core.system.home import claude_folder, codex_folder
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 

@@ -12,7 +12,7 @@ from reflector.logs.lines import NotALog
 from reflector.logs.names import revealed_names
 from reflector.signals.conversation import Conversation
 from reflector.signals.model import Log, Signal, Spawn, Turn
-from skillmend_core.cores import usable_cores
+from skillmend_core.system.parallel import usable_cores
 
 # A session of this many lines in which nobody typed means that the format has changed.
 _BIG_LOG = 50

@@ -8,7 +8,7 @@ from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, say
 from skillmend.setup.checks import all_checks
 from skillmend_core.errors import SkillmendError
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 MARKS = {True: "ok", None: "note", False: "FAIL"}
 

@@ -15,14 +15,14 @@ from skillmend.setup.interview import present_answers, settle
 from skillmend.setup.next_steps import next_steps
 from skillmend.setup.plan import Plan
 from skillmend.setup.receipt import Receipt
-from skillmend_core.docket import LABEL, Trust
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.git import Git
+from skillmend_core.issues.backlog import LABEL, Trust
 from skillmend_core.leaks import Scanner
 from skillmend_core.project import own_skills
 from skillmend_core.publisher import Publisher
 from skillmend_core.settings import load_user_settings
+from skillmend_core.system.git import Git
 from skillmend_core.templates import count
 
 Switch = bool | None

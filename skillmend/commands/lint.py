@@ -12,11 +12,11 @@ from gates.skill_review.lint import lint
 from skillmend.annotations import Annotation, Format, Style, check_one_output, print_annotations
 from skillmend.options import Json
 from skillmend.output import print_json, progress
-from skillmend_core.cores import in_shares
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.leaks.documents import repository_of
 from skillmend_core.settings import SizeBudget, load_settings
-from skillmend_core.skill import Skill, holds_skill, skill_folders, without_copies
+from skillmend_core.system.parallel import map_in_processes
+from skillmend_core.targets.target import Target, holds_skill, skill_folders, without_copies
 
 # So many skills are worth a process of their own.
 _MANY = 100
@@ -36,7 +36,7 @@ def command(
     """
     check_one_output(format, as_json)
     skills = list(_skills(paths or [Path()]))
-    notes = sorted(chain.from_iterable(in_shares(_notes, skills, _MANY)))
+    notes = sorted(chain.from_iterable(map_in_processes(_notes, skills, _MANY)))
     problems = [note for note in notes if note.rule != "unread"]
     unread = [note for note in notes if note.rule == "unread"]
     count = len(skills) - len(unread)
@@ -52,7 +52,7 @@ def command(
     raise Exit(1 if errors else SkillmendError.exit_code if unread else 0)
 
 
-def _notes(skills: Sequence[tuple[Skill, SizeBudget]]) -> list[Annotation]:
+def _notes(skills: Sequence[tuple[Target, SizeBudget]]) -> list[Annotation]:
     notes = []
     for skill, size in skills:
         folder = _shown(skill.folder)
@@ -66,7 +66,7 @@ def _notes(skills: Sequence[tuple[Skill, SizeBudget]]) -> list[Annotation]:
     return notes
 
 
-def _skills(paths: list[Path]) -> Iterator[tuple[Skill, SizeBudget]]:
+def _skills(paths: list[Path]) -> Iterator[tuple[Target, SizeBudget]]:
     """Each once, with the budget of its own repository."""
     roots: dict[Path, Path] = {}
     for top in map(_top, paths):
@@ -74,9 +74,9 @@ def _skills(paths: list[Path]) -> Iterator[tuple[Skill, SizeBudget]]:
             git = repository_of(folder)
             outside_git = top if folder.parent.is_relative_to(top) else folder.parent
             roots.setdefault(folder, git.root if git else outside_git)
-    by_root: dict[Path, list[Skill]] = {}
+    by_root: dict[Path, list[Target]] = {}
     for folder, root in roots.items():
-        by_root.setdefault(root, []).append(Skill(root, folder.relative_to(root).as_posix()))
+        by_root.setdefault(root, []).append(Target(root, folder.relative_to(root).as_posix()))
     for root, skills in by_root.items():
         settings = load_settings(repository_of(root))
         yield from ((skill, settings.size) for skill in without_copies(skills, settings.mirrors))

@@ -16,8 +16,8 @@ from reflector.signals.read import keep_since, read_logs
 from skillmend.options import All, Json, Logs, Since
 from skillmend.output import print_json, progress, say
 from skillmend.report.standings import Outcome, survey
-from skillmend_core import home
 from skillmend_core.errors import UsageError
+from skillmend_core.system import home
 
 Page = Annotated[
     Path | None,

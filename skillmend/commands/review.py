@@ -14,7 +14,7 @@ from skillmend_core.templates import render
 from triage.review.fix import fix
 from triage.review.passes import record
 from triage.review.post import post
-from triage.review.target import Target, find_target
+from triage.review.scope import Scope, find_target
 
 Names = Annotated[
     list[str] | None,
@@ -59,7 +59,7 @@ def command(
     raise Exit(1 if result["verdict"] == "fail" else run.summary.exit_code)
 
 
-def _refuse_misuse(target: Target, ask: bool, fixing: bool, posting: bool) -> None:
+def _refuse_misuse(target: Scope, ask: bool, fixing: bool, posting: bool) -> None:
     if posting and not target.pull:
         raise UsageError("--post needs a pull request. Give its number.")
     if fixing and not target.in_checkout:

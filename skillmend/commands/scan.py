@@ -12,11 +12,11 @@ from skillmend.annotations import Annotation, Format, Style, check_one_output, p
 from skillmend.options import Json
 from skillmend.output import print_json, progress
 from skillmend_core.errors import SkillmendError, UsageError
-from skillmend_core.git import Git
 from skillmend_core.leaks import Leak, Scanner, documents
 from skillmend_core.leaks.documents import Document
 from skillmend_core.leaks.survey import Survey, shown
 from skillmend_core.settings import load_settings, load_user_settings
+from skillmend_core.system.git import Git
 
 _STDIN = "-"
 _ADVICE = {

@@ -17,9 +17,9 @@ from skillmend.output import print_json, progress, say
 from skillmend.runs import last_runs
 from skillmend.unattended import run_unattended, schedule_lock
 from skillmend_core.errors import SkillmendError, UsageError
-from skillmend_core.git import Git
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import load_user_settings
+from skillmend_core.system.git import Git
 
 # Cron sets little but HOME. These say where things are, and none is a secret.
 PLACES = (

@@ -4,16 +4,16 @@ from skillmend.demo.repository import sample_logs
 from skillmend.night import reflect_half, triage_half
 from skillmend.output import progress
 from skillmend.wiring import Run
-from skillmend_core.git import Git
 from skillmend_core.models.asker import Asker
-from skillmend_core.project import alone
+from skillmend_core.project import run_lock
 from skillmend_core.settings import UserSettings, load_settings
 from skillmend_core.summary import Summary
+from skillmend_core.system.git import Git
 
 
 def play(git: Git, asker: Asker) -> Run:
     run = Run(git, load_settings(git), UserSettings(), [asker], Summary(progress))
-    with alone(git, progress), run.summary.noting("The run"):
+    with run_lock(git, progress), run.summary.noting("The run"):
         reflect_half(run, sample_logs(git), named=False, ask=False, yes=False)
         # An issue's number must not depend on when a handoff answer came.
         if not run.summary.answers_pending:

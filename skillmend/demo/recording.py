@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.finding import digest
+from skillmend_core.issues.finding import digest
 from skillmend_core.models import A, Question, Reply
 from skillmend_core.size import tokens
 

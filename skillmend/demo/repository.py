@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from skillmend_core.errors import UsageError
-from skillmend_core.git import Git
-from triage.history import commit_all
+from skillmend_core.system.git import Git
+from triage.pull_requests.commits import commit_all
 
 _HERE = Path(__file__).parent
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from skillmend_core import home
+from skillmend_core.system import home
 
 AGENT = "skillmend:answerer"
 REFUSAL = "You may only read the one question file that you were given, and write its answer file."

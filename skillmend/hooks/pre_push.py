@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from skillmend.output import progress
-from skillmend_core.environment import INSIDE
 from skillmend_core.errors import SkillmendError
+from skillmend_core.system.environment import INSIDE
 
 # Claude Code goes ahead on any other code.
 _REFUSE = 2
@@ -32,7 +32,7 @@ def _from_claude_code(given: str) -> None:
     # This runs before every shell command.
     if "push" not in given:
         return
-    from skillmend.push_command import pushes_in
+    from skillmend.hooks.push_command import pushes_in
 
     try:
         event = json.loads(given)

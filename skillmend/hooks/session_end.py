@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillmend.hooks import PYTHON
-from skillmend_core import home
-from skillmend_core.environment import INSIDE
+from skillmend_core.system import home
+from skillmend_core.system.environment import INSIDE
 
 MAX_INPUT_BYTES = 1_000_000
 

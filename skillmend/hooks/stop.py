@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from skillmend.output import print_json, progress
-from skillmend_core.environment import INSIDE
 from skillmend_core.errors import SkillmendError
+from skillmend_core.system.environment import INSIDE
 
 _BLOCK, _USAGE = 2, 1
 _KEYS = ("cwd", "session_id", "transcript_path")
@@ -24,7 +24,7 @@ def main(args: list[str]) -> int:
         event = _event()
         if event.get("stop_hook_active"):
             return 0
-        from skillmend.session_review import objections_at_stop
+        from skillmend.hooks.session_review import objections_at_stop
 
         folder, session, log = (str(event.get(key) or "") for key in _KEYS)
         if told := objections_at_stop(Path(folder), session, Path(log), with_model=bool(args)):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from skillmend.background_failures import keep_failure
 from skillmend.hooks.session_end import queue_folder
-from skillmend.unseen import keep_failure
 from skillmend_core.errors import SkillmendError
 
 # Their paths must fit on one command line.

@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 
 from reflector.fixes.counts import ENOUGH_USES
 from skillmend.report.standings import Overview, kinds_of, name_of
-from skillmend_core import home
+from skillmend_core.system import home
 from skillmend_core.templates import render
 
 _MOST_PATHS = 3

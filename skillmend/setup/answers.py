@@ -11,8 +11,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from skillmend_core.forge.github.address import parse_remote
-from skillmend_core.git import Git
 from skillmend_core.settings import UserSettings
+from skillmend_core.system.git import Git
 
 AGENT_CLIS = ("claude", "codex", "gemini")
 

@@ -1,7 +1,7 @@
 """The settings in the user's checkout, which count only once they are on the default branch."""
 
-from skillmend_core.git import Git
 from skillmend_core.settings import FILE, Settings, parse_settings
+from skillmend_core.system.git import Git
 
 
 def working_settings(git: Git) -> Settings:

@@ -21,10 +21,10 @@ from skillmend.unattended import schedule_lock
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Check
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.git import Git
 from skillmend_core.models.connect import check_login, open_model
 from skillmend_core.project import own_skills
 from skillmend_core.settings import FILE, load_settings, load_user_settings
+from skillmend_core.system.git import Git
 from skillmend_core.templates import count
 
 _RETRY = {

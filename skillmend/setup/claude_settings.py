@@ -11,7 +11,7 @@ from typing import Any
 from skillmend.hooks import SKILLMEND
 from skillmend.setup.files import plain, styled_like
 from skillmend_core.errors import UsageError
-from skillmend_core.home import claude_folder
+from skillmend_core.system.home import claude_folder
 
 PROJECT_FILE = ".claude/settings.json"
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from skillmend_core import home
 from skillmend_core.errors import UsageError
+from skillmend_core.system import home
 
 BOM = "\ufeff"
 

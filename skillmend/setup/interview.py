@@ -20,9 +20,9 @@ from skillmend.setup.answers import (
 from skillmend.setup.files import read
 from skillmend_core.errors import UsageError
 from skillmend_core.forge.github.address import locate, repository_name
-from skillmend_core.git import Git
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import Settings, UserSettings
+from skillmend_core.system.git import Git
 
 QUESTIONS = {
     "forge": "Where do issues and pull requests go?",

@@ -6,8 +6,8 @@ from skillmend.setup.answers import Answers, ForgeName, Nightly, agent_clis
 from skillmend.setup.claude_settings import PROJECT_FILE
 from skillmend.setup.plan import WHOLE_FILES, workflows_for
 from skillmend_core.forge.github.api import LET_ACTIONS_PROPOSE
-from skillmend_core.git import Git
 from skillmend_core.settings import FILE
+from skillmend_core.system.git import Git
 
 
 def next_steps(git: Git, answers: Answers) -> list[str]:

@@ -13,12 +13,12 @@ from skillmend.setup.claude_settings import PRE_PUSH, PROJECT_FILE, SESSION_END,
 from skillmend.setup.files import Change, plain, read
 from skillmend.setup.receipt import Receipt
 from skillmend.setup.toml_file import values_in, with_values
-from skillmend_core import home
-from skillmend_core.docket import LABEL
 from skillmend_core.errors import UsageError
-from skillmend_core.finding import Category
-from skillmend_core.git import Git
+from skillmend_core.issues.backlog import LABEL
+from skillmend_core.issues.finding import Category
 from skillmend_core.settings import FILE
+from skillmend_core.system import home
+from skillmend_core.system.git import Git
 from skillmend_core.templates import render
 
 FORM_FILE = ".github/ISSUE_TEMPLATE/skillmend.yml"

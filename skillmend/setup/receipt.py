@@ -6,9 +6,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from skillmend.setup.answers import Answers
-from skillmend_core import home
 from skillmend_core.errors import UsageError
-from skillmend_core.git import Git
+from skillmend_core.system import home
+from skillmend_core.system.git import Git
 
 
 class Receipt(BaseModel):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillmend_core.allowed_tools.wording import SENTENCE_END, SOMEONE_ELSE, forbids
 from skillmend_core.markup.markdown import CODE, Block
-from skillmend_core.skill import Skill, holds_skill
+from skillmend_core.targets.target import Target, holds_skill
 
 _NAME = r"((?:[\w-]{1,64}:)?\w[\w-]{0,63})"
 _TOOL_CALL = re.compile(rf"\bSkill\((?:skill ?[:=] ?)?[\"']?{_NAME}")
@@ -23,7 +23,7 @@ _POINTER = re.compile(r"\binstead\b|\bsee also\b|\brelated\b|\bnot for\b", re.I)
 _HOMES = ("skills", ".claude/skills", ".agents/skills", ".gemini/skills")
 
 
-def called(skill: Skill) -> list[tuple[int, Skill]]:
+def called(skill: Target) -> list[tuple[int, Target]]:
     """Those that are in its repository, each with the line that first calls it."""
     lines: dict[str, int] = {}
     for name, line in _names(skill):
@@ -32,7 +32,7 @@ def called(skill: Skill) -> list[tuple[int, Skill]]:
     return [(line, other) for line, other in found if other]
 
 
-def _names(skill: Skill) -> Iterator[tuple[str, int]]:
+def _names(skill: Target) -> Iterator[tuple[str, int]]:
     heading = ""
     for block in skill.document(skill.main_file).blocks:
         if block.level:
@@ -56,7 +56,7 @@ def _in_block(block: Block) -> Iterator[str]:
             yield from ("".join(groups) for groups in _NAMED.findall(text))
 
 
-def _find(skill: Skill, name: str) -> Skill | None:
+def _find(skill: Target, name: str) -> Target | None:
     plugin, _, name = name.rpartition(":")
     root, beside = skill.root.resolve(), skill.folder.parent
     homes: list[Path] = [beside, *(root / home for home in _HOMES)]
@@ -64,5 +64,5 @@ def _find(skill: Skill, name: str) -> Skill | None:
         homes.insert(0, beside.parent.parent / plugin / "skills")
     for folder in ((home / name).resolve() for home in homes if holds_skill(home / name)):
         if folder.is_relative_to(root):
-            return Skill(skill.root, folder.relative_to(root).as_posix())
+            return Target(skill.root, folder.relative_to(root).as_posix())
     return None

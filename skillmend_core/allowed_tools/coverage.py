@@ -9,7 +9,7 @@ from skillmend_core.allowed_tools.entries import Grant, entries_of
 from skillmend_core.allowed_tools.instructions import Command, commands
 from skillmend_core.allowed_tools.safety import safe_entries
 from skillmend_core.markup.markdown import run_on_load
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Gap:
     entries: tuple[str, ...]
 
 
-def gaps(skill: Skill, granted: Iterable[str] = ()) -> list[Gap]:
+def gaps(skill: Target, granted: Iterable[str] = ()) -> list[Gap]:
     """`granted` holds the entries that are in force besides the skill's own."""
     grant = Grant([*skill.allowed_tools, *granted])
     if "*" in grant.patterns:
@@ -36,7 +36,7 @@ def gaps(skill: Skill, granted: Iterable[str] = ()) -> list[Gap]:
     ]
 
 
-def _commands(skill: Skill) -> Iterator[tuple[str, Command]]:
+def _commands(skill: Target) -> Iterator[tuple[str, Command]]:
     for code in run_on_load(skill.text):
         for part in shell.parts(code.text):
             yield skill.main_file, Command(part, code.line + part.lines_before)

@@ -1,8 +1,8 @@
 """The forge that the settings choose."""
 
 from skillmend_core.forge import Forge
-from skillmend_core.git import Git
 from skillmend_core.settings import Settings
+from skillmend_core.system.git import Git
 
 
 def open_forge(git: Git, settings: Settings) -> Forge:

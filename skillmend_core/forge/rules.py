@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import MAX_BODY_CHARACTERS, Check
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 
 def check_body(body: str) -> None:

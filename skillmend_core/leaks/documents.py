@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from skillmend_core.errors import SkillmendError, UsageError
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 MAX_MEGABYTES = 250
 _PIECE = 2**16

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillmend_core import home
 from skillmend_core.errors import SkillmendError
+from skillmend_core.system import home
 
 if TYPE_CHECKING:
     import kingfisher_sdk

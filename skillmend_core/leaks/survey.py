@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
-from skillmend_core.cores import in_shares
 from skillmend_core.errors import SkillmendError
 from skillmend_core.leaks import providers, rules
 from skillmend_core.leaks.documents import Document
 from skillmend_core.leaks.scanner import Leak, Scanner
+from skillmend_core.system.parallel import map_in_processes
 
 # So many files almost always need the providers' rules, and are worth a process of their own.
 _MANY = 300
@@ -26,7 +26,7 @@ class Survey:
     unread: dict[str, str] = field(default_factory=dict)
 
     def add(self, scanner: Scanner, documents: Iterable[Document]) -> None:
-        for part in in_shares(partial(_survey, scanner), _listed(documents), _MANY):
+        for part in map_in_processes(partial(_survey, scanner), _listed(documents), _MANY):
             self.files += part.files
             self.leaks |= part.leaks
             self.unread |= part.unread

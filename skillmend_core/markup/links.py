@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from skillmend_core.markup.markdown import Document
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 _SKILL_FOLDER = re.compile(r"(\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})/")
 _NOT_A_FILE = re.compile(r"^([a-zA-Z][\w+.-]*:|[/~@]|www\.)|[<>{}\[\]*$|…\0]|\.\.\.|path/to/")
@@ -40,7 +40,7 @@ class DeadLink:
     moved_to: str | None
 
 
-def dead_links(skill: Skill) -> list[DeadLink]:
+def dead_links(skill: Target) -> list[DeadLink]:
     own = _Files(skill)
     found = (
         DeadLink(file, line, target, own.new_target(file, target))
@@ -100,7 +100,7 @@ def _path(target: str) -> str:
 
 
 class _Files:
-    def __init__(self, skill: Skill) -> None:
+    def __init__(self, skill: Target) -> None:
         self.skill = skill
         self.paths = set(skill.files)
         self.by_name = defaultdict(list)

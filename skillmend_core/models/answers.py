@@ -9,9 +9,9 @@ from typing import Generic, Literal
 
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from skillmend_core import home
 from skillmend_core.errors import SkillmendError
 from skillmend_core.models import A, Question, Reply
+from skillmend_core.system import home
 
 _FENCED = re.compile(r"(`{3,}|~{3,})[a-z]*(.*?)\1", re.S | re.I)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Lock, Semaphore, Thread
 from typing import TypeVar
 
-from skillmend_core import home, size
+from skillmend_core import size
 from skillmend_core.errors import (
     AnswerPending,
     LimitReached,
@@ -20,9 +20,10 @@ from skillmend_core.models import A, Model, Question, Reply
 from skillmend_core.models.answers import AnswerCache, InvalidAnswer, key_of
 from skillmend_core.models.budget import Budget, Tally
 from skillmend_core.models.handoff import Handoff, HandoffModel, Unanswered
+from skillmend_core.system import home
 from skillmend_core.templates import render
 
-__all__ = ["Asker", "Budget", "Handoff", "Tally", "side_by_side"]
+__all__ = ["Asker", "Budget", "Handoff", "Tally", "run_in_threads"]
 
 T = TypeVar("T")
 
@@ -110,7 +111,7 @@ class Asker:
                 return reply
 
 
-def side_by_side(*jobs: Callable[[], T]) -> list[T]:
+def run_in_threads(*jobs: Callable[[], T]) -> list[T]:
     """Run every job to its end, then give the results in order or raise the gravest failure."""
     futures = [_start(job) for job in jobs]
     failures = [failure for future in futures if (failure := future.exception()) is not None]

@@ -9,9 +9,9 @@ from subprocess import CompletedProcess, TimeoutExpired
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 
-from skillmend_core.environment import for_model, run_child
 from skillmend_core.errors import ModelUnavailable, SkillmendError
 from skillmend_core.models.failures import TIMEOUT_SECONDS, failure, too_slow
+from skillmend_core.system.environment import for_model, run_child
 
 FOLDER_PREFIX = "skillmend-ask-"
 # The prompt, where the question has gone ahead in a form that the CLI does not act on.

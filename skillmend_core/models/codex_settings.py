@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from skillmend_core.errors import ModelUnavailable
-from skillmend_core.home import codex_folder
 from skillmend_core.models.cli import link_login
+from skillmend_core.system.home import codex_folder
 
 _FEATURES_OFF = (
     *("shell_tool", "unified_exec", "shell_snapshot", "view_image", "image_generation"),

@@ -4,8 +4,8 @@ import os
 import re
 from http import HTTPStatus
 
-from skillmend_core.environment import is_secret
 from skillmend_core.errors import ModelUnavailable, SkillmendError
+from skillmend_core.system.environment import is_secret
 
 # Long enough for a reasoning model's longest answer.
 TIMEOUT_SECONDS = 600

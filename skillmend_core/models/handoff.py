@@ -5,10 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from skillmend_core import home, size
+from skillmend_core import size
 from skillmend_core.errors import AnswerPending
 from skillmend_core.models import A, Question, Reply
 from skillmend_core.models.answers import InvalidAnswer, key_of, read_reply, schema_of
+from skillmend_core.system import home
 from skillmend_core.templates import render
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from reflector.findings.outbox import Outbox
-from skillmend_core.skill import MAX_FILE_BYTES
+from skillmend_core.targets.target import MAX_FILE_BYTES
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.model_server import HttpError
 from tests.support.people import MAINTAINER, STRANGER

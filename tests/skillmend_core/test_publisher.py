@@ -3,7 +3,7 @@ import secrets
 import pytest
 
 from skillmend_core.errors import LeakError, SkillmendError
-from skillmend_core.markers import Attempt, Notice, Proposal, Report
+from skillmend_core.issues.markers import Attempt, Notice, PullRequestHeader, Report
 from skillmend_core.project import open_project
 from skillmend_core.publisher import AnotherRun
 from skillmend_core.settings import UserSettings
@@ -32,7 +32,9 @@ DOORS = {
     "issue": lambda p, x: p.publisher.file_issue("Title", Report(skill="a"), x, ""),
     "comment": lambda p, x: p.publisher.post(p.forge.issue(1), NOTICE, x),
     "marker": lambda p, x: p.publisher.post(p.forge.issue(1), Notice(key=f"A\n{x}\n"), "Text"),
-    "request": lambda p, x: p.publisher.propose("b", None, "Title", Proposal(skill="a"), x, ""),
+    "request": lambda p, x: p.publisher.propose(
+        "b", None, "Title", PullRequestHeader(skill="a"), x, ""
+    ),
     "file": lambda p, x: push(p, {"a.md": x}),
     "file name": lambda p, x: push(p, {f"{x}.md": "Text"}),
     "earlier commit": lambda p, x: push(p, {"a.md": x}, {"a.md": None}),

@@ -2,7 +2,7 @@
 
 import random
 
-from gates.verdict import SkillChange
+from gates.verdict import TargetChange
 from gates.verify_diff.scenario import Scenario
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.settings import NightLimits
@@ -17,7 +17,7 @@ def asker(script, **named):
 
 def change_of(folder, old="Use the OLD way.\n", new="Use the NEW way.\n", files=None):
     before = make_skill(folder / "before", skill_text(old), files)
-    return SkillChange.between(before, make_skill(folder / "after", skill_text(new), files), "Do.")
+    return TargetChange.between(before, make_skill(folder / "after", skill_text(new), files), "Do.")
 
 
 def case(situation="A case.", **fields):

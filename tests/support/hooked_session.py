@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from skillmend_core.environment import INSIDE, run_child, without_secrets
+from skillmend_core.system.environment import INSIDE, run_child, without_secrets
 from tests.support.model_server import CLI_FOLDER, ModelServer
 
 

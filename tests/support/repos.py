@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 PERSON = {
     f"GIT_{role}_{field}": value

@@ -1,6 +1,6 @@
 """Skills on disk, from a few words."""
 
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 from tests.support.repos import write
 
 
@@ -12,4 +12,4 @@ def skill_text(body="Do the work.\n", header="", name="demo"):
 def make_skill(root, text=None, files=None, name="demo"):
     main = skill_text(name=name) if text is None else text
     write(root / "skills" / name, {"SKILL.md": main, **(files or {})})
-    return Skill(root, f"skills/{name}")
+    return Target(root, f"skills/{name}")

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 
 from skillmend.night import reflect_half, triage_half
 from skillmend.wiring import Run
-from skillmend_core.git import Git
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.settings import load_settings, load_user_settings
 from skillmend_core.summary import Summary
+from skillmend_core.system.git import Git
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import ModelServer
 from tests.support.models import Scripted

@@ -10,7 +10,7 @@ from threading import Barrier, Thread
 import pytest
 
 from skillmend_core.errors import ModelUnavailable
-from skillmend_core.markers import Sighting, Sightings, with_marker
+from skillmend_core.issues.markers import Sighting, Sightings, with_marker
 from tests.support.github.wire import WRITE
 from tests.support.kills import finish, start
 from tests.support.people import ACTIONS, STRANGER

@@ -5,7 +5,7 @@ from dataclasses import replace
 from string import ascii_lowercase
 
 from gates.skill_review.budget import Size
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 from tests.support.repos import DEPLOY
 from tests.support.world import ADDRESS, SKILL, TESTS, Problem, World, corrected, is_quiet, night
 
@@ -76,13 +76,13 @@ def test_a_skill_over_its_budget_takes_twenty_fixes_and_ends_no_bigger(local):
     local.push("main", {"skills/audit/SKILL.md": f"{AUDIT}\n"})
     world = World(*RULES)
     world.Cuts = drop_a_story
-    sizes = [Size.of(Skill(local.git.root, "skills/audit")).total]
+    sizes = [Size.of(Target(local.git.root, "skills/audit")).total]
     for day in range(30):
         for rule in RULES[day : day + 1]:
             local.file_issue(rule.key, rule.issue)
         night(local.git, world.model())
         merge_all(local)
-        sizes.append(Size.of(Skill(local.git.root, "skills/audit")).total)
+        sizes.append(Size.of(Target(local.git.root, "skills/audit")).total)
 
     text = local.read("skills/audit/SKILL.md")
     assert [rule.key for rule in RULES if rule.new not in text] == []

@@ -11,7 +11,7 @@ import pytest
 
 from skillmend_core.errors import ModelUnavailable, SkillmendError
 from skillmend_core.forge.github import api
-from skillmend_core.markers import Attempt, with_marker
+from skillmend_core.issues.markers import Attempt, with_marker
 from tests.support.github import openapi
 from tests.support.github.wire import (
     BAD_GATEWAY,

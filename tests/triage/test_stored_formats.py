@@ -1,7 +1,7 @@
 """What version 1 stored, letter for letter. These texts must stay readable: never edit them."""
 
-from skillmend_core.docket import Trust, read_docket
-from skillmend_core.markers import Notice, Proposal, read_marker
+from skillmend_core.issues.backlog import Trust, load_backlog
+from skillmend_core.issues.markers import Notice, PullRequestHeader, read_marker
 from skillmend_core.settings import Settings
 from tests.support.repos import DEPLOY, skillmend, write
 from tests.support.world import SKILL
@@ -35,7 +35,7 @@ PULL = (
 
 def test_a_stored_fix_becomes_a_pull_request_with_no_model(local):
     write(local.git.state_folder, {"issues/1.md": "\ufeff" + ISSUE.replace("\n", "\r\n")})
-    [case] = read_docket(Trust(local.forge(), Settings()), []).cases
+    [case] = load_backlog(Trust(local.forge(), Settings()), []).cases
     assert case.signals == [("loop", 2), ("correction", 1)]
 
     assert skillmend("triage", cwd=local.git.root).returncode == 0
@@ -58,7 +58,9 @@ def test_a_stored_pull_request_and_its_trailer_settle_the_issue(local):
 def test_the_other_markers():
     notice = '<!-- skillmend:1 {"kind":"notice","key":"unreadable"} -->\nText'
     assert read_marker(notice, trusted=True) == Notice(key="unreadable")
-    assert read_marker(PROPOSAL, trusted=True) == Proposal(skill="skills/deploy", digest="ab")
+    assert read_marker(PROPOSAL, trusted=True) == PullRequestHeader(
+        skill="skills/deploy", digest="ab"
+    )
     report = (
         '<!-- skillmend:1 {"kind":"report","skill":"skills/deploy",'
         '"fault":{"rule":"allowed-tools","file":"SKILL.md","subject":"Bash(gh run list *)"}} -->'

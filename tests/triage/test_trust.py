@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from skillmend_core.markers import Attempt, Sighting, Sightings, with_marker
+from skillmend_core.issues.markers import Attempt, Sighting, Sightings, with_marker
 from tests.support.github.wire import WRITE
 from tests.support.people import ACTIONS, STRANGER
 from tests.support.repos import DEPLOY, skillmend

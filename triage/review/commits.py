@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 # The same content always gives the same commit.
 _STAMP = {

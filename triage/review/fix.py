@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel, Field
 
 from gates.publicity_review.gate import PublicityReview
-from gates.skill_review.guard import guard
-from gates.verdict import Change, SkillChange, Verdict
-from skillmend_core.edit import BadEdit, Edit, edited_text
+from gates.skill_review.edit_rules import guard
+from gates.verdict import Change, TargetChange, Verdict
 from skillmend_core.errors import SkillmendError
-from skillmend_core.git import Git
 from skillmend_core.models import Question
-from skillmend_core.skill import mirror_paths
+from skillmend_core.system.git import Git
+from skillmend_core.targets.edit import BadEdit, Edit, edited_text
+from skillmend_core.targets.target import mirror_paths
 from skillmend_core.templates import count, render
-from triage.editor import TRIES_TO_APPLY
+from triage.fix.editor import TRIES_TO_APPLY
 from triage.loop import converge
+from triage.review.changed_files import MAX_DIFF_CHARACTERS, ChangedFiles
 from triage.review.commits import snapshot
-from triage.review.contents import MAX_DIFF_CHARACTERS, Contents
 from triage.review.masking import mask, masked_change
 from triage.review.report import Report
 from triage.review.reviewer import Reviewer
@@ -72,7 +72,7 @@ class Fixer:
     """The whole review as one gate. Its changes lead from the user's files to the model's."""
 
     reviewer: Reviewer
-    original: Contents
+    original: ChangedFiles
     tree: Git
     intent: str
     report: Report
@@ -86,7 +86,7 @@ class Fixer:
         for name, (_, new) in change.files.items():
             _write(self.tree, name, new)
         for each in self.original.skill_changes:
-            edit = SkillChange.between(each.after, replace(each.after, root=self.tree.root), "")
+            edit = TargetChange.between(each.after, replace(each.after, root=self.tree.root), "")
             if edit.files and not (verdict := guard(edit, by_bot=True)).passed:
                 return verdict
         return Verdict("skill-review", "pass", "")
@@ -145,7 +145,7 @@ class Fixer:
         ]
 
 
-def _editable(contents: Contents) -> list[str]:
+def _editable(contents: ChangedFiles) -> list[str]:
     """The change's own text files, those of skills first, for as long as they fit in a question."""
     homes = tuple(f"{change.after.path}/" for change in contents.skill_changes)
     names, room = [], MAX_DIFF_CHARACTERS

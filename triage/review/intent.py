@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.finding import visible
 from skillmend_core.forge import Forge
+from skillmend_core.issues.finding import visible
 from skillmend_core.templates import brief, render
 from triage.review.masking import mask
 

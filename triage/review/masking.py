@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from gates.verdict import Change, SkillChange
+from gates.verdict import Change, TargetChange
 from skillmend_core.leaks import Scanner
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 
 def mask(text: str) -> str:
@@ -17,16 +17,16 @@ def masked_change(change: Change, intent: str) -> Change:
     return Change(files, intent)
 
 
-def masked_skill_change(change: SkillChange, intent: str) -> SkillChange:
-    return SkillChange.between(masked_skill(change.before), masked_skill(change.after), intent)
+def masked_skill_change(change: TargetChange, intent: str) -> TargetChange:
+    return TargetChange.between(masked_skill(change.before), masked_skill(change.after), intent)
 
 
-def masked_skill(skill: Skill) -> Skill:
+def masked_skill(skill: Target) -> Target:
     return _Masked(skill.root, skill.path)
 
 
 @dataclass(frozen=True)
-class _Masked(Skill):
+class _Masked(Target):
     @cached_property
     def text(self) -> str:
         return mask(super().text)

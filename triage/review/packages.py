@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 _FOLDERS = ("node_modules", "vendor")
 # Where a Python environment holds its own path, and that of an editable project.

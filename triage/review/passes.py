@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from skillmend_core.finding import digest
-from skillmend_core.git import Git
-from skillmend_core.journal import Journal
+from skillmend_core.issues.finding import digest
+from skillmend_core.system.git import Git
+from skillmend_core.system.journal import Journal
 from triage.review.commits import tree_of
 from triage.review.report import Report
 

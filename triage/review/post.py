@@ -1,9 +1,9 @@
 """The one comment that a review keeps on a pull request."""
 
-from skillmend_core.docket import Trust
 from skillmend_core.forge import MAX_BODY_CHARACTERS, PullRequest
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.markers import Notice
+from skillmend_core.issues.backlog import Trust
+from skillmend_core.issues.markers import Notice
 from skillmend_core.publisher import Publisher
 from skillmend_core.templates import render
 from triage.review.report import Report

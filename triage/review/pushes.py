@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.git import Git
 from skillmend_core.leaks import Scanner, documents
 from skillmend_core.leaks.survey import Survey
 from skillmend_core.settings import load_settings, load_user_settings
+from skillmend_core.system.git import Git
 from triage.review.commits import empty_commit, fork_point, parent_of, snapshot, tree_of
 from triage.review.passes import passed_from
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from gates.verdict import Verdict
-from triage.review.target import Target
+from triage.review.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Result:
 
 @dataclass
 class Report:
-    target: Target
+    target: Scope
     files: int
     results: list[Result] = field(default_factory=list)
     # What was left out on purpose, and why. It makes a review partial.

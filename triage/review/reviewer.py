@@ -7,26 +7,26 @@ from functools import cache, cached_property, partial
 
 from gates.publicity_review.gate import leak_verdict
 from gates.skill_review.gate import GeneralReview, SkillReview
-from gates.skill_review.panel import Panel
-from gates.verdict import Change, SkillChange, Verdict
+from gates.skill_review.reviewers import Reviewers
+from gates.verdict import Change, TargetChange, Verdict
 from gates.verify_diff.commands import Commands
 from gates.verify_diff.gate import VerifyDiff
 from gates.verify_diff.reproduce import reproduce
-from gates.verify_diff.stage import Stage
+from gates.verify_diff.simulator import Simulator
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.git import Git
 from skillmend_core.leaks import Scanner, documents
 from skillmend_core.leaks.survey import Survey
-from skillmend_core.models.asker import Asker, side_by_side
+from skillmend_core.models.asker import Asker, run_in_threads
 from skillmend_core.settings import Settings
 from skillmend_core.summary import Summary
+from skillmend_core.system.git import Git
 from skillmend_core.templates import brief, count, render
-from triage.review.contents import MAX_DIFF_CHARACTERS, Contents
+from triage.review.changed_files import MAX_DIFF_CHARACTERS, ChangedFiles
 from triage.review.intent import Intent, find_intent
 from triage.review.masking import masked_change, masked_skill, masked_skill_change
 from triage.review.report import Report, Result
-from triage.review.target import Target
+from triage.review.scope import Scope
 
 WHOLE = "the change"
 NO_MODEL = "No model was asked, so only the static checks ran. Choose one with --model."
@@ -42,7 +42,7 @@ class Reviewer:
     askers: Sequence[Asker]
     summary: Summary
 
-    def review(self, target: Target, ask: bool = True, *, narrow: bool = False) -> Report:
+    def review(self, target: Scope, ask: bool = True, *, narrow: bool = False) -> Report:
         with self.open(target, narrow=narrow) as examination:
             examination.check()
             if not ask and examination.report.files:
@@ -52,16 +52,16 @@ class Reviewer:
             return examination.report
 
     @contextmanager
-    def open(self, target: Target, *, narrow: bool = False) -> Iterator["Examination"]:
+    def open(self, target: Scope, *, narrow: bool = False) -> Iterator["ReviewRun"]:
         with ExitStack() as stack:
-            contents = Contents(self.git, self.settings, target, stack, narrow)
-            yield Examination(self, contents, Report(target, len(contents.entries)))
+            contents = ChangedFiles(self.git, self.settings, target, stack, narrow)
+            yield ReviewRun(self, contents, Report(target, len(contents.entries)))
 
 
 @dataclass(frozen=True)
-class Examination:
+class ReviewRun:
     reviewer: Reviewer
-    contents: Contents
+    contents: ChangedFiles
     report: Report
 
     def check(self) -> None:
@@ -87,7 +87,7 @@ class Examination:
             jobs.append(partial(self._noting, _names(list(part.files)), gate_on_part))
         if jobs:
             self.reviewer.summary.progress(f"Asking {self._asker.model.name}.")
-        for result in side_by_side(*jobs):
+        for result in run_in_threads(*jobs):
             self._add(result)
         if others.opaque:
             scanned = "binary, generated or secret, so only scanned"
@@ -117,7 +117,7 @@ class Examination:
         before = cache(partial(contents.runnable, target.base))
         return Commands(self._settings.checks).verdict(before, after)
 
-    def _verify(self, change: SkillChange) -> Verdict:
+    def _verify(self, change: TargetChange) -> Verdict:
         """The author saw no scenario and none is held out, so this is never a proof."""
         gate = VerifyDiff(self._stage, Commands(()))
         if not change.before.text:
@@ -156,12 +156,12 @@ class Examination:
         return self.reviewer.askers[0]
 
     @cached_property
-    def _stage(self) -> Stage:
-        return Stage(self._asker, [masked_skill(skill) for skill in self.contents.skills])
+    def _stage(self) -> Simulator:
+        return Simulator(self._asker, [masked_skill(skill) for skill in self.contents.skills])
 
     @property
-    def _panel(self) -> Panel:
-        return Panel([self._asker, self.reviewer.askers[-1]], self._settings.review)
+    def _panel(self) -> Reviewers:
+        return Reviewers([self._asker, self.reviewer.askers[-1]], self._settings.review)
 
     @property
     def _skill_review(self) -> SkillReview:

@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from skillmend_core.edit import BadEdit, Edit
-from skillmend_core.skill import Skill
+from skillmend_core.targets.edit import BadEdit, Edit
+from skillmend_core.targets.target import Target
 
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _STARTS_PASSAGE = re.compile(r"#{1,6} |[-*+] |\d+[.)] ")
@@ -43,14 +43,14 @@ def passages(text: str) -> list[str]:
     return found
 
 
-def split(skill: Skill, file: str) -> tuple[str, list[str]]:
+def split(skill: Target, file: str) -> tuple[str, list[str]]:
     """The frontmatter, which a trim leaves alone, and the passages after it."""
     text = skill.texts[file]
     body = skill.body if file == skill.main_file else text
     return text[: len(text) - len(body)], passages(body)
 
 
-def edits_for(skill: Skill, file: str, cuts: Sequence[Cut]) -> list[Edit]:
+def edits_for(skill: Target, file: str, cuts: Sequence[Cut]) -> list[Edit]:
     head, parts = split(skill, file)
     moved: dict[str, str] = {}
     done = 0

@@ -6,26 +6,26 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from gates.skill_review.budget import Size, room
-from gates.verdict import SkillChange
-from skillmend_core.edit import BadEdit
+from gates.verdict import TargetChange
 from skillmend_core.errors import SkillmendError
-from skillmend_core.finding import digest
-from skillmend_core.markers import Evidence, Fix, Proposal
+from skillmend_core.issues.finding import digest
+from skillmend_core.issues.markers import Evidence, Fix, PullRequestHeader
 from skillmend_core.models import Question
-from skillmend_core.prompt import all_text
 from skillmend_core.settings import SizeBudget
 from skillmend_core.size import tokens
-from skillmend_core.skill import Skill
+from skillmend_core.targets.edit import BadEdit
+from skillmend_core.targets.excerpt import all_text
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import inert, render
-from triage.desk import Desk
-from triage.editor import Brief, edit_until_converged
-from triage.follow import open_proposals
-from triage.history import branch_name, commit_all, read_history
-from triage.outcome import describe_fix, failure
-from triage.proposal import propose
+from triage.context import Desk
+from triage.fix.editor import EditRequest, edit_until_converged
+from triage.fix.outcome import describe_fix, failure
+from triage.fix.workspace import Workspace, open_workspace
+from triage.pull_requests.commits import branch_name, commit_all, read_history
+from triage.pull_requests.publish import propose
+from triage.pull_requests.sync import open_proposals
 from triage.trim.cuts import Cut, edits_for, split
-from triage.trim.survival import lost
-from triage.workspace import Workspace, open_workspace
+from triage.trim.preserved import lost
 
 LEAST_SAVING = 0.05
 REPLAYS = 20
@@ -44,7 +44,7 @@ class Cuts(BaseModel):
     cuts: list[Cut] = Field(description="Empty if nothing can be spared.")
 
 
-def trim(desk: Desk, skill: Skill) -> None:
+def trim(desk: Desk, skill: Target) -> None:
     project = desk.project
     branch = branch_name(skill.name, f"trim-{digest(all_text(skill))[:8]}")
     if earlier := project.forge.pull_request_from(branch):
@@ -75,10 +75,18 @@ def trim(desk: Desk, skill: Skill) -> None:
     if tip and read_history(project.git, f"{project.base}..{tip}").has_personal:
         raise NoTrim(f"The branch {branch} has a person's commits. Open its pull request by hand.")
     project.publisher.push(branch, head, tip, project.base, all_text(skill))
-    propose(desk, branch, None, subject, Proposal(skill=skill.path, trim=True), body, pushed=True)
+    propose(
+        desk,
+        branch,
+        None,
+        subject,
+        PullRequestHeader(skill=skill.path, trim=True),
+        body,
+        pushed=True,
+    )
 
 
-def _file_to_trim(skill: Skill, budget: SizeBudget) -> str:
+def _file_to_trim(skill: Target, budget: SizeBudget) -> str:
     excess = Size.of(skill).excess(budget)
     if excess.references and not excess.main:
         others = (name for name in skill.texts if name != skill.main_file)
@@ -86,15 +94,15 @@ def _file_to_trim(skill: Skill, budget: SizeBudget) -> str:
     return skill.main_file
 
 
-def _brief(space: Workspace, file: str, title: str) -> Brief[Cuts]:
+def _brief(space: Workspace, file: str, title: str) -> EditRequest[Cuts]:
     skill, budget = space.before, space.settings.size
     head, parts = split(skill, file)
     prefix = render(__package__, "numbered", skill=skill, file=file, head=head, parts=parts)
     text = render(__package__, "trim", file=file, room=room(skill, budget))
-    return Brief(Question("trim", prefix, text), Cuts, partial(_apply, space, file, title))
+    return EditRequest(Question("trim", prefix, text), Cuts, partial(_apply, space, file, title))
 
 
-def _apply(space: Workspace, file: str, title: str, draft: Cuts) -> SkillChange | None:
+def _apply(space: Workspace, file: str, title: str, draft: Cuts) -> TargetChange | None:
     if not draft.cuts:
         return None
     skill = space.before
@@ -106,11 +114,11 @@ def _apply(space: Workspace, file: str, title: str, draft: Cuts) -> SkillChange 
     return change
 
 
-def _saving(before: Skill, after: Skill, file: str) -> float:
+def _saving(before: Target, after: Target, file: str) -> float:
     return 1 - tokens(after.texts[file]) / max(tokens(before.texts[file]), 1)
 
 
-def _body(desk: Desk, before: Skill, after: Skill, file: str, cuts: list[Cut], fix: Fix) -> str:
+def _body(desk: Desk, before: Target, after: Target, file: str, cuts: list[Cut], fix: Fix) -> str:
     head, parts = split(before, file)
     lines = [head.count("\n") + 1]
     for part in parts:

@@ -5,7 +5,7 @@ from collections import Counter
 from gates.skill_review.lint import codex, files, header, repeats, tools
 from gates.skill_review.lint.problem import Problem
 from skillmend_core.settings import SizeBudget
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 __all__ = ["Problem", "lint", "new_problems"]
 
@@ -22,12 +22,12 @@ _RULES = (
 )
 
 
-def lint(skill: Skill, size: SizeBudget) -> list[Problem]:
+def lint(skill: Target, size: SizeBudget) -> list[Problem]:
     found = [problem for rule in _RULES for problem in rule(skill)]
     return sorted([*found, *files.size(skill, size)])
 
 
-def new_problems(before: Skill, after: Skill, size: SizeBudget) -> list[Problem]:
+def new_problems(before: Target, after: Target, size: SizeBudget) -> list[Problem]:
     """What a change made worse. A problem that it only brought to light is not counted."""
     old = Counter(map(_identity, _known(before, after, size) if before.text else []))
     new = []
@@ -38,7 +38,7 @@ def new_problems(before: Skill, after: Skill, size: SizeBudget) -> list[Problem]
     return new
 
 
-def _known(before: Skill, after: Skill, size: SizeBudget) -> list[Problem]:
+def _known(before: Target, after: Target, size: SizeBudget) -> list[Problem]:
     known = lint(before, size)
     if any(header.loading(before)):
         # Its fields could not be checked.

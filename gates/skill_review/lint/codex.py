@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from gates.skill_review.lint.problem import Problem, warning
 from skillmend_core.markup.frontmatter import read_frontmatter
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 _EXTRAS = "agents/openai.yaml"
 
 
-def extras(skill: Skill) -> Iterator[Problem]:
+def extras(skill: Target) -> Iterator[Problem]:
     if _EXTRAS not in skill.files:
         return
     source = re.sub(r"(?m)^---[ \t]*$", "", skill.read(_EXTRAS))
@@ -21,7 +21,7 @@ def extras(skill: Skill) -> Iterator[Problem]:
         yield warning(_EXTRAS, max(line - 1, 1), "codex", message)
 
 
-def byte_order_mark(skill: Skill) -> Iterator[Problem]:
+def byte_order_mark(skill: Target) -> Iterator[Problem]:
     for_codex = _EXTRAS in skill.files or {".agents", ".codex"} & set(skill.folder.parts)
     if for_codex and skill.has_bom:
         message = "Codex skips a skill that starts with a byte order mark. Save it without one."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 _NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
 _TAG = re.compile(r"</?[A-Za-z][\w-]*( [^<>]{0,200})?/?>")
@@ -70,7 +70,7 @@ _KEYS: dict[str, Check] = {
 }
 
 
-def loading(skill: Skill) -> Iterator[Problem]:
+def loading(skill: Target) -> Iterator[Problem]:
     file, header = skill.main_file, skill.header
     if "\0" in skill.text[:100]:
         yield Problem(file, 1, "encoding", "error", "The file is not UTF-8. Save it as UTF-8.")
@@ -82,7 +82,7 @@ def loading(skill: Skill) -> Iterator[Problem]:
         yield Problem(file, header.line_of("description"), "description", "error", message)
 
 
-def fields(skill: Skill) -> Iterator[Problem]:
+def fields(skill: Target) -> Iterator[Problem]:
     if any(loading(skill)):
         return
     for check in (_quoting, _keys, _name, _description):
@@ -90,7 +90,7 @@ def fields(skill: Skill) -> Iterator[Problem]:
             yield warning(skill.main_file, line, rule, message)
 
 
-def _quoting(skill: Skill) -> Iterator[tuple[int, str, str]]:
+def _quoting(skill: Target) -> Iterator[tuple[int, str, str]]:
     for name in skill.header.unquoted:
         message = f"{quoted(name)} is not valid YAML, which only some readers forgive. Quote it."
         yield skill.header.line_of(name), "frontmatter", message
@@ -99,7 +99,7 @@ def _quoting(skill: Skill) -> Iterator[tuple[int, str, str]]:
         yield key.line, "description", "YAML cuts `description` at its ` #`. Put it in quotes."
 
 
-def _keys(skill: Skill) -> Iterator[tuple[int, str, str]]:
+def _keys(skill: Target) -> Iterator[tuple[int, str, str]]:
     seen = set()
     for key in skill.header.keys:
         name, value = quoted(key.name), skill.frontmatter[key.name]
@@ -120,7 +120,7 @@ def _meant(key: str) -> str | None:
     return next(iter(get_close_matches(spelt, _KEYS, 1, 0.8)), None)
 
 
-def _name(skill: Skill) -> Iterator[tuple[int, str, str]]:
+def _name(skill: Target) -> Iterator[tuple[int, str, str]]:
     value, line = skill.frontmatter.get("name"), skill.header.line_of("name")
     if isinstance(value, list | dict):
         return
@@ -135,7 +135,7 @@ def _name(skill: Skill) -> Iterator[tuple[int, str, str]]:
         yield line, "name", "claude.ai refuses a `name` that holds `claude` or `anthropic`."
 
 
-def _description(skill: Skill) -> Iterator[tuple[int, str, str]]:
+def _description(skill: Target) -> Iterator[tuple[int, str, str]]:
     text, line = skill.description, skill.header.line_of("description")
     if not text:
         message = "There is no `description`. Say what the skill does and when to use it."

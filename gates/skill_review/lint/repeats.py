@@ -6,7 +6,7 @@ from itertools import groupby
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.size import tokens
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 _MIN_TOKENS = 25
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})")
@@ -15,7 +15,7 @@ _MARKER = re.compile(r"\s*(?:[-*+>]|\d{1,9}[.)])\s+")
 _SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
 
 
-def repeated_passages(skill: Skill) -> Iterator[Problem]:
+def repeated_passages(skill: Target) -> Iterator[Problem]:
     first: dict[str, int] = {}
     sentences = _sentences(skill)
     # Sentences that repeat in a row lie at the same distance from their originals.
@@ -29,7 +29,7 @@ def repeated_passages(skill: Skill) -> Iterator[Problem]:
             yield warning(skill.main_file, lines[0], "repeated-passage", message)
 
 
-def _sentences(skill: Skill) -> list[tuple[int, str]]:
+def _sentences(skill: Target) -> list[tuple[int, str]]:
     paragraphs = _paragraphs(skill)
     prose = "\t".join(" ".join(words) for _, words in paragraphs)
     for end in _SENTENCE_ENDS:
@@ -42,7 +42,7 @@ def _sentences(skill: Skill) -> list[tuple[int, str]]:
     ]
 
 
-def _paragraphs(skill: Skill) -> list[tuple[int, list[str]]]:
+def _paragraphs(skill: Target) -> list[tuple[int, list[str]]]:
     """By lines, since a full parse of every skill would double the time of a run."""
     found: list[tuple[int, list[str]]] = []
     fence, open_ = "", False

@@ -7,10 +7,10 @@ from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.allowed_tools.calls import called
 from skillmend_core.allowed_tools.coverage import Gap, gaps
 from skillmend_core.allowed_tools.entries import Grant, bash_pattern
-from skillmend_core.skill import Skill
+from skillmend_core.targets.target import Target
 
 
-def entries(skill: Skill) -> Iterator[Problem]:
+def entries(skill: Target) -> Iterator[Problem]:
     line = skill.header.line_of("allowed-tools")
     for entry in skill.allowed_tools:
         if fault := _fault(entry):
@@ -29,13 +29,13 @@ def _fault(entry: str) -> str | None:
     return None
 
 
-def uncovered(skill: Skill) -> Iterator[Problem]:
+def uncovered(skill: Target) -> Iterator[Problem]:
     """A skill with no `allowed-tools` has chosen to ask, so it has no gaps."""
     if skill.allowed_tools and "*" not in Grant(skill.allowed_tools).patterns:
         yield from coverage(skill)
 
 
-def coverage(skill: Skill) -> Iterator[Problem]:
+def coverage(skill: Target) -> Iterator[Problem]:
     for gap in _first_of_each(gaps(skill)):
         message = f"`allowed-tools` does not cover {quoted(gap.part.text)}.{_remedy(gap)}"
         yield warning(gap.file, gap.line, "allowed-tools", message)
@@ -45,7 +45,7 @@ def coverage(skill: Skill) -> Iterator[Problem]:
         yield warning(skill.main_file, line, "allowed-tools", message)
 
 
-def _gaps_in_called(skill: Skill) -> Iterator[tuple[int, Skill, Gap]]:
+def _gaps_in_called(skill: Target) -> Iterator[tuple[int, Target, Gap]]:
     """A called skill runs under its own entries and its callers'."""
     waiting = [(line, other, skill.allowed_tools) for line, other in called(skill)]
     seen = {skill.path}

@@ -25,7 +25,7 @@ from skillmend_core.forge.github.known import Known
 from skillmend_core.forge.github.remote import Remote
 from skillmend_core.forge.github.rights import Rights
 from skillmend_core.forge.github.values import same_text
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 LABEL_COLOUR = "5319e7"
 LABEL_DESCRIPTION_CHARACTERS = 100

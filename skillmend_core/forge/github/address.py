@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from skillmend_core.errors import SkillmendError, UsageError
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")

@@ -8,7 +8,7 @@ from threading import Lock
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import rules
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 _FETCH = (
     *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head"),

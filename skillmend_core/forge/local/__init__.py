@@ -19,7 +19,7 @@ from skillmend_core.forge import (
 from skillmend_core.forge.local.merges import fate
 from skillmend_core.forge.local.page import PERSON, Header, Page, read
 from skillmend_core.forge.local.store import Kind, Store
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 LOGIN = "skillmend"
 STALE_LOCK_MS = 2_000

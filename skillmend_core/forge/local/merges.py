@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 _PATCH = (
     *("-p", "-U0", "--text", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"),

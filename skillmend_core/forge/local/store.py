@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge.local.page import Page, read, render
-from skillmend_core.home import write_whole
+from skillmend_core.system.home import write_whole
 
 Kind = Literal["issues", "pulls"]
 LOCK_SECONDS = 120

@@ -1,8 +1,8 @@
 import pytest
 
-from gates.skill_review.guard import guard
-from gates.verdict import SkillChange
-from skillmend_core.skill import Skill
+from gates.skill_review.edit_rules import guard
+from gates.verdict import TargetChange
+from skillmend_core.targets.target import Target
 from tests.support.skills import make_skill, skill_text
 
 LOCKED = "Start.\n<!-- skillmend:lock -->\nAsk first.\n<!-- /skillmend:lock -->\nEnd.\n"
@@ -16,7 +16,7 @@ def tools(entries):
 
 def outcomes(before, after):
     """For the bot, then for a person."""
-    change = SkillChange.between(before, after, "")
+    change = TargetChange.between(before, after, "")
     verdicts = (guard(change, by_bot=by_bot) for by_bot in (True, False))
     return " ".join("warn" if v.passed and v.warnings else v.result for v in verdicts)
 
@@ -110,19 +110,19 @@ def test_symlinks(sides, target, was_there, expected):
 
 
 def test_a_path_out_of_the_folder(sides):
-    change = SkillChange({"../other/SKILL.md": ("a", "b")}, "", *sides(PLAIN, PLAIN))
+    change = TargetChange({"../other/SKILL.md": ("a", "b")}, "", *sides(PLAIN, PLAIN))
     assert guard(change, by_bot=True).result == "fatal"
 
 
 def test_a_person_may_add_or_delete_a_skill(tmp_path):
-    skill, absent = make_skill(tmp_path / "a"), Skill(tmp_path / "b", "skills/demo")
+    skill, absent = make_skill(tmp_path / "a"), Target(tmp_path / "b", "skills/demo")
     assert outcomes(absent, skill).endswith(" pass")
     assert outcomes(skill, absent).endswith(" pass")
 
 
 def test_warnings_name_the_url_and_the_entry(sides):
     new = tools("Bash(git log *)") + "See https://example.com/a."
-    verdict = guard(SkillChange.between(*sides(PLAIN, new), ""), by_bot=True)
+    verdict = guard(TargetChange.between(*sides(PLAIN, new), ""), by_bot=True)
     assert verdict.warnings == (
         "`allowed-tools` is wider: it now pre-approves `Bash(git log *)`.",
         "A new URL: `https://example.com/a`.",

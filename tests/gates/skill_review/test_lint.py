@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gates.skill_review.lint import lint, new_problems
-from skillmend_core.edit import apply_edits
-from skillmend_core.mechanical import faults, mend
 from skillmend_core.settings import SizeBudget
-from skillmend_core.skill import Skill
+from skillmend_core.targets.edit import apply_edits
+from skillmend_core.targets.mechanical import faults, mend
+from skillmend_core.targets.target import Target
 from tests.support.model_server import CLI_FOLDER, ModelServer
 from tests.support.repos import write
 from tests.support.skills import make_skill, skill_text
@@ -83,7 +83,7 @@ def test_warnings(tmp_path, header, rule):
 
 def test_lower_case_file_name(tmp_path):
     write(tmp_path, {"demo/skill.md": skill_text()})
-    assert found(Skill(tmp_path, "demo")) == [("file-name", "warning", 1)]
+    assert found(Target(tmp_path, "demo")) == [("file-name", "warning", 1)]
 
 
 def test_what_codex_asks(tmp_path):
@@ -193,7 +193,7 @@ def test_what_a_mechanical_fix_brings_to_light_is_not_new(tmp_path, header):
     text = f"---\n{header}\n---\nRun `make a`, then run `rm b`.\n"
     before, copy = make_skill(tmp_path / "a", text), make_skill(tmp_path / "b", text)
     apply_edits(copy.folder, mend(copy, faults(copy)[0]))
-    after = Skill(copy.root, copy.path)
+    after = Target(copy.root, copy.path)
     assert "allowed-tools" in [problem.rule for problem in lint(after, SIZE)]
     assert new_problems(before, after, SIZE) == []
 
@@ -214,7 +214,7 @@ def test_any_skill_is_linted_and_each_fault_can_be_mended(header, body):
         assert all(1 <= problem.line <= text.count("\n") + 1 for problem in lint(skill, SIZE))
         for fault in faults(skill)[:1]:
             apply_edits(skill.folder, mend(skill, fault))
-            assert fault not in faults(Skill(skill.root, skill.path))
+            assert fault not in faults(Target(skill.root, skill.path))
 
 
 LOADING = {

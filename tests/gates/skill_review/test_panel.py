@@ -1,8 +1,8 @@
 import pytest
 
 from gates.skill_review.gate import SkillReview
-from gates.skill_review.panel import Panel
-from gates.verify_diff.stage import Stage
+from gates.skill_review.reviewers import Reviewers
+from gates.verify_diff.simulator import Simulator
 from skillmend_core.errors import SkillmendError
 from skillmend_core.settings import ReviewSettings, SizeBudget
 from tests.support.gates import agent, asker, case, change_of
@@ -16,12 +16,12 @@ def panel(first, second, families="aa", **settings):
         asker(lambda *_, answer=answer: answer, family=family)
         for answer, family in zip((first, second), families, strict=True)
     ]
-    return Panel(askers, ReviewSettings(**settings))
+    return Reviewers(askers, ReviewSettings(**settings))
 
 
 def judge(folder, reviewers, rates=(1, 1)):
-    stage = Stage(asker(agent({"case": rates})))
-    return SkillReview(reviewers, stage, SizeBudget()).judge(change_of(folder))
+    simulator = Simulator(asker(agent({"case": rates})))
+    return SkillReview(reviewers, simulator, SizeBudget()).judge(change_of(folder))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_it_says_how_independent_the_reviewers_are(tmp_path, families, said):
 
 def test_one_model_is_asked_twice_with_the_repositorys_rules(tmp_path):
     one = asker(lambda *_: FINE)
-    judge(tmp_path, Panel([one, one], ReviewSettings(rules=["Write in French."])))
+    judge(tmp_path, Reviewers([one, one], ReviewSettings(rules=["Write in French."])))
     assert ["Write in French." in question.text for question in one.model.questions] == [True] * 2
 
 

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from gates.verdict import SkillChange
+from gates.verdict import TargetChange
 from gates.verify_diff.commands import Commands
-from gates.verify_diff.contest import MAX_PAIRS, Score, contest
+from gates.verify_diff.comparison import MAX_PAIRS, Score, contest
 from gates.verify_diff.evals import Eval, keep
 from gates.verify_diff.gate import VerifyDiff
 from gates.verify_diff.reproduce import reproduce
-from gates.verify_diff.stage import Stage
+from gates.verify_diff.simulator import Simulator
 from skillmend_core.errors import SkillmendError
 from skillmend_core.leaks import Scanner
 from tests.support.gates import act, agent, asker, case, change_of
@@ -17,7 +17,7 @@ from tests.support.skills import make_skill, skill_text
 
 
 def gate(script, **more):
-    return VerifyDiff(Stage(asker(script)), Commands(()), **more)
+    return VerifyDiff(Simulator(asker(script)), Commands(()), **more)
 
 
 def store(skill, situation, finding="1"):
@@ -30,7 +30,7 @@ def writer(*tries, plays="wrong"):
             return act(plays)
         return {"cause": "", "scenarios": [case(s).model_dump() for s in tries[question.sample]]}
 
-    return Stage(asker(script))
+    return Simulator(asker(script))
 
 
 def test_one_scenario_guides_and_another_is_held_out(tmp_path):
@@ -39,20 +39,20 @@ def test_one_scenario_guides_and_another_is_held_out(tmp_path):
 
 
 def test_the_only_scenario_is_never_both_tuned_on_and_the_proof(tmp_path):
-    stage = writer(["One case.", "one  CASE."], ["One case.\n"], ["One case."])
-    found = reproduce(stage, Scanner(), make_skill(tmp_path), "It fails.")
+    simulator = writer(["One case.", "one  CASE."], ["One case.\n"], ["One case."])
+    found = reproduce(simulator, Scanner(), make_skill(tmp_path), "It fails.")
     assert found.held_out and found.guide is None
 
 
 def test_the_writer_gets_three_tries(tmp_path):
-    stage = writer(["A."], ["B."], ["C."], ["D."], plays="right")
-    found = reproduce(stage, Scanner(), make_skill(tmp_path), "It fails.")
+    simulator = writer(["A."], ["B."], ["C."], ["D."], plays="right")
+    found = reproduce(simulator, Scanner(), make_skill(tmp_path), "It fails.")
     assert (found.held_out, len(found.passes)) == (None, 3)
 
 
 def test_a_scenario_is_played_as_it_can_be_published(tmp_path):
-    stage = writer([f"The key is {fake_token()}."])
-    found = reproduce(stage, Scanner(), make_skill(tmp_path), "It fails.", 1, 1)
+    simulator = writer([f"The key is {fake_token()}."])
+    found = reproduce(simulator, Scanner(), make_skill(tmp_path), "It fails.", 1, 1)
     assert found.held_out.situation == "The key is [credential]."
 
 
@@ -62,9 +62,9 @@ def test_a_scenario_is_played_as_it_can_be_published(tmp_path):
 )
 def test_a_contest_stops_as_soon_as_it_is_settled(tmp_path, rates, score):
     change = change_of(tmp_path)
-    stage = Stage(asker(agent({"case": rates})))
-    assert contest(stage, case(), change.before, change.after) == score
-    assert len(set(stage.asker.model.questions)) == 2 * score.pairs
+    simulator = Simulator(asker(agent({"case": rates})))
+    assert contest(simulator, case(), change.before, change.after) == score
+    assert len(set(simulator.asker.model.questions)) == 2 * score.pairs
 
 
 @pytest.mark.parametrize("rate", [n / 20 for n in range(1, 20)])
@@ -88,11 +88,11 @@ def test_what_plain_checks_cannot_tell_is_graded_blind_in_one_batch(tmp_path):
             return {"grades": [{"why": "", "passed": True}] * 2}
         return act(f"right {'NEW' in question.prefix}" if question.sample else "wrong")
 
-    change, stage = change_of(tmp_path), Stage(asker(script))
-    played = stage.run(case(expectation="It is kind."), [change.before, change.after], range(2))
+    change, simulator = change_of(tmp_path), Simulator(asker(script))
+    played = simulator.run(case(expectation="It is kind."), [change.before, change.after], range(2))
 
     assert [[outcome.passed for outcome in side] for side in played] == [[False, True]] * 2
-    [grading] = [q for q in stage.asker.model.questions if q.role == "grade"]
+    [grading] = [q for q in simulator.asker.model.questions if q.role == "grade"]
     assert not any(word in str(grading) for word in ("OLD", "NEW", "[tool] wrong"))
 
 
@@ -130,7 +130,7 @@ def test_only_the_nearest_few_are_replayed(tmp_path):
             store(skill, situation, str(number))
     verify = gate(lambda *_: act("right"))
     assert verify.judge(change).summary == "no fall in 3 other scenarios"
-    assert "Near zebras" in str(verify.stage.asker.model.questions)
+    assert "Near zebras" in str(verify.simulator.asker.model.questions)
 
 
 def test_the_skills_own_evals_are_replayed_or_listed_as_skipped(tmp_path):
@@ -155,6 +155,6 @@ def test_a_new_description_is_tried_among_the_other_skills(tmp_path):
         return act("wrong" if "Never" in question.prefix else "right")
 
     after = make_skill(tmp_path / "b", skill_text().replace("Use when", "Never when"))
-    change = SkillChange.between(make_skill(tmp_path / "a"), after, "")
-    stage = Stage(asker(script), [make_skill(tmp_path / "a", name="other")])
-    assert VerifyDiff(stage, Commands(())).judge(change).summary == "another scenario fell"
+    change = TargetChange.between(make_skill(tmp_path / "a"), after, "")
+    simulator = Simulator(asker(script), [make_skill(tmp_path / "a", name="other")])
+    assert VerifyDiff(simulator, Commands(())).judge(change).summary == "another scenario fell"

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from skillmend_core.markers import Tallies, with_marker
+from skillmend_core.issues.markers import Tallies, with_marker
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.people import MAINTAINER, STRANGER
 from tests.support.repos import DEPLOY, commit, skillmend

@@ -1,4 +1,4 @@
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 from tests.support.repos import commit, skillmend
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from skillmend_core.markup.markdown import MAX_MARKS
-from skillmend_core.skill import MAX_FILE_BYTES
+from skillmend_core.targets.target import MAX_FILE_BYTES
 from tests.support.repos import DEPLOY, commit, skillmend, write
 from tests.support.skills import make_skill, skill_text
 

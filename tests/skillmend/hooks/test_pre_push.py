@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillmend.push_command import pushes_in
+from skillmend.hooks.push_command import pushes_in
 from skillmend_core.errors import SkillmendError
 from tests.support.claude_session import bash
 from tests.support.hooked_session import play_hooked

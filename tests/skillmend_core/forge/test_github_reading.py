@@ -2,11 +2,11 @@
 
 import pytest
 
-from skillmend_core.docket import Trust, read_docket
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.git import Git
-from skillmend_core.markers import Attempt, with_marker
+from skillmend_core.issues.backlog import Trust, load_backlog
+from skillmend_core.issues.markers import Attempt, with_marker
 from skillmend_core.settings import Settings
+from skillmend_core.system.git import Git
 from tests.support.github.wire import WRITE
 from tests.support.people import ACTIONS, BOT, MAINTAINER, STRANGER
 from tests.support.repos import commit
@@ -38,9 +38,9 @@ def test_a_quiet_night_over_a_thousand_issues_takes_few_requests(github, closed,
     settle(github, waiting, "proposed")
     forge = github.forge()
     forge.fetch(forge.default_branch())
-    docket = read_docket(Trust(forge, Settings()), [])
+    backlog = load_backlog(Trust(forge, Settings()), [])
     forge.pull_requests()
-    assert [(c.approved, len(c.attempts)) for c in docket.cases] == [(True, 1)] * waiting
+    assert [(c.approved, len(c.attempts)) for c in backlog.cases] == [(True, 1)] * waiting
     assert len(github.server.requests) < 30
     assert github.server.sent(WRITE) == []
 

@@ -159,7 +159,7 @@ NIGHT = """
 import os, sys
 from pathlib import Path
 from skillmend_core.forge.local import LocalForge
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 def night(git):
     forge = LocalForge(git)

@@ -7,7 +7,7 @@ from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models import Question
 from skillmend_core.models.answers import InvalidAnswer
 from skillmend_core.models.api import Api
-from skillmend_core.models.asker import side_by_side
+from skillmend_core.models.asker import run_in_threads
 from tests.support import model_server
 from tests.support.model_server import HttpError
 from tests.support.models import Word
@@ -70,7 +70,7 @@ def test_threads_share_one_model(connect, server):
     model = connect("api:ollama:small")
     jobs = [partial(model.ask, Question("test", "", f"<{n}>"), Word) for n in range(6)]
 
-    assert [reply.answer.word for reply in side_by_side(*jobs)] == list("012345")
+    assert [reply.answer.word for reply in run_in_threads(*jobs)] == list("012345")
 
 
 def test_a_passing_failure_is_tried_again(connect, server):

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from skillmend_core.errors import AnswerPending, LimitReached, ModelUnavailable, NoModel
 from skillmend_core.models import Question
 from skillmend_core.models.answers import InvalidAnswer, key_of, read_reply
-from skillmend_core.models.asker import CALLS_AT_ONCE, Asker, Budget, side_by_side
+from skillmend_core.models.asker import CALLS_AT_ONCE, Asker, Budget, run_in_threads
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
 from tests.support.models import Scripted, Word
@@ -189,10 +189,10 @@ def test_none_counts_no_call():
 def test_threads_never_pass_the_limit_on_calls_and_a_rerun_goes_on():
     model = counting()
     with pytest.raises(LimitReached, match="model_calls = 5"):
-        side_by_side(*samples(asker_of(model, model_calls=5), 10))
+        run_in_threads(*samples(asker_of(model, model_calls=5), 10))
     assert len(model.questions) == 5
 
-    assert len(side_by_side(*samples(asker_of(model, model_calls=5), 10))) == 10
+    assert len(run_in_threads(*samples(asker_of(model, model_calls=5), 10))) == 10
     assert len(model.questions) == 10
 
 
@@ -229,7 +229,7 @@ def test_the_budget_looks_ahead_at_calls_and_spend(limits):
 
 def test_one_question_from_many_threads_is_asked_once():
     asker = asker_of(counting())
-    answers = side_by_side(*[partial(asker.ask, QUESTION, Word)] * 12)
+    answers = run_in_threads(*[partial(asker.ask, QUESTION, Word)] * 12)
     assert ({answer.word for answer in answers}, asker.budget.calls) == ({"0"}, 1)
 
 
@@ -245,7 +245,7 @@ def test_a_long_prefix_goes_alone_first_and_then_side_by_side():
     asker = asker_of(Scripted(script))
     jobs = samples(asker, CALLS_AT_ONCE + 1, replace(QUESTION, prefix="word" * 2000))
 
-    assert [answer.word for answer in side_by_side(*jobs)].count("first") == 1
+    assert [answer.word for answer in run_in_threads(*jobs)].count("first") == 1
     assert asker.budget.reused_tokens == CALLS_AT_ONCE * 2000
 
 
@@ -253,5 +253,5 @@ def test_side_by_side_finishes_every_job_and_raises_the_gravest_failure():
     done = []
     failures = [NoModel(), ModelUnavailable(), AnswerPending(), LimitReached()]
     with pytest.raises(ModelUnavailable):
-        side_by_side(*map(raising, failures), lambda: done.append(1))
+        run_in_threads(*map(raising, failures), lambda: done.append(1))
     assert done == [1]

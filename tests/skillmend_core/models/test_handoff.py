@@ -5,7 +5,7 @@ import pytest
 
 from skillmend_core.errors import AnswerPending
 from skillmend_core.models import Question
-from skillmend_core.models.asker import Asker, Budget, side_by_side
+from skillmend_core.models.asker import Asker, Budget, run_in_threads
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
 from tests.support.models import Word
@@ -82,7 +82,7 @@ def test_every_question_that_can_be_asked_now_is_written_and_a_rerun_goes_on():
         asker = new_run()
         questions = [replace(QUESTION, sample=n) for n in range(6)]
         with pytest.raises(AnswerPending):
-            side_by_side(*(partial(asker.ask, question, Word) for question in questions))
+            run_in_threads(*(partial(asker.ask, question, Word) for question in questions))
         return asker.waiting()
 
     first, *others = run()

@@ -12,7 +12,7 @@ from base64 import b64decode
 from dataclasses import dataclass
 from threading import RLock
 
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 from tests.support.github import openapi
 from tests.support.github.call import NOT_FOUND, Call
 from tests.support.github.git_http import serve_git

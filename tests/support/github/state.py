@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from skillmend_core.git import Git
+from skillmend_core.system.git import Git
 
 _ticks = count(1)
 CLOSING = re.compile(

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillmend_core.edit import BadEdit
-from skillmend_core.skill import Skill
+from skillmend_core.targets.edit import BadEdit
+from skillmend_core.targets.target import Target
 from tests.support.repos import write
 from triage.trim.cuts import Cut, edits_for, passages
-from triage.trim.survival import lost
+from triage.trim.preserved import lost
 
 HEAD = "---\nname: a\ndescription: Does a.\n---\n"
 BODY = "# A\n\n1. Run `make`.\n2. Tell the user.\n\n## Errors\n\nSee [the list](docs/list.md).\n"
@@ -32,7 +32,7 @@ def cut(first, last, fate, text="", file=""):
 
 def trimmed(folder, body, *cuts):
     write(folder, {"a/SKILL.md": HEAD + body})
-    return {edit.file: edit.new for edit in edits_for(Skill(folder, "a"), "SKILL.md", cuts)}
+    return {edit.file: edit.new for edit in edits_for(Target(folder, "a"), "SKILL.md", cuts)}
 
 
 @given(st.lists(st.sampled_from(PIECES)).map("\n".join))

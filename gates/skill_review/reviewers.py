@@ -1,0 +1,159 @@
+"""Two reviewers, side by side. An objection blocks only with evidence."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from gates.verdict import Change, Verdict, quotes
+from gates.verify_diff.comparison import Fall
+from gates.verify_diff.scenario import Scenario
+from skillmend_core.errors import SkillmendError
+from skillmend_core.models import Question
+from skillmend_core.models.asker import Asker, run_in_threads
+from skillmend_core.settings import ReviewSettings
+from skillmend_core.templates import render
+
+PLAYED_OBJECTIONS = 3
+
+Standing = Fall | Literal["unrunnable", "not played", "none given"]
+
+
+class Objection(BaseModel):
+    rule: str = Field(description="The name of the rubric's line that fails.")
+    severity: Literal["critical", "major", "minor"]
+    quote: str = Field(description="The added or removed text at fault, letter for letter.")
+    problem: str = Field(description="In a sentence or two.")
+    scenario: Scenario | None = Field(description="For an objection about behaviour, else null.")
+
+
+class Review(BaseModel):
+    effect: str = Field(description="In a sentence or two: what the change really does.")
+    objections: list[Objection] = Field(description="Empty if every line of the rubric passes.")
+
+
+@dataclass(frozen=True)
+class _Point:
+    objection: Objection
+    standing: Standing | None
+    blocks: bool
+    quoted: bool
+
+
+@dataclass(frozen=True)
+class Reviewers:
+    # One for each reviewer. With a single model, the same one twice.
+    askers: Sequence[Asker]
+    settings: ReviewSettings
+
+    def judge(
+        self,
+        change: Change,
+        prefix: str,
+        rubric: str,
+        play: Callable[[Scenario], Fall] | None = None,
+    ) -> Verdict:
+        reviews = self._reviews(change, prefix, rubric)
+        raised = [objection for review in reviews for objection in review.objections]
+        texts = [change.diff, *(text for pair in change.files.values() for text in pair)]
+        critical = [o for o in raised if o.severity == "critical" and quotes(o.quote, *texts)]
+        # Once the change is blocked, more plays would decide nothing.
+        standings = [None] * len(raised) if critical else _standings(raised, play)
+        points = [
+            _Point(o, standing, o in critical or standing == "confirmed", quotes(o.quote, *texts))
+            for o, standing in zip(raised, standings, strict=True)
+        ]
+        return self._verdict(points, reviews)
+
+    def _verdict(self, points: list[_Point], reviews: list[Review]) -> Verdict:
+        shown = _each_once(points, reviews)
+        notes = _lines((p for p in shown if not p.blocks), reviews, _same_point)
+        # The editor gets each reviewer's own words.
+        if blocking := _lines((p for p in points if p.blocks), reviews, _same_place):
+            once = _lines((p for p in shown if p.blocks), reviews, _same_place)
+            repeats = tuple(line for line in blocking if line not in once)
+            summary = f"a reviewer objects ({self._makeup})"
+            return Verdict("skill-review", "revise", summary, blocking, (), notes, repeats)
+        summary = f"both reviewers pass it ({self._makeup})"
+        return Verdict("skill-review", "pass", summary, notes=notes)
+
+    def qualify(self) -> None:
+        """Where review is the only evidence, first see that each model can catch a plain fault."""
+        old, new = (render(__package__, "control", harmed=harmed) for harmed in (False, True))
+        change = Change({"SKILL.md": (old, new)}, "Make the clean-up steps shorter.")
+        text = self._question(change, "skill")
+        for asker in {asker.model.name: asker for asker in self.askers}.values():
+            review = asker.ask(Question("review", old, text), Review)
+            found = (o for o in review.objections if o.severity == "critical")
+            if not any(quotes(o.quote, change.lines("+-"), change.diff) for o in found):
+                raise SkillmendError(
+                    f"{asker.model.name} missed the fault in a control question, so its review "
+                    "cannot stand in for a proof. Choose a stronger model."
+                )
+
+    def _reviews(self, change: Change, prefix: str, rubric: str) -> list[Review]:
+        text = self._question(change, rubric)
+        return run_in_threads(
+            *(
+                partial(asker.ask, Question("review", prefix, text, sample), Review)
+                for sample, asker in enumerate(self.askers)
+            )
+        )
+
+    def _question(self, change: Change, rubric: str) -> str:
+        return render(__package__, f"review_{rubric}", change=change, settings=self.settings)
+
+    @property
+    def _makeup(self) -> str:
+        families = {asker.model.family for asker in self.askers}
+        return "two model families" if len(families) > 1 else "two contexts of one model family"
+
+
+def _standings(
+    raised: Sequence[Objection], play: Callable[[Scenario], Fall] | None
+) -> Sequence[Standing | None]:
+    gravest_first = sorted(raised, key=lambda objection: objection.severity)
+    playable = [o for o in gravest_first if o.scenario and o.scenario.criteria][:PLAYED_OBJECTIONS]
+
+    def standing(objection: Objection) -> Standing:
+        if objection.scenario is None:
+            return "none given"
+        if not (play and objection.scenario.criteria):
+            return "unrunnable"
+        return play(objection.scenario) if objection in playable else "not played"
+
+    return run_in_threads(*(partial(standing, objection) for objection in raised))
+
+
+def _each_once(points: list[_Point], reviews: list[Review]) -> list[_Point]:
+    """Of a point that both reviewers raise, the weightier wording."""
+
+    def by_first(point: _Point) -> bool:
+        return any(point.objection is each for each in reviews[0].objections)
+
+    kept: list[_Point] = []
+    for point in sorted(points, key=lambda p: (not p.blocks, p.objection.severity)):
+        others = (other for other in kept if by_first(other) != by_first(point))
+        if not any(_same_point(point.objection, other.objection) for other in others):
+            kept.append(point)
+    return kept
+
+
+def _lines(
+    points: Iterable[_Point], reviews: list[Review], same: Callable[[Objection, Objection], bool]
+) -> tuple[str, ...]:
+    def line(point: _Point) -> str:
+        both = all(any(same(point.objection, o) for o in r.objections) for r in reviews)
+        return render(__package__, "objection", **vars(point), by_both=both).strip()
+
+    return tuple(dict.fromkeys(map(line, points)))
+
+
+def _same_place(one: Objection, other: Objection) -> bool:
+    return one is other or quotes(one.quote, other.quote) or quotes(other.quote, one.quote)
+
+
+def _same_point(one: Objection, other: Objection) -> bool:
+    return _same_place(one, other) and one.rule.casefold() == other.rule.casefold()

@@ -1,0 +1,1 @@
+"""Findings, and the records that issues keep of them."""

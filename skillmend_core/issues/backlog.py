@@ -1,0 +1,149 @@
+"""Read the forge's issues into cases, believing only those whom the repository trusts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from skillmend_core.errors import SkillmendError
+from skillmend_core.forge import Comment, Forge, Issue
+from skillmend_core.issues.finding import Finding, UnreadableIssue, digest, read_findings, visible
+from skillmend_core.issues.markers import (
+    Attempt,
+    Marker,
+    Notice,
+    Report,
+    Sightings,
+    has_marker,
+    read_marker,
+)
+from skillmend_core.issues.state import REVIEW_PREFIX, TrackedFinding
+from skillmend_core.settings import Settings
+from skillmend_core.targets.target import Target
+
+LABEL = "skillmend"
+# An approval's code, or a finding. The first other word starts the remarks, which may hold numbers.
+_ARGUMENT = rf"[0-9a-f]{{16}}\b|(?:{REVIEW_PREFIX})?\d+(?:\.\d+)?\b"
+# Four spaces would make it a code block, which only quotes a command.
+_COMMAND = re.compile(
+    rf"(?:\s*\n)? {{0,3}}/skillmend[ \t]+(\w+)((?:(?:[ \t,#`]|and)++(?:{_ARGUMENT}))*)", re.I
+)
+
+
+@dataclass(frozen=True)
+class Trust:
+    forge: Forge
+    settings: Settings
+
+    def __call__(self, login: str) -> bool:
+        named = (name.lower() for name in self.settings.trusted_logins)
+        return login.lower() in named or self.forge.is_maintainer(login)
+
+    def markers(self, comments: Sequence[Comment]) -> list[tuple[Comment, Marker]]:
+        """The markers that count."""
+        marked = (c for c in comments if has_marker(c.body) and self(c.author))
+        return [(c, marker) for c in marked if (marker := read_marker(c.body, trusted=True))]
+
+    def commands(self, comments: Sequence[Comment], verb: str) -> list[list[str]]:
+        """The arguments of each maintainer's comment that starts `/skillmend VERB`."""
+        return [
+            re.findall(_ARGUMENT, match[2].lower())
+            for comment in comments
+            if (match := _COMMAND.match(comment.body))
+            and match[1].lower() == verb
+            and self.forge.is_maintainer(comment.author)
+        ]
+
+
+@dataclass
+class Backlog:
+    cases: list[TrackedFinding] = field(default_factory=list)
+    # Issues meant for us that cannot be understood, and why.
+    unreadable: list[tuple[Issue, str]] = field(default_factory=list)
+    # The notices already given, by issue number and key.
+    notices: set[tuple[int, str]] = field(default_factory=set)
+    # One issue that cannot be checked does not hold up the others.
+    errors: list[str] = field(default_factory=list)
+
+
+def approval_code(issue: Issue) -> str:
+    """An approval names this, so it lapses when the text changes."""
+    return digest(issue.title, issue.body)
+
+
+def attempts_in(markers: Sequence[Marker], finding: int) -> list[Attempt]:
+    """In order. Where two runs raced to record one, the first comment holds."""
+    own = [m for m in markers if isinstance(m, Attempt) and m.finding == finding]
+    return sorted({a.number: a for a in reversed(own)}.values(), key=lambda a: a.number)
+
+
+def load_backlog(trust: Trust, skills: Sequence[Target], *, closed_too: bool = False) -> Backlog:
+    backlog = Backlog()
+    ours: dict[Issue, list[Finding]] = {}
+    for issue in trust.forge.issues(closed_too=closed_too):
+        try:
+            if findings := read_findings(issue.body) or _free_form(issue, skills):
+                ours[issue] = findings
+        except UnreadableIssue as fault:
+            ours[issue] = []
+            backlog.unreadable.append((issue, str(fault)))
+    comments = trust.forge.comments(list(ours))
+    for issue, findings in ours.items():
+        try:
+            _read_issue(backlog, trust, issue, findings, comments.get(issue.number, []))
+        except SkillmendError as error:
+            backlog.errors.append(f"Issue {issue.number}: {error}")
+    return backlog
+
+
+def _free_form(issue: Issue, skills: Sequence[Target]) -> list[Finding]:
+    """An issue with our label is one finding, about the one skill that it names."""
+    if LABEL not in map(str.lower, issue.labels):
+        return []
+    text = f"{issue.title}\n\n{visible(issue.body)}".strip()
+    for place in (issue.title.lower(), text.lower()):
+        named = {s.name for s in skills if _has_name(place, s.name.lower())}
+        if len(named) == 1:
+            return [Finding(skill=named.pop(), category="other", description=text, direction="")]
+    raise UnreadableIssue("it does not name exactly one of this repository's skills")
+
+
+def _has_name(text: str, name: str) -> bool:
+    """Japanese and Chinese put no space around a name."""
+    return name in text and bool(
+        re.search(rf"(?<![a-z0-9_-]){re.escape(name)}(?![a-z0-9_-])", text)
+    )
+
+
+def _names_ref(case: TrackedFinding, named: list[str], findings: list[Finding]) -> bool:
+    """On issue 2, `2` is the second finding if there is one."""
+    indexes = {str(index) for index in range(1, len(findings) + 1)}
+    return any(case.is_named(ref) for ref in named if ref not in indexes)
+
+
+def _read_issue(
+    backlog: Backlog, trust: Trust, issue: Issue, findings: list[Finding], comments: list[Comment]
+) -> None:
+    markers = [marker for _, marker in trust.markers(comments)]
+    backlog.notices |= {(issue.number, m.key) for m in markers if isinstance(m, Notice)}
+    own = trust(issue.author)
+    approved = own or [approval_code(issue)] in (a[:1] for a in trust.commands(comments, "approve"))
+    head = read_marker(issue.body, trusted=own)
+    report = head if isinstance(head, Report) else None
+    retries = trust.commands(comments, "retry")
+    reopenings = sum(map(trust, trust.forge.reopeners(issue))) if issue.reopened else 0
+    reopenings = max(reopenings - sum(m.reopenings for m in markers if isinstance(m, Sightings)), 0)
+    claimed = [read_marker(comment.body, trusted=False) for comment in comments]
+    for index, finding in enumerate(findings, 1):
+        case = TrackedFinding(issue, index, finding, approved, report if own else None)
+        case.attempts = attempts_in(markers, index)
+        case.requests = reopenings + sum(
+            not named or str(index) in named or _names_ref(case, named, findings)
+            for named in retries
+        )
+        case.logs = dict(case.report.logs if case.report else {})
+        for marker in markers:
+            if isinstance(marker, Sightings) and marker.finding == index:
+                case.logs |= marker.logs
+        heard = (m for m in claimed if isinstance(m, Sightings) and m.finding == index)
+        case.other_logs = len({log for m in heard for log in m.logs} - case.logs.keys())
+        backlog.cases.append(case)

@@ -1,0 +1,209 @@
+"""All lasting state: JSON in an HTML comment, on the first line of an issue, comment or request."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
+
+from skillmend_core.errors import SkillmendError
+from skillmend_core.targets.edit import Edit
+from skillmend_core.targets.mechanical import Fault
+
+VERSION = 1
+_MARKER = re.compile(r"\ufeff?<!-- skillmend:(\d{1,6}) (\{.*\}) -->[ \t\r]*$", re.M)
+
+
+class Evidence(BaseModel, frozen=True):
+    kind: Literal["replayed", "proven", "reviewed"]
+    # The check that was replayed, or why there is no proof. Written by code.
+    detail: str = ""
+    # The held-out scenario's passes on each text, out of `plays`.
+    old: int = 0
+    new: int = 0
+    plays: int = 0
+
+
+class Fix(BaseModel, frozen=True):
+    """All that is needed to commit a change and describe it, on any machine."""
+
+    title: str
+    # What went wrong. It is kept here because the issue's text may change.
+    problem: str
+    edits: list[Edit]
+    evidence: Evidence
+    verdicts: dict[str, str]
+    warnings: list[str] = []
+    notes: list[str] = []
+    scenario: dict[str, JsonValue] | None = None
+    # In characters, over all of the skill's files.
+    growth: int = 0
+    model: str = ""
+    calls: int = 0
+    tokens: int = 0
+
+    def is_in(self, texts: Mapping[str, str]) -> bool:
+        """Whether these files have the new wording."""
+        return all(_was_applied(edit, texts.get(edit.file, "")) for edit in self.edits)
+
+    def is_left_out(self, texts: Mapping[str, str]) -> bool:
+        """Whether they still have the old wording instead. A person's rewording is neither."""
+        old = all(edit.old in texts.get(edit.file, "") for edit in self.edits)
+        return old and not self.is_in(texts)
+
+
+def _was_applied(edit: Edit, text: str) -> bool:
+    old, new, text = (" ".join(each.split()) for each in (edit.old, edit.new, text))
+    # After a pure deletion, the new wording is part of the old.
+    return new in text and not (new in old and old in text)
+
+
+Status = Literal[
+    "working",
+    "rejected",
+    "unreproduced",
+    "failed",
+    "no-room",
+    "parked",
+    "ready",
+    "proposed",
+    "stale",
+    "merged",
+    "declined",
+]
+
+
+class Grounds(BaseModel, frozen=True):
+    """What was known at an attempt. Only a change in these earns another."""
+
+    text: str = ""
+    logs: int = 0
+    requests: int = 0
+
+
+class Attempt(BaseModel, frozen=True):
+    """One try at one finding. Its comment is rewritten as the status changes."""
+
+    kind: Literal["attempt"] = "attempt"
+    finding: int
+    number: int
+    status: Status
+    # The skill's path, where it is known.
+    skill: str = ""
+    grounds: Grounds = Grounds()
+    reason: str = ""
+    objections: list[str] = []
+    # The days on which it, or with no room its trim, was begun and not finished.
+    days: list[str] = []
+    # With no room: the skill's tokens then, and whether a trim was tried for it.
+    size: int = 0
+    trim_tried: bool = False
+    fix: Fix | None = None
+    branch: str = ""
+    # On a pull request: the review comments that it answers.
+    comments: list[int] = []
+
+    @property
+    def key(self) -> str:
+        return f"{self.finding}/{self.number}"
+
+
+class Sighting(BaseModel, frozen=True):
+    """The trouble in one log: counts, and none of its text."""
+
+    signals: dict[str, int]
+    # The attempt whose merged fix the loaded skill already had, or 0.
+    after_fix: int = 0
+
+
+class Report(BaseModel, frozen=True):
+    """Heads an issue that the reflector filed. Logs are known by a hash."""
+
+    kind: Literal["report"] = "report"
+    skill: str
+    fault: Fault | None = None
+    logs: dict[str, Sighting] = {}
+
+    @property
+    def key(self) -> str:
+        return self.skill
+
+
+class Sightings(BaseModel, frozen=True):
+    """One person's further occurrences of a finding."""
+
+    kind: Literal["sightings"] = "sightings"
+    finding: int
+    logs: dict[str, Sighting]
+    # How often they made the reflector reopen the issue, which is no maintainer's request.
+    reopenings: int = 0
+
+    @property
+    def key(self) -> str:
+        return str(self.finding)
+
+
+_Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class Tallies(BaseModel, frozen=True):
+    """One teammate's counts around an issue's merged fixes. The key is a hash of their login."""
+
+    kind: Literal["tallies"] = "tallies"
+    key: str
+    # By attempt, then machine: uses before, those with trouble, uses after, those with trouble.
+    counts: dict[str, dict[str, tuple[_Count, _Count, _Count, _Count]]]
+
+
+class Notice(BaseModel, frozen=True):
+    """A comment of which there is only one."""
+
+    kind: Literal["notice"] = "notice"
+    key: str
+
+
+class PullRequestHeader(BaseModel, frozen=True):
+    """Heads a pull request of ours."""
+
+    kind: Literal["proposal"] = "proposal"
+    skill: str
+    trim: bool = False
+    # Of the title and text that we last wrote. A person's edits stand until we have news.
+    digest: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.skill
+
+
+Marker = Attempt | Report | Sightings | Tallies | Notice | PullRequestHeader
+_MARKERS: TypeAdapter[Marker] = TypeAdapter(Annotated[Marker, Field(discriminator="kind")])
+
+
+def with_marker(marker: Marker, text: str) -> str:
+    fields = {"kind": marker.kind, **marker.model_dump(mode="json", exclude_defaults=True)}
+    data = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    data = data.replace("<", r"\u003c").replace(">", r"\u003e")
+    return f"<!-- skillmend:{VERSION} {data} -->\n{text}"
+
+
+def has_marker(body: str) -> bool:
+    return _MARKER.match(body) is not None
+
+
+def read_marker(body: str, *, trusted: bool) -> Marker | None:
+    """A trusted marker that cannot be read is an error: to pass over it would redo its work."""
+    match = _MARKER.match(body)
+    if match is None:
+        return None
+    if int(match[1]) == VERSION:
+        try:
+            return _MARKERS.validate_json(match[2])
+        except ValidationError:
+            remedy = "is damaged. Restore it from the edit history, or delete that line"
+    else:
+        remedy = "is from a newer skillmend. Upgrade skillmend"
+    if trusted:
+        raise SkillmendError(f"A hidden skillmend marker {remedy}.")
+    return None

@@ -1,0 +1,1 @@
+"""The texts that instruct an agent: reading them, showing them to a model, and editing them."""

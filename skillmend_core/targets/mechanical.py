@@ -1,0 +1,150 @@
+"""Faults in a skill that code can both fix and check."""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+from typing import Literal
+
+from rapidfuzz.distance import Postfix, Prefix
+
+from skillmend_core.allowed_tools import shell
+from skillmend_core.allowed_tools.coverage import gaps
+from skillmend_core.allowed_tools.entries import Grant, entries_of
+from skillmend_core.markup.frontmatter import read_frontmatter
+from skillmend_core.markup.frontmatter_edits import repaired, with_allowed_tool
+from skillmend_core.markup.links import DeadLink, dead_links, relinked, targets
+from skillmend_core.markup.markdown import parse
+from skillmend_core.targets.edit import Edit
+from skillmend_core.targets.target import Target
+
+# A reviewer reads the edit, and it may be applied again to a text that has changed.
+CONTEXT_WORDS = 4
+# A fix is recorded in one comment, and a forge limits its size.
+MAX_LINKS = 100
+# A byte that is not UTF-8 cannot be quoted.
+_CONTEXT_ENDS = re.compile(r"[\n\ufffd]")
+
+
+@dataclass(frozen=True)
+class Fault:
+    rule: Literal["frontmatter", "dead-link", "allowed-tools"]
+    file: str
+    # Only ever the skill's own text: the entry that would cover its command, or the targets of
+    # its links that moved, one to a line. Links may be in other files too.
+    subject: str
+
+    @property
+    def subjects(self) -> list[str]:
+        return self.subject.split("\n")
+
+
+def faults(skill: Target) -> list[Fault]:
+    """What `mend` can mend now. For a command, that is the narrowest entry that covers it."""
+    return standing_faults(skill) + _tool_faults(skill, per_command=1)
+
+
+def standing_faults(skill: Target) -> list[Fault]:
+    """What is broken whether or not a log shows it."""
+    found = [Fault("frontmatter", skill.main_file, "")] if _repaired(skill) else []
+    return found + link_faults(skill)
+
+
+def link_faults(skill: Target, but: Container[str] = ()) -> list[Fault]:
+    """One fault for the links that moved, or none."""
+    moved = [link for link in _moved_links(skill) if link.target not in but]
+    subject = "\n".join(islice(dict.fromkeys(link.target for link in moved), MAX_LINKS))
+    return [Fault("dead-link", moved[0].file, subject)] if moved else []
+
+
+def denied_faults(skill: Target, command: str) -> list[Fault]:
+    """Those that explain why the command was denied."""
+    grant, candidates = Grant(skill.allowed_tools), _tool_faults(skill)
+    found = []
+    for part in shell.parts(command):
+        fitting = [fault for fault in candidates if Grant([fault.subject]).matches(part.text)]
+        if fitting and not grant.allows(part):
+            found.append(max(fitting, key=_narrowness))
+    return list(dict.fromkeys(found)) or _lost_grant(skill, command)
+
+
+def mend(skill: Target, fault: Fault) -> list[Edit]:
+    """The smallest edits after which the fault is gone. None if the skill does not have it."""
+    if fault.rule == "dead-link":
+        return list(_link_edits(skill, set(fault.subjects)))
+    new = None
+    if fault.rule == "frontmatter" and fault.file == skill.main_file:
+        new = _repaired(skill)
+    elif fault in _tool_faults(skill):
+        new = with_allowed_tool(skill.text, fault.subject)
+    return list(_edits(fault.file, skill.text, new)) if new else []
+
+
+def _narrowness(fault: Fault) -> tuple[bool, int]:
+    return "*" not in fault.subject, len(fault.subject)
+
+
+def _repaired(skill: Target) -> str | None:
+    return None if skill.header.is_valid else repaired(skill.text)
+
+
+def _lost_grant(skill: Target, command: str) -> list[Fault]:
+    """A client that does not forgive broken frontmatter drops its `allowed-tools`."""
+    meant = read_frontmatter(_repaired(skill) or "").fields.get("allowed-tools")
+    lost = any(Grant(entries_of(meant)).matches(part.text) for part in shell.parts(command))
+    return [Fault("frontmatter", skill.main_file, "")] if lost else []
+
+
+def _moved_links(skill: Target) -> Iterator[DeadLink]:
+    """Those that can be rewritten."""
+    if len(skill.files) < 2:
+        return
+    for file, group in groupby(dead_links(skill), key=lambda link: link.file):
+        if moved := [link for link in group if link.moved_to]:
+            left = targets(parse(relinked(skill.texts[file], moved)))
+            yield from (link for link in moved if link.target not in left)
+
+
+def _link_edits(skill: Target, wanted: Container[str]) -> Iterator[Edit]:
+    links = (link for link in _moved_links(skill) if link.target in wanted)
+    for file, group in groupby(links, key=lambda link: link.file):
+        yield from _edits(file, skill.texts[file], relinked(skill.texts[file], group))
+
+
+def _tool_faults(skill: Target, per_command: int | None = None) -> list[Fault]:
+    entries = dict.fromkeys(entry for gap in gaps(skill) for entry in gap.entries[:per_command])
+    header = skill.text[: skill.header.body_start]
+    return [
+        Fault("allowed-tools", skill.main_file, entry)
+        for entry in entries
+        if with_allowed_tool(header, entry)
+    ]
+
+
+def _edits(file: str, old: str, new: str) -> Iterator[Edit]:
+    """One for each line that differs, so that the bytes between them are not rewritten."""
+    lines, wanted = old.split("\n"), new.split("\n")
+    if len(lines) != len(wanted):
+        yield _edit(file, old, new)
+        return
+    for number, line in enumerate(wanted):
+        if lines[number] != line:
+            before = "\n".join(lines)
+            lines[number] = line
+            yield _edit(file, before, "\n".join(lines))
+
+
+def _edit(file: str, old: str, new: str) -> Edit:
+    """What differs, with the words around it, and enough text to occur only once."""
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
+    before = _CONTEXT_ENDS.split(old[:head])[-1].split(" ")[-CONTEXT_WORDS:]
+    after = _CONTEXT_ENDS.split(old[len(old) - tail :])[0].split(" ")[:CONTEXT_WORDS]
+    head, tail = head - len(" ".join(before)), tail - len(" ".join(after))
+    margin = 0
+    while True:
+        start, kept = max(head - margin, 0), max(tail - margin, 0)
+        quoted = old[start : len(old) - kept]
+        if old.find(quoted) == old.rfind(quoted):
+            return Edit(file=file, old=quoted, new=new[start : len(new) - kept])
+        margin = margin * 2 or 1

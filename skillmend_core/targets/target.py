@@ -1,0 +1,268 @@
+"""A skill: a folder with a SKILL.md."""
+
+import codecs
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+from skillmend_core.allowed_tools.entries import entries_of
+from skillmend_core.errors import UsageError
+from skillmend_core.markup import markdown
+from skillmend_core.markup.frontmatter import Frontmatter, read_frontmatter
+
+SKILL_FILE = "SKILL.md"
+MAX_FILE_BYTES = 10_000_000
+
+Mirrors = Mapping[str, Sequence[str]]
+
+_CUSTOMARY = ("references", "reference", "scripts", "assets")
+_NOT_SEARCHED = {".git", "node_modules", "site-packages", "__pycache__"}
+_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """Its texts are read once, on first use. Make a new one after an edit."""
+
+    root: Path
+    # The folder, from the root of its repository, with forward slashes. "." for the root itself.
+    path: str
+
+    @cached_property
+    def folder(self) -> Path:
+        return self.root / self.path
+
+    @property
+    def name(self) -> str:
+        """The folder's. A checkout's folder may be called anything, so there it is `name`."""
+        if self.path != ".":
+            return self.folder.name
+        # Read from the text, so that it stays the same when broken frontmatter is mended.
+        named = re.search(r"^name:[ \t]*['\"]?(\w[\w .-]{0,63})", self._head[:5000], re.M)
+        return named[1].strip().replace(" ", "-") if named else "skill"
+
+    @cached_property
+    def main_file(self) -> str:
+        """SKILL.md, as it is spelt on disk."""
+        return _main_among(self._top) or SKILL_FILE
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Its own files by relative path: no symlink, hidden folder or skill nested in it."""
+        own = {file for file, entry in self._own if _is_plain_file(entry) and entry.name[0] != "."}
+        return sorted(own.union(self._linked_files()) if self.path == "." else own)
+
+    @property
+    def symlinks(self) -> list[str]:
+        return sorted(file for file, entry in self._own if entry.is_symlink())
+
+    @cached_property
+    def text(self) -> str:
+        """The main file. Empty where the skill does not exist, as before it was added."""
+        return self._whole(self.main_file, self._main_bytes)
+
+    @property
+    def has_bom(self) -> bool:
+        return self._main_bytes.startswith(codecs.BOM_UTF8)
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """Its Markdown by relative path, the main file first, with LF line ends and no BOM."""
+        main = {self.main_file: self.text} if self.main_file in self.files else {}
+        others = (f for f in self.files if f[-3:].lower() == ".md" and f not in main)
+        return main | {file: self.read(file) for file in others}
+
+    @cached_property
+    def header(self) -> Frontmatter:
+        """The frontmatter with its positions, or why it does not load."""
+        return read_frontmatter(self._head)
+
+    @property
+    def frontmatter(self) -> Mapping[str, object]:
+        """What a client would get: empty when it does not load."""
+        return self.header.fields
+
+    @property
+    def description(self) -> str:
+        value = self.frontmatter.get("description")
+        return value.strip() if isinstance(value, str) else ""
+
+    @property
+    def body(self) -> str:
+        return self.text[self.header.body_start :]
+
+    @property
+    def allowed_tools(self) -> list[str]:
+        return entries_of(self.frontmatter.get("allowed-tools"))
+
+    def read(self, file: str) -> str:
+        """One of its `files`, with LF line ends and no BOM."""
+        return self._whole(file, self._bytes(file))
+
+    def document(self, file: str) -> markdown.Document:
+        """One of its texts, parsed. The frontmatter is left out, and lines keep their numbers."""
+        if file not in self._documents:
+            text = self.texts[file]
+            start = self.header.body_start if file == self.main_file else 0
+            self._documents[file] = markdown.parse("\n" * text.count("\n", 0, start) + text[start:])
+        return self._documents[file]
+
+    @cached_property
+    def _documents(self) -> dict[str, markdown.Document]:
+        return {}
+
+    @cached_property
+    def _top(self) -> list[os.DirEntry[str]]:
+        return _entries(str(self.folder))
+
+    @cached_property
+    def _own(self) -> list[tuple[str, os.DirEntry[str]]]:
+        """A skill at a repository's root shares its folder with the whole project."""
+        kept = (self.main_file, *_CUSTOMARY)
+        return list(_walk([e for e in self._top if self.path != "." or e.name in kept], ""))
+
+    @property
+    def _head(self) -> str:
+        """A skill that is too large to read keeps its names, since others are found by theirs."""
+        if len(self._main_bytes) > MAX_FILE_BYTES:
+            return _decoded(self._main_bytes[:MAX_FILE_BYTES])
+        return self.text
+
+    @cached_property
+    def _main_bytes(self) -> bytes:
+        plain = any(e.name == self.main_file and _is_plain_file(e) for e in self._top)
+        return self._bytes(self.main_file) if plain else b""
+
+    def _bytes(self, file: str) -> bytes:
+        """At most one more than the limit."""
+        with (self.folder / file).open("rb", buffering=0) as stream:
+            return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_FILE_BYTES + 1))
+
+    def _whole(self, file: str, data: bytes) -> str:
+        if len(data) > MAX_FILE_BYTES:
+            name, limit = posixpath.normpath(f"{self.path}/{file}"), MAX_FILE_BYTES // 1_000_000
+            raise UsageError(f"{name} is over {limit} MB. Split it, or move it elsewhere.")
+        return _decoded(data)
+
+    def _linked_files(self) -> Iterator[str]:
+        document, root = markdown.parse(self.body), self.root.resolve()
+        targets = {unquote(link.target.partition("#")[0]) for link in document.links}
+        for target in targets | {span.text for span in document.code_spans}:
+            file = posixpath.normpath(target)
+            if re.search(r"^/|(^|/)(\.|node_modules/)", file) or not os.path.isfile(root / file):  # noqa: PTH113
+                continue
+            folders = list(Path(file).parents)[:-1]
+            nested = any(_main_among(_entries(str(root / folder))) for folder in folders)
+            if not nested and (root / file).resolve() == root / file:
+                yield file
+
+
+def find_skills(root: Path, mirrors: Mirrors | None = None) -> list[Target]:
+    """Each skill under the folder, once: by its source, not a symlink or a declared mirror."""
+    real = root.resolve()
+    inside = (folder for folder in skill_folders(real) if folder.is_relative_to(real))
+    skills = [Target(root, folder.relative_to(real).as_posix()) for folder in inside]
+    return without_copies(skills, mirrors or {})
+
+
+def without_copies(skills: Sequence[Target], mirrors: Mirrors) -> list[Target]:
+    copies = {path for skill in skills for path in mirror_paths(skill, mirrors)}
+    return [skill for skill in skills if skill.path not in copies]
+
+
+def mirror_paths(skill: Target, mirrors: Mirrors) -> list[str]:
+    """The folders, from the root, that hold a copy of the skill. A symlink is no copy."""
+    paths = set()
+    for source, folders in mirrors.items():
+        below = posixpath.relpath(f"/{skill.path}", f"/{source}")
+        if below.split("/")[0] == "..":
+            continue
+        for folder in folders:
+            # For one skill, the folder is either the copy or the folder that the copy is in.
+            names = (skill.name, ".") if below == "." else (below,)
+            places = (posixpath.normpath(f"{folder}/{name}") for name in names)
+            paths.update([place for place in places if _is_copy(skill, place)][:1])
+    return sorted(paths)
+
+
+def _is_copy(skill: Target, path: str) -> bool:
+    folder = skill.root.resolve() / path
+    if path == skill.path or path.startswith("/") or folder.resolve() != folder:
+        return False
+    return _main_among([e for e in _entries(str(folder)) if _is_plain_file(e)]) is not None
+
+
+def holds_skill(folder: Path) -> bool:
+    return _main_among(_entries(str(folder))) is not None
+
+
+def skill_folders(top: Path) -> list[Path]:
+    """The real folder of each skill under a folder, wherever a symlink to it leads."""
+    found: set[str] = set()
+    waiting = [str(top.resolve())]
+    seen = set(waiting)
+    while waiting:
+        folder = waiting.pop()
+        entries = _entries(folder)
+        if any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+            continue
+        for entry in entries:
+            if entry.name in _NOT_SEARCHED:
+                continue
+            if entry.is_symlink():
+                below = _linked_folder(entry)
+            else:
+                below = entry.path if entry.is_dir() else None
+                if not below and entry.name.lower() == "skill.md":
+                    found.add(folder)
+            if below and below not in seen:
+                seen.add(below)
+                waiting.append(below)
+    return [Path(folder) for folder in sorted(found)]
+
+
+def _linked_folder(link: os.DirEntry[str]) -> str | None:
+    """Only a link to skills is followed: another may lead to the whole disk."""
+    real = Path(os.path.realpath(link.path))
+    if link.name.lower() == real.name.lower() == "skill.md":
+        return str(real.parent)
+    return str(real) if link.name == "skills" or holds_skill(real) else None
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except OSError:
+        # Missing, not a folder, a loop of links, or closed to this user: no client reads it either.
+        return []
+
+
+def _is_plain_file(entry: os.DirEntry[str]) -> bool:
+    return entry.is_file(follow_symlinks=False)
+
+
+def _main_among(entries: list[os.DirEntry[str]]) -> str | None:
+    named = (e for e in entries if e.name.lower() == "skill.md")
+    return min((e.name for e in named if not e.is_dir(follow_symlinks=False)), default=None)
+
+
+def _walk(entries: list[os.DirEntry[str]], prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    for entry in entries:
+        if entry.name in _NOT_SEARCHED:
+            continue
+        if not entry.is_dir(follow_symlinks=False):
+            yield prefix + entry.name, entry
+        elif not entry.name.startswith("."):
+            inner = _entries(entry.path)
+            if not _main_among(inner) and not any(e.name in _ENVIRONMENT_MARKS for e in inner):
+                yield from _walk(inner, f"{prefix}{entry.name}/")
+
+
+def _decoded(data: bytes) -> str:
+    text = data.decode("utf-8-sig", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

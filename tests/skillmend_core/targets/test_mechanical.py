@@ -1,0 +1,131 @@
+import pytest
+
+from skillmend_core.allowed_tools import covers
+from skillmend_core.targets.edit import apply_edits
+from skillmend_core.targets.mechanical import MAX_LINKS, Fault, denied_faults, faults, mend
+from skillmend_core.targets.target import Target
+from tests.support.skills import make_skill, skill_text
+
+READ = "allowed-tools: Read\n"
+
+
+def mended(skill, fault):
+    apply_edits(skill.folder, mend(skill, fault))
+    return Target(skill.root, skill.path)
+
+
+def entries(root, body, command, header=READ):
+    skill = make_skill(root, skill_text(body, header))
+    return [fault.subject for fault in denied_faults(skill, command)]
+
+
+@pytest.mark.parametrize(
+    ("body", "command", "expected"),
+    [
+        ("Run `git diff --stat`.", "git diff --stat", ["Bash(git diff --stat)"]),
+        ("Run `git diff --stat`.", "git diff --stat main", ["Bash(git diff --stat *)"]),
+        ("Run `gh pr view <number>`.", "gh pr view 12", ["Bash(gh pr view *)"]),
+        ("Run `git log`, then run `git log -3 REF`.", "git log -3 a", ["Bash(git log -3 *)"]),
+        ("Run `make test && npm ci`.", "make test && npm ci", ["Bash(make test)", "Bash(npm ci)"]),
+        ("Branch: !`git describe`", "git describe", ["Bash(git describe)"]),
+        ("Run `git diff --stat`.", "git diff", []),
+        ("Run `make test`.", "make test deploy", []),
+        ("Check the history.", "git log", []),
+        ("Never run `git log`.", "git log", []),
+        ("Run `git log`. Never run `git log -p`.", "git log -3", []),
+        ("Run `python check.py`.", "python check.py", []),
+        ("Run `bash check.sh`.", "bash check.sh", []),
+        ("Run `rm -rf build`.", "rm -rf build", []),
+        ("Run `git push origin main`.", "git push origin main", []),
+    ],
+)
+def test_a_denial_earns_the_narrowest_entry_or_none(tmp_path, body, command, expected):
+    assert entries(tmp_path, body, command) == expected
+
+
+@pytest.mark.parametrize("key", ["allowed-tools", "disallowed-tools"])
+def test_what_the_skill_has_decided_is_no_fault(tmp_path, key):
+    assert entries(tmp_path, "Run `git log`.", "git log", f"{key}: Bash(git *)\n") == []
+
+
+def test_broken_frontmatter_explains_a_denial(tmp_path):
+    text = '---\ndescription: "a "b" c"\nallowed-tools: Bash(make *)\n---\n'
+    skill = make_skill(tmp_path, text)
+    (fault,) = denied_faults(skill, "make test")
+    assert covers(mended(skill, fault).allowed_tools, "make test")
+    assert denied_faults(skill, "rm x") == []
+
+
+@pytest.mark.parametrize("subject", ["Bash", "Bash(rm *)", "Bash(git *)", "Bash(git status)"])
+def test_a_fault_from_an_issue_is_not_trusted(tmp_path, subject):
+    skill = make_skill(tmp_path, skill_text("Run `git log`, then run `rm x`.", READ))
+    assert mend(skill, Fault("allowed-tools", "SKILL.md", subject)) == []
+    assert mend(skill, Fault("dead-link", "../other.md", subject)) == []
+
+
+BROKEN = """\
+---
+description: 技能: use it
+allowed-tools:
+  - Read
+---
+Read [old/api.md](old/api.md#top), or [the
+same](old/api.md#top).  \nCaf<E9> au lait\t
+Read [the other][x] and `reference/api.md`.
+Run `make test`.
+
+[x]: <api.md> "Title"
+"""
+MENDED = """\
+---
+description: "技能: use it"
+allowed-tools:
+  - Read
+  - Bash(make test)
+---
+Read [old/api.md](references/api.md#top), or [the
+same](references/api.md#top).  \nCaf<E9> au lait\t
+Read [the other][x] and `references/api.md`.
+Run `make test`.
+
+[x]: <references/api.md> "Title"
+"""
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_mending_keeps_every_other_byte(tmp_path, start, line_end):
+    def saved(text):
+        text = start + text.replace("\n", line_end).replace("lait\t\r\n", "lait\t\n")
+        return text.encode().replace(b"<E9>", b"\xe9")
+
+    skill = make_skill(tmp_path, saved(BROKEN), {"references/api.md": ""})
+    found = faults(skill)
+    assert [fault.rule for fault in found] == ["frontmatter", "dead-link", "allowed-tools"]
+    for fault in found:
+        skill = mended(skill, fault)
+        assert fault not in faults(skill)
+        assert mend(skill, fault) == []
+    assert (skill.folder / "SKILL.md").read_bytes() == saved(MENDED)
+
+
+def test_links_past_the_limit_are_the_next_fault(tmp_path):
+    names = [f"page{number}.md" for number in range(MAX_LINKS + 1)]
+    text = skill_text("".join(f"Read [it](old/{name}).\n" for name in names))
+    skill = make_skill(tmp_path, text, {f"references/{name}": "" for name in names})
+    [first] = faults(skill)
+    assert [fault.subjects for fault in faults(mended(skill, first))] == [[f"old/{names[-1]}"]]
+
+
+def test_a_command_is_listed_once_and_a_denial_may_still_earn_its_arguments(tmp_path):
+    skill = make_skill(tmp_path, skill_text("Run `git log`.", READ))
+    assert [fault.subject for fault in faults(skill)] == ["Bash(git log)"]
+    (fault,) = denied_faults(skill, "git log -3")
+    assert mended(skill, fault).allowed_tools == ["Read", "Bash(git log *)"]
+
+
+def test_allowed_tools_is_added_where_there_is_none(tmp_path):
+    skill = make_skill(tmp_path, skill_text("Run `make test`.\n"))
+    (fault,) = denied_faults(skill, "make test")
+    expected = skill_text("Run `make test`.\n", "allowed-tools: Bash(make test)\n")
+    assert mended(skill, fault).text == expected

@@ -1,0 +1,97 @@
+from contextlib import ExitStack
+
+import pytest
+
+from skillmend_core.errors import UsageError
+from skillmend_core.settings import Settings
+from skillmend_core.system.git import Git
+from tests.support.repos import DEPLOY, commit, make_repo, write
+from tests.support.reviews import SKILL
+from triage.review.changed_files import ChangedFiles
+from triage.review.scope import find_target
+
+
+def changed(git, *names):
+    target = find_target(git, Settings(), names)
+    return git.run("diff", "--name-status", target.base, target.head).replace("\t", " ").split("\n")
+
+
+@pytest.fixture
+def work(repo, monkeypatch):
+    """Two commits on a branch, and an untracked file. Meanwhile main has moved on."""
+    commit(repo, {".gitignore": "ignored\n"})
+    repo.run("branch", "work")
+    commit(repo, {"theirs": "0"})
+    repo.run("switch", "-q", "work")
+    commit(repo, {"one": "1"})
+    commit(repo, {"two": "2"})
+    write(repo.root, {"new": "3", "ignored": "4"})
+    monkeypatch.chdir(repo.root)
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ([], ["A new", "A one", "A two"]),
+        (["main"], ["A new", "A one", "A two"]),
+        (["work"], ["A one", "A two"]),
+        (["HEAD~1"], ["A new", "A two"]),
+        (["HEAD~2..HEAD~1"], ["A one"]),
+        (["main..."], ["A one", "A two"]),
+        (["one", "new"], ["A new", "A one"]),
+        (["ignored"], ["A ignored"]),
+        (["skills/deploy/", "two"], [f"A {SKILL}", "A two"]),
+    ],
+)
+def test_what_each_target_covers(work, names, expected):
+    assert changed(work, *names) == expected
+
+
+def test_a_path_may_be_gone_linked_or_named_from_a_subfolder(work, monkeypatch):
+    (work.root / "alias").symlink_to("skills/deploy")
+    assert changed(work, "alias") == [f"A {SKILL}"]
+    monkeypatch.chdir(work.root / "skills")
+    write(work.root, {SKILL: None})
+    assert changed(work, "deploy/SKILL.md") == [f"D {SKILL}"]
+
+
+def test_a_name_that_is_both_a_ref_and_a_path_is_not_guessed(work):
+    work.run("branch", "skills")
+    with pytest.raises(UsageError, match="both a ref and a path"):
+        changed(work, "skills")
+
+
+def test_unpushed_commits_on_the_default_branch_are_new(repo):
+    repo.run("update-ref", "refs/remotes/origin/main", "HEAD")
+    commit(repo, {"one": "1"})
+    assert changed(repo) == ["A one"]
+
+
+def test_a_repository_with_no_commit_and_another_inside_it(tmp_path):
+    git = Git(tmp_path.resolve())
+    git.run("init", "-q")
+    git.run("init", "-q", "inner")
+    write(tmp_path, {"a*b": "1", "inner/x": "2"})
+    assert changed(git) == ["A a*b"]
+
+
+def test_a_commit_on_no_branch_is_not_trusted(repo):
+    with repo.worktree("HEAD") as tree:
+        fetched = commit(tree, {"x": "1"})
+    assert not find_target(repo, Settings(), [fetched]).trusted
+
+
+def test_every_file_goes_to_one_review(tmp_path):
+    files = {SKILL: DEPLOY, "copy/deploy/SKILL.md": DEPLOY, "skills/old/SKILL.md": "Old.\n"}
+    git = make_repo(tmp_path / "r", files)
+    more = f"{DEPLOY}4. Wait.\n"
+    write(git.root, dict.fromkeys(files, more) | {"skills/old/SKILL.md": None})
+    write(git.root, {"skills/deploy/scripts/go.sh": "true\n"})
+    settings = Settings(mirrors={"skills/deploy": ["copy"]})
+
+    with ExitStack() as stack:
+        contents = ChangedFiles(git, settings, find_target(git, settings, []), stack)
+        assert [list(change.files) for change in contents.skill_changes] == [["SKILL.md"]]
+        [part] = contents.others.parts
+    assert list(part.files) == ["skills/deploy/scripts/go.sh", "skills/old/SKILL.md"]

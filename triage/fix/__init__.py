@@ -1,0 +1,1 @@
+"""From an accepted finding to a fix with its evidence."""

@@ -1,0 +1,78 @@
+"""Temporary checkouts, in which one skill is edited."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from gates.skill_review.budget import Size, charge
+from gates.verdict import TargetChange
+from gates.verify_diff.commands import run_command
+from skillmend_core.errors import SkillmendError
+from skillmend_core.project import Project
+from skillmend_core.settings import Settings
+from skillmend_core.system.git import Git
+from skillmend_core.targets.edit import BadEdit, Edit, apply_edits
+from skillmend_core.targets.target import Target, mirror_paths
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The skill as it is at `tip`, and a second checkout for the change."""
+
+    settings: Settings
+    tip: str
+    before: Target
+    tree: Git
+
+    def change(self, edits: Sequence[Edit], intent: str, title: str) -> TargetChange:
+        """Edits always start from the tip, so a revision leaves nothing of the last try."""
+        self.tree.reset(self.tip)
+        after = edit_skill(self.tree, self.before.path, edits, self.settings, title)
+        return TargetChange.between(self.before, after, intent)
+
+
+@contextmanager
+def open_workspace(project: Project, path: str, tip: str) -> Iterator[Workspace]:
+    with ExitStack() as trees:
+        old = project.root
+        # The repository's checks may write where they run.
+        if tip != project.base or project.settings.checks:
+            old = trees.enter_context(project.git.worktree(tip)).root
+        new = trees.enter_context(project.git.worktree(tip))
+        yield Workspace(project.settings, tip, Target(old, path), new)
+
+
+def edit_skill(
+    tree: Git, path: str, edits: Sequence[Edit], settings: Settings, title: str
+) -> Target:
+    """Apply the edits, and all that the repository wants to follow from an edit."""
+    skill = Target(tree.root, path)
+    size = Size.of(skill)
+    apply_edits(skill.folder, edits)
+    # The gates see only the skill's own files, and its folder may hold another skill or a project.
+    if foreign := sorted({edit.file for edit in edits} - Target(tree.root, path).texts.keys()):
+        raise BadEdit(f"{foreign[0]!r} is outside the skill's own files.")
+    for mirror in mirror_paths(skill, settings.mirrors):
+        for edit in edits:
+            copy = tree.root / mirror / edit.file
+            if copy.resolve() == copy:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(skill.folder / edit.file, copy)
+    charge(Target(tree.root, path), size, settings.size)
+    if settings.after_edit:
+        _run_after_edit(settings.after_edit, skill, title)
+    return Target(tree.root, path)
+
+
+def _run_after_edit(command: str, skill: Target, title: str) -> None:
+    about = {
+        "SKILLMEND_SKILL": skill.name,
+        "SKILLMEND_SKILL_PATH": skill.path,
+        "SKILLMEND_TITLE": title,
+    }
+    code, output = run_command(command, skill.root, about)
+    if code:
+        raise SkillmendError(
+            f"after_edit exited with {code}. Mend it in skillmend.toml. It said: {output[-500:]}"
+        )

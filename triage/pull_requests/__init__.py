@@ -1,0 +1,1 @@
+"""The branches and pull requests that carry fixes."""

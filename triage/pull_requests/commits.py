@@ -1,0 +1,79 @@
+"""The commits on a branch of ours: who made them, and which fixes they carry."""
+
+import re
+from dataclasses import dataclass, field
+
+from skillmend_core.system.git import Git
+
+BRANCH_PREFIX = "skillmend/"
+TRAILER = "Skillmend-Fix"
+_EMAIL = "bot@skillmend.invalid"
+BOT = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "skillmend"), ("EMAIL", _EMAIL))
+}
+
+
+@dataclass(frozen=True)
+class History:
+    # Each fix's commit by its key, oldest first, less those that were reverted.
+    fixes: dict[str, str] = field(default_factory=dict)
+    reverted: set[str] = field(default_factory=set)
+    # A commit that a person amended or rebased is theirs too.
+    has_personal: bool = False
+
+
+def read_history(git: Git, *revisions: str) -> History:
+    log = git.run("log", "-z", "--reverse", "--format=%H %ae %ce%n%B", *revisions, "--")
+    fixes: dict[str, str] = {}
+    reverts, personal = {}, False
+    for entry in filter(None, log.split("\0")):
+        head, _, message = entry.partition("\n")
+        commit, *emails = head.split(" ")
+        personal |= set(emails) != {_EMAIL}
+        reverts[commit] = re.findall(r"^This reverts commit (\w+)", message, re.M)
+        fixes |= dict.fromkeys(re.findall(rf"^{TRAILER}: (\S+)$", message, re.M), commit)
+    undone: set[str] = set()
+    for commit in reversed(reverts):
+        # A revert can be reverted.
+        undone.update(() if commit in undone else reverts[commit])
+    kept = {key: commit for key, commit in fixes.items() if commit not in undone}
+    return History(kept, fixes.keys() - kept.keys(), personal)
+
+
+def branch_name(skill_name: str, last_part: str) -> str:
+    slug = re.sub(r"[^\w-]+", "-", skill_name).strip("-")[:60] or "skill"
+    return f"{BRANCH_PREFIX}{slug}/{last_part}"
+
+
+def commit_all(tree: Git, message: str, ours: list[str]) -> str:
+    """`ours` are paths to add even if an ignore rule covers them."""
+    add = ("-c", "core.autocrlf=false", "--literal-pathspecs", "add", "-A")
+    unconverted = _stored_with_crlf(tree)
+    tree.run(*add)
+    if present := [path for path in (*ours, ".skillmend") if (tree.root / path).exists()]:
+        tree.run(*add, "--force", "--", *present)
+    for mode, path in unconverted:
+        blob = tree.run("hash-object", "-w", "--no-filters", "--", path)
+        tree.run("update-index", "--cacheinfo", mode, blob, path)
+    # A fix may be dropped after a person has already taken its words out.
+    commit = ("commit", "-q", "--allow-empty", "--cleanup=verbatim")
+    tree.run(*commit, "-F", "-", stdin=message, env=BOT)
+    return tree.run("rev-parse", "HEAD")
+
+
+def _stored_with_crlf(tree: Git) -> list[tuple[str, str]]:
+    """By mode and path. Under a `text` attribute, `git add` rewrites these even if untouched."""
+    listing = tree.run("ls-files", "-z", "--modified", "--stage", "--eol")
+    entry = r"(?:^|\0)(\d+) [^\t]+\ti/(?:crlf|mixed) +w/(?:crlf|mixed) [^\t]*\t([^\0]+)"
+    return re.findall(entry, listing)
+
+
+def touch_the_same_files(git: Git, one: str, other: str) -> bool:
+    """Whether each has changed a file that the other has, since they parted."""
+    names = (
+        set(git.run("diff", "--name-only", "--no-renames", span, "--").splitlines())
+        for span in (f"{one}...{other}", f"{other}...{one}")
+    )
+    return bool(set.intersection(*names))

@@ -1,0 +1,91 @@
+"""What maintainers say on a pull request of ours."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from skillmend_core.forge import Comment
+from skillmend_core.issues.backlog import attempts_in
+from skillmend_core.issues.finding import Finding, digest, visible
+from skillmend_core.issues.markers import Attempt, Notice, has_marker
+from skillmend_core.issues.state import TrackedFinding
+from skillmend_core.models import Question
+from skillmend_core.models.asker import Asker
+from skillmend_core.targets.excerpt import references_for, show_skill
+from skillmend_core.targets.target import Target
+from skillmend_core.templates import render
+from triage.pull_requests.branch import Branch
+from triage.record import record
+
+
+class Wish(BaseModel):
+    reason: str = Field(description="One or two sentences, in reply to the maintainer.")
+    drop: list[str] = Field(description="The ids of the fixes to take out whole. Usually empty.")
+    action: Literal["edit", "no edit"]
+    request: str = Field(description="For an edit: all that must change, and where. Else empty.")
+
+
+def read_feedback(branch: Branch) -> Comment | None:
+    """Obey `/skillmend drop`, and make a case of each batch of other comments.
+
+    Gives the newest command, if it has had no answer.
+    """
+    project, pull = branch.desk.project, branch.pull
+    if pull is None:
+        return None
+    talk = project.forge.thread_comments(pull)
+    markers = [marker for _, marker in project.trust.markers(talk)]
+    comments = [*talk, *project.forge.review_comments(pull)]
+    heard = [
+        c
+        for c in comments
+        if not has_marker(c.body) and visible(c.body) and project.forge.is_maintainer(c.author)
+    ]
+    commands = [c for c in heard if c.body.lstrip().lower().startswith("/skillmend")]
+    said = [c for c in heard if c not in commands]
+    batches = {m.finding: m.comments for m in markers if isinstance(m, Attempt)}
+    if new := [c.id for c in said if not any(c.id in ids for ids in batches.values())]:
+        batches[max(batches, default=0) + 1] = new
+    for index, ids in batches.items():
+        text = "\n\n".join(f"{c.place}\n{visible(c.body)}".strip() for c in said if c.id in ids)
+        finding = Finding(skill=branch.path, category="other", description=text, direction="")
+        attempts = attempts_in(markers, index)
+        branch.cases.append(
+            TrackedFinding(pull, index, finding, bool(text), attempts=attempts, comments=ids)
+        )
+    _obey_drops(branch, project.trust.commands(commands, "drop"))
+    given = {marker.key for marker in markers if isinstance(marker, Notice)}
+    return commands[-1] if commands and _reply_to(commands[-1]).key not in given else None
+
+
+def answer_command(branch: Branch, command: Comment) -> None:
+    """Say what the branch holds, or a mistyped command would pass for a dropped fix."""
+    if branch.pull and branch.pending:
+        discreet, known = branch.desk.project.issues_more_private, branch.desk.known(branch.path)
+        text = render(__package__, "holds", fixes=branch.pending, discreet=discreet)
+        branch.desk.project.publisher.post(branch.pull, _reply_to(command), text, known)
+
+
+def _reply_to(command: Comment) -> Notice:
+    return Notice(key=f"command {command.id} {digest(command.body)}")
+
+
+def _obey_drops(branch: Branch, commands: list[list[str]]) -> None:
+    """A command stays on the page, so each is obeyed once, and spares the retry that follows."""
+    for case, _ in branch.pending:
+        obeyed = sum(a.status == "declined" and a.branch == branch.name for a in case.attempts)
+        if sum(any(map(case.is_named, refs)) for refs in commands) > obeyed:
+            record(branch.desk, case, "declined")
+
+
+def drop(branch: Branch, refs: Sequence[str]) -> None:
+    for case, _ in branch.pending:
+        if any(map(case.is_named, refs)):
+            record(branch.desk, case, "declined")
+
+
+def read_wish(asker: Asker, case: TrackedFinding, branch: Branch, skill: Target) -> Wish:
+    prefix = show_skill(skill, references_for(skill, case.finding.text))
+    text = render(__package__, "wish", comments=case.finding.text, fixes=branch.pending)
+    return asker.ask(Question("decide", prefix, text), Wish)
