@@ -1,4 +1,4 @@
-"""The four questions that the product asks about a text."""
+"""Finds the leaks in a text or a change, and the spans to mask in it."""
 
 import re
 from collections import Counter
@@ -28,6 +28,14 @@ class Leak:
     rule: str
     start: int
     end: int
+
+
+class Span(NamedTuple):
+    """`text[start:end]` is a value to mask."""
+
+    start: int
+    end: int
+    category: Category
 
 
 class _Match(NamedTuple):
@@ -87,16 +95,28 @@ class Scanner:
                 leaks.append(replace(leak, line=min(new)))
         return leaks
 
+    def spans_to_mask(self, text: str, only: Category | None = None) -> list[Span]:
+        """Every leak, and what only might be one, in order and with no overlap.
+
+        A repository's `allow` has no say here.
+        """
+        spans: list[Span] = []
+        for start, end, category, *_ in self._matches(text, ""):
+            if only not in (None, category):
+                continue
+            if not spans or start >= spans[-1].end:
+                spans.append(Span(start, end, category))
+            elif end > spans[-1].end:
+                spans[-1] = spans[-1]._replace(end=end)
+        return spans
+
     def redact(self, text: str, only: Category | None = None) -> str:
-        """Mask every leak, and what only might be one. A repository's `allow` has no say here."""
+        """The text with each span to mask replaced by its category, as in `[email]`."""
         pieces = []
         done = 0
-        for match in self._matches(text, ""):
-            if only not in (None, match.category):
-                continue
-            if match.start >= done:
-                pieces += [text[done : match.start], f"[{match.category}]"]
-            done = max(done, match.end)
+        for start, end, category in self.spans_to_mask(text, only):
+            pieces += [text[done:start], f"[{category}]"]
+            done = end
         return "".join([*pieces, text[done:]])
 
     def _allows(self, value: str) -> bool:
