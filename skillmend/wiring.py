@@ -11,6 +11,7 @@ from skillmend_core.errors import UsageError
 from skillmend_core.leaks import Scanner
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.models.connect import open_model
+from skillmend_core.models.mask import Mask
 from skillmend_core.project import open_project
 from skillmend_core.settings import (
     NightLimits,
@@ -47,6 +48,7 @@ class Run:
     def adopt(self, settings: Settings) -> None:
         """Nobody pulls the checkout that cron runs in, so the forge may have newer settings."""
         self.settings = settings
+        self.askers[0].mask.scanner = self.scanner()
         self.askers[0].budget.limits = _part_of(settings.night, self.share)
 
     def refuse_to_vanish(self) -> None:
@@ -66,10 +68,15 @@ def open_run(repo: Path, model: str | None, *, dry_run: bool = False, share: flo
     # The second model is a second opinion on the first, not a stand-in for `none` or `handoff`.
     alone = first.lower() in ("none", "handoff") or user.second_model in (None, first)
     specs = [first] if alone else [first, str(user.second_model)]
-    askers = [Asker(open_model(spec), budget) for spec in specs]
+    mask = Mask(Scanner(settings.leaks, user.private_words))
+    askers = [Asker(open_model(spec), budget, mask=mask) for spec in specs]
     return Run(git, settings, user, askers, Summary(progress), dry_run, share)
 
 
 def _part_of(limits: NightLimits, share: float) -> NightLimits:
-    part = {"model_calls": round(limits.model_calls * share), "spend_usd": limits.spend_usd * share}
+    part = {
+        "model_calls": round(limits.model_calls * share),
+        "tokens": round(limits.tokens * share),
+        "spend_usd": limits.spend_usd * share,
+    }
     return limits.model_copy(update=part)

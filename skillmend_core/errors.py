@@ -21,8 +21,16 @@ class ModelUnavailable(SkillmendError):
     """The model answers nothing for now: logged out, not installed, or out of reach."""
 
 
+class FailedControls(ModelUnavailable):
+    """The model got a control question wrong, so its answers in that role do not count."""
+
+
+class QuestionRefused(SkillmendError):
+    """One question gets no answer: the model declined it, or it is too long. Others can go on."""
+
+
 class LimitReached(SkillmendError):
-    """The night's calls, spend or time ran out."""
+    """The night's calls, tokens, spend or time ran out."""
 
 
 class NoModel(SkillmendError):

@@ -39,6 +39,7 @@ class _Table(BaseModel):
 class NightLimits(_Table):
     findings: _Count = 10
     model_calls: _Count = 400
+    tokens: _Count = 10_000_000
     spend_usd: _Amount = 20
     minutes: _Amount = 60
     fixes_per_pull_request: _Count = 3

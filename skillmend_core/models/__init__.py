@@ -1,5 +1,6 @@
 """A model gets one question and no tools, and returns one typed answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -19,6 +20,15 @@ class Question:
     # Independent opinions on one question differ in these.
     sample: int = 0
     attempt: int = 0
+
+
+@dataclass(frozen=True)
+class Control(Generic[A]):
+    """A question whose right answer is known. It tests a model before its answers count."""
+
+    question: Question
+    answer_type: type[A]
+    passes: Callable[[A], bool]
 
 
 @dataclass(frozen=True)

@@ -71,9 +71,12 @@ class AnswerCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
+    def path(self, key: str) -> Path:
+        return self._folder / f"{key}.json"
+
     def get(self, key: str, answer_type: type[A]) -> Reply[A] | None:
         try:
-            text = (self._folder / f"{key}.json").read_text("utf-8-sig")
+            text = self.path(key).read_text("utf-8-sig")
             kept = _Kept[answer_type].model_validate_json(text)  # type: ignore[valid-type]
         except (OSError, ValueError):
             return None
@@ -82,4 +85,4 @@ class AnswerCache:
     def put(self, key: str, model: str, role: str, reply: Reply[A]) -> None:
         kept = _Kept(version=1, model=model, role=role, tokens=reply.tokens, answer=reply.answer)
         text = kept.model_dump_json(indent=2, by_alias=True, round_trip=True)
-        home.write_whole(self._folder / f"{key}.json", text + "\n")
+        home.write_whole(self.path(key), text + "\n")

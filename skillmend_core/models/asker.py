@@ -1,39 +1,43 @@
-"""The one way to ask a model: through the answer cache, and within the run's budget."""
+"""The one way to ask a model: masked, through the answer cache, and within the run's budget."""
 
-from collections.abc import Callable, Hashable
-from concurrent.futures import Future
+from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from threading import Lock, Semaphore, Thread
-from typing import TypeVar
+from threading import Lock, Semaphore
+from typing import Any
 
 from skillmend_core import size
-from skillmend_core.errors import (
-    AnswerPending,
-    LimitReached,
-    ModelUnavailable,
-    NoModel,
-    SkillmendError,
-)
-from skillmend_core.models import A, Model, Question, Reply
+from skillmend_core.errors import AnswerPending, FailedControls, ModelUnavailable, QuestionRefused
+from skillmend_core.models import A, Control, Model, Question, Reply
 from skillmend_core.models.answers import AnswerCache, InvalidAnswer, key_of
 from skillmend_core.models.budget import Budget, Tally
 from skillmend_core.models.handoff import Handoff, HandoffModel, Unanswered
+from skillmend_core.models.mask import Mask
 from skillmend_core.system import home
+from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.templates import render
 
 __all__ = ["Asker", "Budget", "Handoff", "Tally", "run_in_threads"]
 
-T = TypeVar("T")
-
+# With its answer, this fits a context window of 200,000 tokens.
+MAX_QUESTION_TOKENS = 150_000
 CALLS_AT_ONCE = 4
 # Providers cache no shorter prefix.
 CACHEABLE_TOKENS = 1024
 
 
 class Asker:
-    def __init__(self, model: Model, budget: Budget, cache_folder: Path | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        budget: Budget,
+        cache_folder: Path | None = None,
+        mask: Mask | None = None,
+    ) -> None:
+        """The default mask knows the user's private words, but no repository's patterns."""
+        self.mask = mask or Mask()
         self.model = model
         self.budget = budget
         self.tally = Tally()
@@ -57,18 +61,83 @@ class Asker:
         """The handoff questions of this run that have no answer, in an order that tells nothing."""
         return sorted(self._waiting.values())
 
-    def ask(self, question: Question, answer_type: type[A]) -> A:
+    def ask(
+        self, question: Question, answer_type: type[A], controls: Sequence[Control[Any]] = ()
+    ) -> A:
+        """The answer, which may hold placeholders. It counts only if the controls are passed."""
         if self._attempt is not None:
             question = replace(question, attempt=self._attempt)
-        key = key_of(self.model.name, question, answer_type)
+        question = self._masked(question)
+        try:
+            self.qualify(controls)
+        except AnswerPending:
+            # The question goes out in the same handoff round as its controls.
+            self._hand_off(question, answer_type)
+            raise
+        except FailedControls:
+            self._close_handoff(question, answer_type)
+            raise
+        reply = self._reply(question, answer_type)
+        self.tally.add(self._key(question, answer_type), reply)
+        return reply.answer
+
+    def qualify(self, controls: Sequence[Control[Any]]) -> None:
+        """Raise `FailedControls` unless the model passes them all. Its answers are cached."""
+        if not controls:
+            return
+        results = run_in_threads(*(partial(self._failure_file, control) for control in controls))
+        if wrong := [str(path) for path in results if path]:
+            raise FailedControls(
+                f"{self.model.name} got {len(wrong)} of {len(controls)} control questions wrong "
+                f'in the role "{controls[0].question.role}", so its answers there are not used. '
+                "Choose a stronger model with --model. To test this one again, delete "
+                f"{' and '.join(wrong)}."
+            )
+
+    def _failure_file(self, control: Control[A]) -> Path | None:
+        """The file that holds the model's answer to the control, if that answer is wrong."""
+        question = self._masked(control.question)
+        try:
+            reply = self._reply(question, control.answer_type)
+        except (InvalidAnswer, QuestionRefused) as error:
+            raise FailedControls(f"A control question got no usable answer. {error}") from None
+        if control.passes(reply.answer):
+            return None
+        return self._cache.path(self._key(question, control.answer_type))
+
+    def _masked(self, question: Question) -> Question:
+        if (tokens := size.tokens(question.prefix + question.text)) > MAX_QUESTION_TOKENS:
+            raise QuestionRefused(
+                f'A question in the role "{question.role}" has about {tokens:,} tokens, and the '
+                f"limit is {MAX_QUESTION_TOKENS:,}. Shorten the issue, or split the skill's files."
+            )
+        prefix, text = self.mask.hide_all([question.prefix, question.text])
+        return replace(question, prefix=prefix, text=text)
+
+    def _key(self, question: Question, answer_type: type[A]) -> str:
+        return key_of(self.model.name, question, answer_type)
+
+    def _reply(self, question: Question, answer_type: type[A]) -> Reply[A]:
+        key = self._key(question, answer_type)
         # The same question from two threads must get the same answer.
         with self._locks.setdefault(key, Lock()):
             reply = self._cache.get(key, answer_type) or self._fetch(key, question, answer_type)
-        self._waiting.pop(key, None)
+        self._close_handoff(question, answer_type)
+        return reply
+
+    def _hand_off(self, question: Question, answer_type: type[A]) -> None:
+        """Write the question out. An answer stays in its file until the controls are passed."""
+        key = self._key(question, answer_type)
+        if isinstance(self.model, HandoffModel) and not self._cache.get(key, answer_type):
+            try:
+                self.model.ask(question, answer_type)
+            except Unanswered as pending:
+                self._waiting[key] = replace(pending.handoff, topic=self._topic)
+
+    def _close_handoff(self, question: Question, answer_type: type[A]) -> None:
         if isinstance(self.model, HandoffModel):
+            self._waiting.pop(self._key(question, answer_type), None)
             self.model.remove(question, answer_type)
-        self.tally.add(key, reply)
-        return reply.answer
 
     def _fetch(self, key: str, question: Question, answer_type: type[A]) -> Reply[A]:
         try:
@@ -109,31 +178,3 @@ class Asker:
                     raise
                 self.budget.spend(name, prefix, reply.tokens, reply.cost_usd)
                 return reply
-
-
-def run_in_threads(*jobs: Callable[[], T]) -> list[T]:
-    """Run every job to its end, then give the results in order or raise the gravest failure."""
-    futures = [_start(job) for job in jobs]
-    failures = [failure for future in futures if (failure := future.exception()) is not None]
-    if failures:
-        raise max(failures, key=_gravity)
-    return [future.result() for future in futures]
-
-
-def _start(job: Callable[[], T]) -> Future[T]:
-    future: Future[T] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(job())
-        except BaseException as failure:  # noqa: BLE001 (raised again in the caller's thread)
-            future.set_exception(failure)
-
-    # An executor's threads would hold up Ctrl-C until the last call had ended.
-    Thread(target=work, daemon=True).start()
-    return future
-
-
-def _gravity(failure: BaseException) -> int:
-    mildest_first = (NoModel, AnswerPending, LimitReached, SkillmendError, BaseException)
-    return next(rank for rank, kind in enumerate(mildest_first) if isinstance(failure, kind))

@@ -54,6 +54,7 @@ class Budget:
             share = calls / max(self.calls, 1)
             return (
                 self.calls + self._running + calls <= self.limits.model_calls
+                and self.tokens * (1 + share) <= self.limits.tokens
                 and self.cost_usd * (1 + share) <= self.limits.spend_usd
                 and self._clock() + self._busy * share <= self._deadline
             )
@@ -97,11 +98,12 @@ class Budget:
     def _check(self) -> None:
         reached = {
             "model_calls": self.calls + self._running >= self.limits.model_calls,
+            "tokens": self.tokens >= self.limits.tokens,
             "spend_usd": self.cost_usd >= self.limits.spend_usd,
             "minutes": self._clock() >= self._deadline,
         }
         for setting in filter(reached.get, reached):
             raise LimitReached(
-                f"The run reached its limit of {setting} = {getattr(self.limits, setting):g}. "
+                f"The run reached its limit of {setting} = {getattr(self.limits, setting):.12g}. "
                 "Run again to go on, or raise it in skillmend.toml."
             )

@@ -1,11 +1,13 @@
-"""A long list of work, shared among the machine's cores."""
+"""Work done in parallel: in processes for computing, and in threads for waiting."""
 
 import os
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from threading import Thread
 from typing import TypeVar
 
-from skillmend_core.errors import SkillmendError
+from skillmend_core.errors import AnswerPending, LimitReached, NoModel, SkillmendError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -48,4 +50,34 @@ def _forked(work: Callable[[Item], Result], shares: list[Item]) -> list[Result]:
     try:
         return [work(shares[0]), *(receiver.recv() for receiver, _ in pipes)]
     except EOFError:
-        raise SkillmendError("A part of the work died, so it is not whole. Run it again.") from None
+        raise SkillmendError(
+            "A worker process died, so the results are incomplete. Run the command again."
+        ) from None
+
+
+def run_in_threads(*jobs: Callable[[], Result]) -> list[Result]:
+    """Finish every job, then return the results in order or raise the most serious failure."""
+    futures = [_start(job) for job in jobs]
+    failures = [failure for future in futures if (failure := future.exception()) is not None]
+    if failures:
+        raise max(failures, key=_severity)
+    return [future.result() for future in futures]
+
+
+def _start(job: Callable[[], Result]) -> Future[Result]:
+    future: Future[Result] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as failure:  # noqa: BLE001 (raised again in the caller's thread)
+            future.set_exception(failure)
+
+    # An executor's threads would hold up Ctrl-C until the last call had ended.
+    Thread(target=work, daemon=True).start()
+    return future
+
+
+def _severity(failure: BaseException) -> int:
+    mildest_first = (NoModel, AnswerPending, LimitReached, SkillmendError, BaseException)
+    return next(rank for rank, kind in enumerate(mildest_first) if isinstance(failure, kind))

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from skillmend_core import size
 from skillmend_core.models.answers import read_reply
+from skillmend_core.models.asker import Asker
 from skillmend_core.models.strict import strict_schema
 
 
@@ -29,6 +30,13 @@ class Scripted:
         text = as_text(self.script(question, answer_type))
         tokens = size.tokens(question.prefix + question.text + text)
         return read_reply(text, answer_type, tokens, self.cost_usd)
+
+
+class TrustingAsker(Asker):
+    """Asks no control questions, for tests that are about something else."""
+
+    def qualify(self, controls):
+        pass
 
 
 def as_text(answer):
