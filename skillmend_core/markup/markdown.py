@@ -51,6 +51,12 @@ class Block:
     spans: list[Code] = field(default_factory=list)
     fence: Code | None = None
 
+    @property
+    def plain(self) -> str:
+        """The prose, with the text of its code spans put back."""
+        spans = iter(self.spans)
+        return re.sub(CODE, lambda _: next(spans).text, self.prose)
+
 
 class Document:
     """Each view is read on first use, since blocks cost three times as much as links."""
@@ -109,6 +115,11 @@ class Document:
 
 def parse(text: str) -> Document:
     return Document(text)
+
+
+def parse_from(text: str, start: int) -> Document:
+    """Leave out what precedes the offset, such as frontmatter. Lines keep their numbers."""
+    return Document("\n" * text.count("\n", 0, start) + text[start:])
 
 
 def run_on_load(text: str) -> list[Code]:

@@ -1,4 +1,4 @@
-"""An edit is data that code applies, inside one skill's own Markdown."""
+"""An edit is data that code applies, inside one target's own Markdown."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,12 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel, Field, field_validator
 from rapidfuzz.distance import Postfix, Prefix
 
+from skillmend_core.targets.kinds import INSTRUCTION_FILES
+from skillmend_core.targets.target import Target, holds_skill
+
 
 class Edit(BaseModel):
-    file: str = Field(description="A Markdown file, relative to the skill's folder.")
+    file: str = Field(description="A Markdown file, by the name that it was shown under.")
     old: str = Field(description="Text that occurs exactly once in it. Empty for a new file.")
     new: str = Field(description="What replaces it.")
 
@@ -24,11 +27,13 @@ class BadEdit(Exception):
     """The edit cannot be applied. The message is for the editor."""
 
 
-def apply_edits(folder: Path, edits: Sequence[Edit]) -> None:
+def apply_edits(target: Target | Path, edits: Sequence[Edit]) -> None:
     """Apply all of the edits or none, and keep every byte that they do not change."""
+    if isinstance(target, Path):
+        target = Target(target.parent, target.name)
     texts: dict[Path, str] = {}
     for edit in edits:
-        path = _target(folder, edit.file)
+        path = _own_file(target, edit.file)
         if path not in texts:
             texts[path] = (
                 path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
@@ -39,13 +44,23 @@ def apply_edits(folder: Path, edits: Sequence[Edit]) -> None:
         path.write_bytes(text.encode(errors="surrogateescape"))
 
 
-def _target(folder: Path, file: str) -> Path:
+def _own_file(target: Target, file: str) -> Path:
+    if file in target.texts:
+        return target.root / target.repo_path(file)
+    if target.kind != "skill":
+        own = " and ".join(target.texts) or target.main_file
+        raise BadEdit(f"{file!r} is not part of this {target.noun}. Edit only {own}.")
+    return _new_file(target, file)
+
+
+def _new_file(skill: Target, file: str) -> Path:
     name = PurePosixPath(file)
     if name.suffix.lower() != ".md" or re.search(r"[\x00-\x1f\\:]|[^/]{200}", file):
         raise BadEdit(f"{file!r} is not a Markdown file of the skill.")
-    path = folder.resolve() / name
+    path = skill.folder.resolve() / name
     hidden = any(part.startswith(".") for part in name.parts)
-    if name.is_absolute() or hidden or path.resolve() != path:
+    nested = any(holds_skill(skill.folder / folder) for folder in name.parents[:-1])
+    if name.is_absolute() or hidden or nested or path.is_file() or path.resolve() != path:
         raise BadEdit(f"{file!r} is outside the skill's own files.")
     if path.is_dir() or any(parent.is_file() for parent in path.parents):
         raise BadEdit(f"{file!r} cannot be a file.")
@@ -53,6 +68,8 @@ def _target(folder: Path, file: str) -> Path:
     names = {each.name for each in path.parent.glob("*")}
     if path.name not in names and path.name.lower() in map(str.lower, names):
         raise BadEdit(f"{file!r} differs only in letter case from a file that exists.")
+    if name.name.upper() in ("SKILL.MD", *map(str.upper, INSTRUCTION_FILES)):
+        raise BadEdit(f"Agents would load {file!r} by itself. Choose another name.")
     return path
 
 

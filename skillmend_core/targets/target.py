@@ -1,4 +1,4 @@
-"""A skill: a folder with a SKILL.md."""
+"""A text that instructs an agent: a skill, a command, a sub-agent or an instructions file."""
 
 import codecs
 import os
@@ -14,6 +14,8 @@ from skillmend_core.allowed_tools.entries import entries_of
 from skillmend_core.errors import UsageError
 from skillmend_core.markup import markdown
 from skillmend_core.markup.frontmatter import Frontmatter, read_frontmatter
+from skillmend_core.targets.instructions import companions
+from skillmend_core.targets.kinds import NOUNS, Kind, kind_of, real_markdown
 
 SKILL_FILE = "SKILL.md"
 MAX_FILE_BYTES = 10_000_000
@@ -21,8 +23,8 @@ MAX_FILE_BYTES = 10_000_000
 Mirrors = Mapping[str, Sequence[str]]
 
 _CUSTOMARY = ("references", "reference", "scripts", "assets")
-_NOT_SEARCHED = {".git", "node_modules", "site-packages", "__pycache__"}
-_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+NOT_SEARCHED = {".git", "node_modules", "site-packages", "__pycache__"}
+ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 
 
 @dataclass(frozen=True)
@@ -30,32 +32,67 @@ class Target:
     """Its texts are read once, on first use. Make a new one after an edit."""
 
     root: Path
-    # The folder, from the root of its repository, with forward slashes. "." for the root itself.
+    # From the root of its repository, with forward slashes. For a skill it is the folder, and "."
+    # for the root itself. For the other kinds it is the file.
     path: str
 
     @cached_property
+    def kind(self) -> Kind:
+        return kind_of(self.root, self.path)
+
+    @property
+    def noun(self) -> str:
+        """What messages and prompts call it."""
+        return NOUNS[self.kind]
+
+    @cached_property
     def folder(self) -> Path:
-        return self.root / self.path
+        """Where the names in `files` start. Only a skill has the folder to itself."""
+        return self.root / self.path if self.kind == "skill" else (self.root / self.path).parent
 
     @property
     def name(self) -> str:
-        """The folder's. A checkout's folder may be called anything, so there it is `name`."""
+        """As in `deploy` or `AGENTS.md`. Two targets may share a name, but never a path."""
+        if self.kind in ("command", "agent"):
+            return self.main_file[: -len(".md")]
         if self.path != ".":
-            return self.folder.name
-        # Read from the text, so that it stays the same when broken frontmatter is mended.
+            return self.path.rpartition("/")[2]
+        # A checkout's folder may be called anything, so a skill at the root goes by its `name`.
+        # That is read from the text, so that it stays the same when broken frontmatter is fixed.
         named = re.search(r"^name:[ \t]*['\"]?(\w[\w .-]{0,63})", self._head[:5000], re.M)
         return named[1].strip().replace(" ", "-") if named else "skill"
 
     @cached_property
     def main_file(self) -> str:
-        """SKILL.md, as it is spelt on disk."""
+        """SKILL.md as it is spelt on disk, or the file that another kind of target is."""
+        if self.kind != "skill":
+            return self.path.rpartition("/")[2]
         return _main_among(self._top) or SKILL_FILE
 
     @cached_property
     def files(self) -> list[str]:
-        """Its own files by relative path: no symlink, hidden folder or skill nested in it."""
+        """Its own files by relative path, without hidden folders and skills nested in it.
+
+        Only the main file may be a symlink, and only to Markdown in the repository.
+        """
         own = {file for file, entry in self._own if _is_plain_file(entry) and entry.name[0] != "."}
+        if self.exists:
+            own.add(self.main_file)
+        if self.kind == "instructions":
+            own.update(companions(self.root, self.path))
         return sorted(own.union(self._linked_files()) if self.path == "." else own)
+
+    def repo_path(self, file: str) -> str:
+        """Where git keeps one of its files: the path from the root, after any symlink."""
+        written = self.folder.relative_to(self.root).joinpath(file).as_posix()
+        return real_markdown(self.root, self.root / written) or written
+
+    def owns(self, repo_path: str) -> bool:
+        """Whether a change to that file, given from the root, is a change to this target."""
+        if self.kind == "skill" and repo_path.startswith(f"{self.path}/"):
+            return True
+        files = self.files if self.kind == "instructions" or self.path == "." else [self.main_file]
+        return repo_path == self.path or repo_path in map(self.repo_path, files)
 
     @property
     def symlinks(self) -> list[str]:
@@ -63,7 +100,7 @@ class Target:
 
     @cached_property
     def text(self) -> str:
-        """The main file. Empty where the skill does not exist, as before it was added."""
+        """The main file. Empty where the target does not exist, as before it was added."""
         return self._whole(self.main_file, self._main_bytes)
 
     @property
@@ -109,7 +146,7 @@ class Target:
         if file not in self._documents:
             text = self.texts[file]
             start = self.header.body_start if file == self.main_file else 0
-            self._documents[file] = markdown.parse("\n" * text.count("\n", 0, start) + text[start:])
+            self._documents[file] = markdown.parse_from(text, start)
         return self._documents[file]
 
     @cached_property
@@ -118,7 +155,7 @@ class Target:
 
     @cached_property
     def _top(self) -> list[os.DirEntry[str]]:
-        return _entries(str(self.folder))
+        return list_folder(str(self.folder)) if self.kind == "skill" else []
 
     @cached_property
     def _own(self) -> list[tuple[str, os.DirEntry[str]]]:
@@ -135,8 +172,12 @@ class Target:
 
     @cached_property
     def _main_bytes(self) -> bytes:
+        return self._bytes(self.main_file) if self.exists else b""
+
+    @cached_property
+    def exists(self) -> bool:
         plain = any(e.name == self.main_file and _is_plain_file(e) for e in self._top)
-        return self._bytes(self.main_file) if plain else b""
+        return plain or real_markdown(self.root, self.folder / self.main_file) is not None
 
     def _bytes(self, file: str) -> bytes:
         """At most one more than the limit."""
@@ -145,7 +186,7 @@ class Target:
 
     def _whole(self, file: str, data: bytes) -> str:
         if len(data) > MAX_FILE_BYTES:
-            name, limit = posixpath.normpath(f"{self.path}/{file}"), MAX_FILE_BYTES // 1_000_000
+            name, limit = self.repo_path(file), MAX_FILE_BYTES // 1_000_000
             raise UsageError(f"{name} is over {limit} MB. Split it, or move it elsewhere.")
         return _decoded(data)
 
@@ -157,7 +198,7 @@ class Target:
             if re.search(r"^/|(^|/)(\.|node_modules/)", file) or not os.path.isfile(root / file):  # noqa: PTH113
                 continue
             folders = list(Path(file).parents)[:-1]
-            nested = any(_main_among(_entries(str(root / folder))) for folder in folders)
+            nested = any(_main_among(list_folder(str(root / folder))) for folder in folders)
             if not nested and (root / file).resolve() == root / file:
                 yield file
 
@@ -194,11 +235,11 @@ def _is_copy(skill: Target, path: str) -> bool:
     folder = skill.root.resolve() / path
     if path == skill.path or path.startswith("/") or folder.resolve() != folder:
         return False
-    return _main_among([e for e in _entries(str(folder)) if _is_plain_file(e)]) is not None
+    return _main_among([e for e in list_folder(str(folder)) if _is_plain_file(e)]) is not None
 
 
 def holds_skill(folder: Path) -> bool:
-    return _main_among(_entries(str(folder))) is not None
+    return _main_among(list_folder(str(folder))) is not None
 
 
 def skill_folders(top: Path) -> list[Path]:
@@ -208,11 +249,11 @@ def skill_folders(top: Path) -> list[Path]:
     seen = set(waiting)
     while waiting:
         folder = waiting.pop()
-        entries = _entries(folder)
-        if any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+        entries = list_folder(folder)
+        if any(entry.name in ENVIRONMENT_MARKS for entry in entries):
             continue
         for entry in entries:
-            if entry.name in _NOT_SEARCHED:
+            if entry.name in NOT_SEARCHED:
                 continue
             if entry.is_symlink():
                 below = _linked_folder(entry)
@@ -234,7 +275,7 @@ def _linked_folder(link: os.DirEntry[str]) -> str | None:
     return str(real) if link.name == "skills" or holds_skill(real) else None
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def list_folder(folder: str) -> list[os.DirEntry[str]]:
     try:
         return list(os.scandir(folder))
     except OSError:
@@ -253,13 +294,13 @@ def _main_among(entries: list[os.DirEntry[str]]) -> str | None:
 
 def _walk(entries: list[os.DirEntry[str]], prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     for entry in entries:
-        if entry.name in _NOT_SEARCHED:
+        if entry.name in NOT_SEARCHED:
             continue
         if not entry.is_dir(follow_symlinks=False):
             yield prefix + entry.name, entry
         elif not entry.name.startswith("."):
-            inner = _entries(entry.path)
-            if not _main_among(inner) and not any(e.name in _ENVIRONMENT_MARKS for e in inner):
+            inner = list_folder(entry.path)
+            if not _main_among(inner) and not any(e.name in ENVIRONMENT_MARKS for e in inner):
                 yield from _walk(inner, f"{prefix}{entry.name}/")
 
 

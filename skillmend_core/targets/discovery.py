@@ -1,0 +1,192 @@
+"""Finding the targets in a repository, and the one that a name or a path means."""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from pathlib import Path
+
+from skillmend_core.errors import UsageError
+from skillmend_core.settings import Settings
+from skillmend_core.targets.instructions import source_of
+from skillmend_core.targets.kinds import (
+    FOLDER_KINDS,
+    is_instructions,
+    is_plugin,
+    real_markdown,
+)
+from skillmend_core.targets.target import (
+    ENVIRONMENT_MARKS,
+    NOT_SEARCHED,
+    Target,
+    holds_skill,
+    list_folder,
+    without_copies,
+)
+
+
+def find_targets(root: Path, settings: Settings) -> list[Target]:
+    """The targets that the settings choose, each once: not a symlink to one, nor a mirror."""
+    found = targets_among(root, search(root))
+    targets = [
+        target
+        for target in without_copies(found, settings.mirrors)
+        if target.kind in settings.targets and not is_excluded(target.path, settings.exclude)
+    ]
+    for target in targets:
+        if (shown := target.path.encode(errors="replace").decode()) != target.path:
+            raise UsageError(f"The name of {shown} is not UTF-8. Rename it, or `exclude` it.")
+    return targets
+
+
+def is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    """A pattern names the path itself, or a folder above it."""
+    return any(fnmatch(f"{path}/", f"{pattern.strip('/')}/*") for pattern in patterns)
+
+
+def matching(targets: Sequence[Target], name: str) -> list[Target]:
+    """The targets that a name, or a path from the root, may mean. The most exact reading wins."""
+    if not targets or not (name := name.strip()):
+        return []
+    path = re.sub(r"(^|/)skill\.md$", "", posixpath.normpath(name).strip("/"), flags=re.I) or "."
+    if name.startswith("/") and "/" not in path:
+        path = ""  # `/review` is typed at a prompt: it is a name, not the folder `review`.
+    exact = [target for target in targets if target.path == path]
+    return (
+        exact
+        or [target for target in targets if target.path.lower() == path.lower()]
+        or _holding(targets, path)
+        or _called(targets, name.lower().strip("/"))
+    )
+
+
+def target_called(targets: Sequence[Target], name: str, checkout: Path) -> Target:
+    """The one target that a user means. A path may start from the working folder too."""
+    here = Path(os.path.realpath(name.replace("\0", "")))
+    found = []
+    if os.path.lexists(here) and here.is_relative_to(checkout.resolve()):
+        found = matching(targets, f"./{here.relative_to(checkout.resolve()).as_posix()}")
+    found = found or matching(targets, name)
+    if len(found) == 1:
+        return found[0]
+    choices = ", ".join(target.path for target in (found or targets)[:20])
+    if found:
+        raise UsageError(f"{name} is the name of {len(found)} targets. Give one of {choices}.")
+    remedy = f"Give one of {choices}." if choices else "Commit one there first."
+    raise UsageError(
+        f"The default branch has no skill, command, agent or instructions called {name}. {remedy}"
+    )
+
+
+def _holding(targets: Sequence[Target], path: str) -> list[Target]:
+    """By one of its files, by a symlink to it, or by instructions that stand for it."""
+    root = targets[0].root
+    if not path or not (real := real_markdown(root, root / path)):
+        return []
+    if is_instructions(path):
+        path = source_of(root, path)
+    owners = [target for target in targets if target.path == path or target.owns(real)]
+    return sorted(owners, key=lambda target: len(target.path))[-1:]
+
+
+def _called(targets: Sequence[Target], name: str) -> list[Target]:
+    # As in `plugin:deploy`, a path through a mirror, or `deploy (step 2)`.
+    *qualifiers, bare = re.split(r"[:/]", re.split(r"[\s`(（]", name)[0].removesuffix("/skill.md"))
+    found = (
+        [t for t in targets if t.name.lower() == name]
+        or [t for t in targets if bare in (t.name.lower(), t.main_file.lower())]
+        # Clients show the frontmatter's name, which need not be the folder's or the file's.
+        or [t for t in targets if str(t.frontmatter.get("name", "/")).lower() in (name, bare)]
+    )
+    return [t for t in found if set(qualifiers) <= set(t.path.lower().split("/"))] or found
+
+
+@dataclass
+class Found:
+    """Absolute paths. A skill's folder is the real one, wherever a symlink to it leads."""
+
+    skills: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)
+
+
+def targets_among(root: Path, found: Found) -> list[Target]:
+    """Those of them that are inside the root: the skills first, then the other kinds."""
+    top = os.path.join(root.resolve(), "")  # noqa: PTH118
+
+    def inside(paths: set[str]) -> list[str]:
+        below = (path[len(top) :] for path in sorted(paths) if f"{path}{os.sep}".startswith(top))
+        return [path.replace(os.sep, "/") or "." for path in below]
+
+    skills = [Target(root, path) for path in inside(found.skills)]
+    skills = [skill for skill in skills if skill.exists]
+    folders = {skill.path for skill in skills} - {"."}
+    by_real_file: dict[str, str] = {}
+    for path in inside(found.files):
+        path = source_of(root, path) if is_instructions(path) else path
+        real = real_markdown(root, root / path)
+        # A skill's folder may hold an AGENTS.md as one of its references.
+        if real and not _in_skill(real, folders) and (real == path or real not in by_real_file):
+            by_real_file[real] = path
+    return skills + [Target(root, path) for path in sorted(by_real_file.values())]
+
+
+def _in_skill(path: str, skill_folders: set[str]) -> bool:
+    is_reference = is_instructions(path) or path.lower().endswith("/skill.md")
+    return is_reference and any(p.as_posix() in skill_folders for p in Path(path).parents)
+
+
+def search(top: Path) -> Found:
+    """Walk a folder once, for every kind of target."""
+    found, start = Found(), str(top.resolve())
+    waiting, seen = [start], {start}
+    while waiting:
+        folder = waiting.pop()
+        entries = list_folder(folder)
+        if any(entry.name in ENVIRONMENT_MARKS for entry in entries):
+            continue
+        for entry in entries:
+            name, below = entry.name, None
+            if name in NOT_SEARCHED:
+                continue
+            if name in (".claude", ".claude-plugin"):
+                found.files.update(_commands_and_agents(Path(entry.path)))
+            if entry.is_dir(follow_symlinks=False):
+                below = entry.path
+            elif name.lower() == "skill.md":
+                real = Path(os.path.realpath(entry.path))
+                found.skills.add(str(real.parent) if real.name.lower() == "skill.md" else folder)
+            elif is_instructions(name if folder == start else f"./{name}"):
+                found.files.add(entry.path)
+            elif entry.is_symlink():
+                # Only a link to skills is followed: another may lead to the whole disk.
+                real = Path(os.path.realpath(entry.path))
+                below = str(real) if name == "skills" or holds_skill(real) else None
+            if below and below not in seen:
+                seen.add(below)
+                waiting.append(below)
+    return found
+
+
+def _commands_and_agents(client_folder: Path) -> Iterator[str]:
+    """Of a `.claude` folder, or of the plugins that a `.claude-plugin` folder declares."""
+    homes = [client_folder] if client_folder.name == ".claude" else _plugins(client_folder)
+    for folder in (home / name for home in homes for name in FOLDER_KINDS):
+        for parent, _, names in os.walk(folder):
+            if not holds_skill(Path(parent)):
+                wanted = (n for n in names if n[-3:].lower() == ".md" and n.lower() != "readme.md")
+                yield from (str(Path(parent, name)) for name in wanted)
+
+
+def _plugins(manifests: Path) -> list[Path]:
+    """A plugin that a marketplace lists needs no manifest of its own."""
+    home = manifests.parent
+    try:
+        listed = json.loads((manifests / "marketplace.json").read_bytes())["plugins"]
+        sources = [plugin["source"] for plugin in listed]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        sources = []  # No client can install from such a marketplace either.
+    local = (s for s in sources if isinstance(s, str) and re.fullmatch(r"(?!/|.*\.\.)[^\0]+", s))
+    return [home] * is_plugin(home) + [home / source for source in local]

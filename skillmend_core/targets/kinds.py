@@ -1,0 +1,55 @@
+"""The kinds of target, and how a path tells which one it is."""
+
+import os
+import re
+from pathlib import Path
+from typing import Literal, get_args
+
+Kind = Literal["skill", "command", "agent", "instructions"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+NOUNS: dict[Kind, str] = {
+    "skill": "skill",
+    "command": "slash command",
+    "agent": "sub-agent definition",
+    "instructions": "instructions file",
+}
+# Where several stand for one another, the earlier one is the target.
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+FOLDER_KINDS: dict[str, Kind] = {"commands": "command", "agents": "agent"}
+
+
+def kind_of(root: Path, path: str) -> Kind:
+    if path[-3:].lower() != ".md" or (root / path).is_dir():
+        return "skill"
+    folders = path.split("/")[:-1]
+    at = _kind_folder(root, path)
+    return "instructions" if at is None or is_instructions(path) else FOLDER_KINDS[folders[at]]
+
+
+def _kind_folder(root: Path, path: str) -> int | None:
+    """Which part of the path is the `commands` or `agents` folder that clients look in."""
+    folders = path.split("/")[:-1]
+    found = [at for at, folder in enumerate(folders) if folder in FOLDER_KINDS]
+    for at in found:
+        if folders[at - 1 : at] == [".claude"] or is_plugin(root.joinpath(*folders[:at])):
+            return at
+    return found[-1] if found else None
+
+
+def is_plugin(folder: Path) -> bool:
+    return (folder / ".claude-plugin" / "plugin.json").is_file()
+
+
+def is_instructions(path: str) -> bool:
+    """Other letter case counts only at the root, since `docs/agents.md` is an ordinary page."""
+    exact = path.rpartition("/")[2] in INSTRUCTION_FILES
+    return exact or path.lower() in map(str.lower, INSTRUCTION_FILES)
+
+
+def real_markdown(root: Path, file: Path) -> str | None:
+    """The path from the root after symlinks, if it leads to Markdown in the repository."""
+    real, top = Path(os.path.realpath(file)), Path(os.path.realpath(root))
+    if real.suffix.lower() != ".md" or not real.is_relative_to(top) or not os.path.isfile(real):  # noqa: PTH113
+        return None
+    path = real.relative_to(top).as_posix()
+    return None if re.search(r"(^|/)\.git/", path, re.I) else path
