@@ -19,6 +19,7 @@ from pydantic import (
 from skillmend_core.errors import UsageError
 from skillmend_core.system import home
 from skillmend_core.system.git import Git
+from skillmend_core.targets.kinds import KINDS, Kind
 
 FILE = "skillmend.toml"
 MAX_BYTES, MAX_KEY_DOTS = 1_000_000, 50
@@ -49,6 +50,16 @@ class SizeBudget(_Table):
     skill_tokens: _Count = 5_000
     reference_tokens: _Count = 20_000
     allowance_tokens: Annotated[NonNegativeInt, Strict()] = 250
+    command_tokens: _Count = 4_000
+    agent_tokens: _Count = 4_000
+    instructions_tokens: _Count = 2_000
+    instructions_allowance_tokens: Annotated[NonNegativeInt, Strict()] = 100
+
+
+class LintSettings(_Table):
+    off: list[str] = []
+    # Rules by a file or a folder, from the root.
+    off_in: dict[str, list[str]] = {}
 
 
 class ReviewSettings(_Table):
@@ -73,8 +84,10 @@ class Settings(_Table):
     allow_unproven: bool = True
     mirrors: dict[str, list[str]] = {}
     exclude: list[str] = []
+    targets: list[Annotated[Kind, _AnyCase]] = list(KINDS)
     night: NightLimits = NightLimits()
     size: SizeBudget = SizeBudget()
+    lint: LintSettings = LintSettings()
     review: ReviewSettings = ReviewSettings()
     leaks: LeakSettings = LeakSettings()
 

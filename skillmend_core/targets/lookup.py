@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
-from skillmend_core.errors import SkillmendError
+from skillmend_core.errors import QuestionRefused
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.targets.excerpt import Excerpt
@@ -30,7 +30,7 @@ class MayAskForMore(BaseModel):
 A = TypeVar("A", bound=MayAskForMore)
 
 
-class NotShown(SkillmendError):
+class NotShown(QuestionRefused):
     """The model still lacks text that it needs, so its answer is no verdict."""
 
 
@@ -48,7 +48,9 @@ def ask_with_lookups(
     notes = ""
     for _ in range(MAX_LOOKUPS + 1):
         prefix = excerpt.show(edited) + question.prefix
-        answer = asker.ask(replace(question, prefix=prefix, text=question.text + notes), answer_type)
+        answer = asker.ask(
+            replace(question, prefix=prefix, text=question.text + notes), answer_type
+        )
         sections, searches = _requests(answer.need_sections), _requests(answer.need_search)
         if not sections and not searches:
             return answer, excerpt
