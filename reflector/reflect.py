@@ -10,7 +10,7 @@ from pathlib import Path
 from reflector.findings.faults import explain_denials
 from reflector.findings.filing import Confirm, Filer
 from reflector.findings.inspection import inspect, is_inspected
-from reflector.findings.ledger import Entry, Ledger, state_of
+from reflector.findings.ledger import Entry, Ledger
 from reflector.findings.moments import Moment, moments_by_skill
 from reflector.findings.outbox import Draft, Outbox, read_draft
 from reflector.findings.ownership import Owners
@@ -19,6 +19,7 @@ from reflector.findings.writer import write_findings
 from reflector.fixes.sharing import Exchange
 from reflector.fixes.snapshot import save_fixes
 from reflector.fixes.usage import Usage
+from reflector.logs.reference import LogRef
 from reflector.signals.model import Log
 from reflector.signals.read import keep_since, read_logs
 from skillmend_core.errors import SkillmendError
@@ -46,10 +47,10 @@ class Reflection:
     dry_run: bool = False
     confirm: Confirm | None = None
 
-    def run(self, paths: Sequence[Path], since: datetime | None = None) -> None:
+    def run(self, references: Sequence[LogRef], since: datetime | None = None) -> None:
         """Drafting needs no forge, so it works offline."""
         outbox, usage = Outbox(self.git), Usage(self.git, read_only=self.dry_run)
-        drafts = self._draft(paths, since, outbox, usage)
+        drafts = self._draft(references, since, outbox, usage)
         waiting = {outbox.file_of(draft): draft for draft in drafts}
         for file in outbox.files():
             with self.summary.noting("The outbox"):
@@ -62,11 +63,11 @@ class Reflection:
                 self._meet_the_forge({}, usage)
 
     def _draft(
-        self, paths: Sequence[Path], since: datetime | None, outbox: Outbox, usage: Usage
+        self, references: Sequence[LogRef], since: datetime | None, outbox: Outbox, usage: Usage
     ) -> list[Draft]:
         tip, settings = self.tip, self.settings
         ledger = Ledger(self.git, read_only=self.dry_run)
-        states = {path: state for path in paths if (state := state_of(path))}
+        states = {each: state for each in references if (state := each.fingerprint())}
         if is_inspected(tip, ledger) and all(map(ledger.has_read, states.values())):
             return []
         scanner = Scanner(settings.leaks, self.user.private_words)
@@ -82,32 +83,34 @@ class Reflection:
             skills = own_skills(tree.root, settings)
             inspection = inspect(tip, skills, settings.mirrors, ledger, self.summary)
             standing = keep(inspection.drafts, inspection.entry)
-            logs = self._read([path for path in states if not ledger.has_read(states[path])])
+            unread = {each: state for each, state in states.items() if not ledger.has_read(state)}
+            logs = self._read(list(unread))
             # Their earlier moments are left for a run that asks for them.
-            cut = {log.file for log in logs if since and keep_since(log, since)}
+            cut = {id(log) for log in logs if since and keep_since(log, since)}
             owners = Owners(self.git, inspection.readable, settings.mirrors)
             usage.add(logs, owners)
             drafts, done, unfinished = self._weigh(moments_by_skill(logs, owners), scanner, ledger)
-            unfinished |= cut | {log.file for log in logs if log.warning and log.client}
-            finished = (log for log in logs if log.file not in unfinished)
-            entry = Entry(done, {states[log.file]: owners.strangers(log) for log in finished})
+            unfinished |= cut | {id(log) for log in logs if log.warning and log.client}
+            read = zip(unread.values(), logs, strict=True)
+            finished = {state: log for state, log in read if id(log) not in unfinished}
+            entry = Entry(done, {state: owners.strangers(log) for state, log in finished.items()})
             return keep(drafts, entry) + standing
 
-    def _read(self, paths: list[Path]) -> list[Log]:
-        if paths:
-            self.summary.progress(f"Reading {count(len(paths), 'log')}.")
-        logs = read_logs(paths)
+    def _read(self, references: list[LogRef]) -> list[Log]:
+        if references:
+            self.summary.progress(f"Reading {count(len(references), 'log')}.")
+        logs = read_logs(references)
         for warning in filter(None, (log.warning for log in logs)):
             self.summary.progress(warning)
         return logs
 
     def _weigh(
         self, found: dict[Target, list[Moment]], scanner: Scanner, ledger: Ledger
-    ) -> tuple[list[Draft], set[str], set[Path]]:
-        """The new findings, the moments that are done with, and the logs whose moments wait."""
+    ) -> tuple[list[Draft], set[str], set[int]]:
+        """The new findings, the moments that are done with, and the `id` of each log that waits."""
         drafts: list[Draft] = []
         done: set[str] = set()
-        unfinished: set[Path] = set()
+        unfinished: set[int] = set()
 
         def reflect_on(skill: Target, moments: list[Moment]) -> None:
             fresh = [moment for moment in moments if moment.id not in ledger]
@@ -121,7 +124,7 @@ class Reflection:
                 if rest:
                     self.summary.progress(f"Read {count(len(rest), 'moment')} with {skill.name}.")
                 return
-            unfinished.update(moment.log.file for moment in rest)
+            unfinished.update(id(moment.log) for moment in rest)
 
         run_in_threads(*(partial(reflect_on, *each) for each in found.items()))
         return drafts, done, unfinished

@@ -9,6 +9,7 @@ from pathlib import Path
 from reflector.findings.filing import Confirm
 from reflector.findings.outbox import Draft
 from reflector.logs.formats import peek
+from reflector.logs.reference import LogRef
 from reflector.reflect import Reflection
 from reflector.signals.read import read_logs
 from skillmend.confirm import ask_at_terminal
@@ -55,7 +56,7 @@ def night(run: Run, *, as_json: bool) -> Iterator[None]:
 
 def reflect_half(
     run: Run,
-    paths: Sequence[Path],
+    logs: Sequence[LogRef | Path],
     since: datetime | None = None,
     *,
     named: bool,
@@ -67,14 +68,14 @@ def reflect_half(
         confirm = _as_it_is
     elif ask and not run.dry_run and sys.stdin.isatty() and sys.stderr.isatty():
         confirm = ask_at_terminal
-    if named and paths and not any(map(peek, paths)):
-        raise UsageError(read_logs(paths[:1])[0].warning)
+    if named and logs and not any(map(peek, logs)):
+        raise UsageError(read_logs(logs[:1])[0].warning)
     tip = newest_tip(run.git, run.settings)
     run.adopt(settings_at(run.git, tip) or run.settings)
     reflection = Reflection(
         run.git, tip, run.settings, run.user, run.askers[0], run.summary, run.dry_run, confirm
     )
-    reflection.run(paths, since)
+    reflection.run([LogRef.of(log) for log in logs], since)
 
 
 def _as_it_is(draft: Draft) -> Draft:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec import Struct, ValidationError, convert, to_builtins
 
-from skillmend_core.issues.finding import digest
 from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
 
@@ -60,12 +59,3 @@ class Ledger:
         self.known.skills |= entry.skills
         if entry.tip is not None:
             self.known.tip = entry.tip
-
-
-def state_of(log: Path) -> str:
-    """A key that changes when the log does."""
-    try:
-        status = log.stat()
-    except FileNotFoundError:
-        return ""
-    return digest(str(log.resolve()), f"{status.st_size} {status.st_mtime_ns} {status.st_mode}")

@@ -3,22 +3,26 @@
 import sys
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from msgspec.json import Decoder
 
 from reflector.logs import events
 from reflector.logs.claude_queue import Queue
 from reflector.logs.claude_records import Block, Record
-from reflector.logs.claude_results import INTERRUPT, answers, error_event, note_agent
+from reflector.logs.claude_results import INTERRUPT, aborted_load, answers, error_events, note_agent
 from reflector.logs.events import Action, Event, Header, Loaded, loaded, text_of
+from reflector.logs.injected_text import human_words, tagged, unwrapped
 from reflector.logs.lines import Lines, parse
-from reflector.logs.wording import human_words, tagged, unwrapped
+from skillmend_core.system.home import claude_folder
 
 _DECODER = Decoder(Record)
 _READ = frozenset({"user", "assistant", "attachment", "queue-operation", "pr-link"})
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Bash", "PowerShell"), "shell"),
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
+    **dict.fromkeys(("Read", "Grep", "Glob", "LS"), "read"),
     **dict.fromkeys(("Task", "Agent"), "spawn"),
     "AskUserQuestion": "ask",
     "ExitPlanMode": "plan",
@@ -29,6 +33,22 @@ _CHORES = ("acompact", "aprompt_suggestion")
 _BASE = "Base directory for this skill:"
 # So many record ids are remembered, twice over, to know a repeated record in bounded memory.
 _REMEMBERED = 200_000
+
+
+def places() -> list[Path]:
+    return [claude_folder() / "projects"]
+
+
+def wrote(record: dict[str, Any]) -> bool:
+    match record:
+        case (
+            {"type": "user" | "assistant", "message": dict()}
+            | {"type": str(), "sessionId": _}
+            | {"type": "summary", "leafUuid": _}
+            | {"type": "file-history-snapshot"}
+        ):
+            return True
+    return False
 
 
 def read(lines: Lines, header: Header) -> Iterator[Event]:
@@ -94,6 +114,8 @@ class _Reader:
         elif record.message.model == "<synthetic>":
             yield events.Broke(line, time, key)
         else:
+            if not self._thread:
+                self._header.model = record.message.model or self._header.model
             yield from self._agent(line, time, key, record, blocks)
 
     def _note_place(self, record: Record) -> None:
@@ -127,8 +149,9 @@ class _Reader:
             yield from self.queue.deliver()
         if record.attribution_skill != self._skill:
             self._skill = record.attribution_skill
-            if self._skill:
-                yield events.Attributed(line, time, key, self._skill.rpartition(":")[2])
+            yield events.Attributed(line, time, key, (self._skill or "").rpartition(":")[2])
+        if record.attribution_agent and self._header.agent:
+            self._header.agent_type = record.attribution_agent
         for block in blocks:
             if block.type == "tool_use":
                 action = _ACTIONS.get(block.name, "other")
@@ -149,8 +172,7 @@ class _Reader:
         action = self._watched.pop(call, None)
         if block.is_error:
             self._bodiless = deque((load for load in self._bodiless if load.call != call), 8)
-            if event := error_event(line, time, key, record, block):
-                yield event
+            yield from error_events(line, time, key, record, block)
             return
         result = events.Returned(line, time, key, call, False, block.content)
         if action == "spawn":
@@ -167,6 +189,10 @@ class _Reader:
             yield events.StopBlocked(line, time, key, text.partition(":")[2].strip())
         elif text.startswith(("<command-message>", "<command-name>")):
             yield from self._slash(line, time, key, text)
+        elif text.startswith("<local-command-stderr>"):
+            if aborted := aborted_load(line, time, key, text):
+                self._bodiless.clear()
+                yield from [command, *aborted] if command else aborted
         elif record.is_meta or text.startswith(_BASE):
             yield from self._body(line, time, key, text, command)
         elif not (record.is_sidechain or record.is_compact_summary):
@@ -180,6 +206,7 @@ class _Reader:
             return
         yield events.Commanded(line, time, key, name, tagged(text, "command-args"))
         load = loaded(line, time, key, name)
+        load.use.by_user = True
         if text.startswith("<command-name>"):
             # Built-in commands start so. It is a skill only if a body follows.
             self._command = load
@@ -204,12 +231,16 @@ class _Reader:
         else:
             return
         load.use.folder, load.use.text = folder, sys.intern(text)
+        # The log does not say which file a command came from.
+        load.use.kind = "skill" if folder else "command"
+        load.use.file = f"{folder}/SKILL.md" if folder else None
 
     def _aside(self, line: int, time: str, record: Record) -> Iterator[Event]:
         key, attached = time, record.attachment
         if attached and not record.is_sidechain:
             human = attached.command_mode == "prompt" and not attached.is_meta
             human = human and (not attached.origin or attached.origin.kind == "human")
+            key = f"{record.uuid}@{time}" if record.uuid else time
             yield from self._prompt(line, time, key, text_of(parse(attached.prompt)), human)
         elif record.operation:
             words = human_words(text_of(parse(record.content)))

@@ -15,7 +15,6 @@ class Queue:
     def __init__(self) -> None:
         # None stands for a notice or a command, which only holds a place.
         self._waiting: deque[Typed | None] = deque(maxlen=_LONGEST)
-        self._dequeued: deque[Typed] = deque(maxlen=_LONGEST)
         self.handed_over: list[Typed] = []
 
     def apply(self, operation: str, turn: Typed | None) -> None:
@@ -23,15 +22,14 @@ class Queue:
             self._waiting.append(turn if turn and not turn.text.startswith("/") else None)
         elif operation == "popAll":
             self._waiting.clear()
-        elif self._waiting and (first := self._waiting.popleft()):
-            (self.handed_over if operation == "remove" else self._dequeued).append(first)
+        elif self._waiting and (first := self._waiting.popleft()) and operation == "remove":
+            self.handed_over.append(first)
 
     def recorded(self, turn: Typed) -> Typed:
-        """The log holds this turn in its own right. It keeps the key that it had in the queue."""
-        for place in (self.handed_over, self._dequeued, self._waiting):
+        """The log holds this turn in its own right, so it leaves the queue."""
+        for place in (self.handed_over, self._waiting):
             for queued in [one for one in place if one and one.text in turn.text]:
                 place.remove(queued)
-                turn.key = queued.key
         return turn
 
     def deliver(self) -> list[Typed]:

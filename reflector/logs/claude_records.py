@@ -49,6 +49,7 @@ class Record(Struct, gc=False, rename="camel"):
     origin: Origin | None = None
     prompt_source: str | None = None
     attribution_skill: str | None = None
+    attribution_agent: str | None = None
     tool_denial_kind: str | None = None
     tool_use_result: Raw = _NOTHING
     attachment: Attachment | None = None

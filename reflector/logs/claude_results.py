@@ -4,9 +4,18 @@ import re
 from collections.abc import Iterator
 
 from reflector.logs.claude_records import Block, Record
-from reflector.logs.events import Denied, Event, Interrupted, Refuser, Returned, Typed, text_of
+from reflector.logs.events import (
+    Called,
+    Denied,
+    Event,
+    Interrupted,
+    Refuser,
+    Returned,
+    Typed,
+    text_of,
+)
+from reflector.logs.injected_text import unwrapped
 from reflector.logs.lines import parse
-from reflector.logs.wording import unwrapped
 
 INTERRUPT = "[Request interrupted by user"
 
@@ -17,6 +26,9 @@ _REFUSAL = re.compile(
     r"|(?P<hook>Hook PreToolUse:\S+ denied|PreToolUse:\S+ hook (?:blocking )?error"
     r"|\w+ operation blocked by hook)"
     r"|(?P<permission>This (?:Bash )?command (?:requires approval|contains multiple operations)"
+    r"|(?:[\w.-]+ in '[^\n]{1,2000}?'|Output redirection to [^\n]{1,2000}?) "
+    r"(?:needs approval|was blocked)|A nested command |Execute skill: "
+    r"|Permission for this tool use was denied[^\n]{0,200}no approval surface"
     r"|Claude requested permissions to|Permission to use \S+ has been (?:auto-denied"
     r"|denied because Claude Code is running in don't ask mode))"
     r"|(?P<rule>Permission (?:to use .{1,4000}? has been|for this (?:action|tool use) "
@@ -25,26 +37,51 @@ _REFUSAL = re.compile(
 )
 _REFUSERS: tuple[Refuser, ...] = ("user", "hook", "permission", "rule")
 _KINDS: dict[str | None, Refuser] = {
-    "user-rejected": "user",
+    # A person's refusal has its own wording. Any other under this name was automatic.
+    "user-rejected": "permission",
     "permission-rule": "rule",
     "automode-blocked": "rule",
 }
 _FEEDBACK = re.compile(r"(?:the user said|reason for the rejection):(.*)", re.S)
+_EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})")
+_ON_LOAD = re.compile(
+    r"(?:<[\w-]+>)?(?:Error: )?(?:Shell|Bash) command (?P<refused>permission check )?failed for "
+    r'pattern "(?:!`|```!)(?P<command>.*?)`+": (?P<why>.*?)(?:</[\w-]+>)?\Z',
+    re.S,
+)
 _ECHO = re.compile(r"(?:<tool_use_error>)?(?:Sibling tool call errored|Cancelled: parallel tool)")
 
 
-def error_event(line: int, time: str, key: str, record: Record, block: Block) -> Event | None:
-    text = text_of(parse(block.content))
+def error_events(line: int, time: str, key: str, record: Record, block: Block) -> list[Event]:
+    text, call = text_of(parse(block.content)), block.tool_use_id
     if text.startswith(INTERRUPT):
-        return Interrupted(line, time, key)
+        return [Interrupted(line, time, key)]
     if _ECHO.match(text):
-        return None
+        return []
+    if aborted := aborted_load(line, time, key, text):
+        return aborted
+    if by := _refuser(text) or _KINDS.get(record.tool_denial_kind):
+        return [Denied(line, time, key, call, by, _feedback(text) if by == "user" else text)]
+    code = _EXIT.match(text)
+    return [Returned(line, time, key, call, True, text, int(code[1]) if code else None)]
+
+
+def aborted_load(line: int, time: str, key: str, text: str) -> list[Event]:
+    """A command that a skill runs as it loads was refused or failed. That is the skill's call."""
+    if not (found := _ON_LOAD.match(text[:10_000])):
+        return []
+    called, why = (
+        Called(line, time, key, key, "Bash", "shell", found["command"].strip()),
+        found["why"],
+    )
+    if found["refused"]:
+        return [called, Denied(line, time, key, key, _refuser(why) or "permission", why)]
+    return [called, Returned(line, time, key, key, True, why)]
+
+
+def _refuser(text: str) -> Refuser | None:
     found = _REFUSAL.match(text)
-    by = next((name for name in _REFUSERS if found and found[name]), None)
-    by = by or _KINDS.get(record.tool_denial_kind)
-    if by is None:
-        return Returned(line, time, key, block.tool_use_id, True, text)
-    return Denied(line, time, key, block.tool_use_id, by, _feedback(text) if by == "user" else text)
+    return next((name for name in _REFUSERS if found and found[name]), None)
 
 
 def _feedback(text: str) -> str:

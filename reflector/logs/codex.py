@@ -1,26 +1,38 @@
 """Codex CLI's rollouts as events."""
 
-import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec import Raw, Struct
-from msgspec.json import Decoder
+from msgspec.json import Decoder, encode
 
 from reflector.logs import events
-from reflector.logs.codex_tools import action_of, input_of, outcome, skill_files
-from reflector.logs.events import Event, Header, Loaded, loaded, text_of
+from reflector.logs.codex_tools import outcome, polled_process, understand
+from reflector.logs.events import Called, Event, Header, Loaded, text_of
+from reflector.logs.files_read import SkillReads
+from reflector.logs.injected_text import human_words, tagged
 from reflector.logs.lines import Lines, parse
-from reflector.logs.wording import human_words, tagged
+from skillmend_core.system.home import codex_folder
 
 _NOTHING = Raw(b"null")
-_PLUGIN = re.compile(r"/plugins/cache/[^/]+/([^/]+)/")
+_IMPORTED_TURN = "external-import-turn"
+# An import writes the other client's tool calls and results as the agent's words.
+_IMPORTED_TEXT = ("[external_agent_tool_", "<EXTERNAL SESSION IMPORTED>")
 
 
 class _Item(Struct, gc=False):
     type: str = ""
     content: Raw = _NOTHING
+    # For a command.
+    id: str = ""
+    command: Any = None
+    parsed_cmd: Any = None
+    source: Any = None
+    status: Any = None
+    exit_code: int | None = None
+    aggregated_output: Raw = _NOTHING
 
 
 class _Payload(Struct, gc=False):
@@ -38,6 +50,8 @@ class _Payload(Struct, gc=False):
     input: Any = None
     output: Any = None
     item: _Item | None = None
+    model: Any = None
+    agent_role: str | None = None
     cwd: str | None = None
     source: Any = None
     git: dict[str, Any] | None = None
@@ -53,6 +67,15 @@ class _Record(Struct, gc=False):
 _DECODER = Decoder(_Record)
 
 
+def places() -> list[Path]:
+    return [codex_folder() / "sessions", codex_folder() / "archived_sessions"]
+
+
+def wrote(record: dict[str, Any]) -> bool:
+    kinds = ("session_meta", "turn_context", "response_item", "event_msg")
+    return record.get("type") in kinds and isinstance(record.get("payload"), dict)
+
+
 def read(lines: Lines, header: Header) -> Iterator[Event]:
     reader = _Reader(header)
     for line, record in lines.records(_DECODER):
@@ -64,6 +87,9 @@ def read(lines: Lines, header: Header) -> Iterator[Event]:
             yield from reader.event(line, record.timestamp, record.payload)
         elif record.type == "response_item":
             yield from reader.item(line, record.timestamp, record.payload)
+        elif record.type == "turn_context":
+            header.model = text_of(record.payload.model) or header.model
+    yield from reader.unanswered_scripts()
 
 
 class _Reader:
@@ -77,7 +103,16 @@ class _Reader:
         self._last_words = ""
         self._reading: dict[str, list[Loaded]] = {}
         self._about_agents: set[str] = set()
-        self._read_this_turn: set[str] = set()
+        self._skills = SkillReads(header)
+        # The commands that a script really ran are logged one by one in current versions. So a
+        # script is held back until its output, and counts only if no such command came.
+        self._scripts: dict[str, Called] = {}
+        self._replaced: set[str] = set()
+        self._logs_commands = False
+        # Calls that await their output, and the calls of commands that still run, by process.
+        self._open: dict[str, Called] = {}
+        self._running: dict[str, Called] = {}
+        self._polls: dict[str, str] = {}
 
     def meta(self, time: str, meta: _Payload) -> None:
         header, git = self._header, meta.git or {}
@@ -88,6 +123,8 @@ class _Reader:
         if header.session:
             return
         header.session, header.cwd, header.started = meta.id or "", meta.cwd or "", time
+        header.repository = str(git.get("repository_url") or "")
+        header.agent_type = meta.agent_role or ""
         header.scripted = meta.source == "exec" or isinstance(meta.source, dict)
         match meta.source:
             case {"subagent": kind}:
@@ -103,18 +140,25 @@ class _Reader:
             text = text_of(parse(event.item.content) if event.item else event.message)
             if kind.lower().startswith("agent"):
                 self._last_words = ""
-                yield events.Said(line, time, self._key(), text)
+                if not text.startswith(_IMPORTED_TEXT):
+                    yield events.Said(line, time, self._key(), text)
             elif not self._header.scripted and (words := human_words(text)):
                 # Some versions write both the old event and the new one.
                 if words != self._last_words:
                     yield events.Typed(line, time, self._key(), words)
                 self._last_words = words
+        elif kind == "CommandExecution" and event.item:
+            yield from self._command(line, time, event.item)
         elif kind == "task_started":
-            self._read_this_turn.clear()
+            yield from self.unanswered_scripts()
+            self._skills.new_turn()
             self._last_words = ""
-            if event.turn_id:
+            if event.turn_id and event.turn_id.startswith(_IMPORTED_TURN):
+                self._header.imported = True  # These ids are the same in every import.
+            elif event.turn_id:
                 self._turn, self._step = event.turn_id, 0
         elif kind == "turn_aborted" and event.reason == "interrupted":
+            yield from self.unanswered_scripts()
             yield events.Interrupted(line, time, self._key(), reply_lost=True)
         elif kind == "error":
             yield events.Broke(line, time, "")
@@ -133,24 +177,74 @@ class _Reader:
             said = text_of(parse(item.content))
             yield events.Reported(line, time, self._key(), item.author, False, said)
 
+    def unanswered_scripts(self) -> list[Called]:
+        scripts, self._scripts = self._scripts, {}
+        return list(scripts.values())
+
     def _call(self, line: int, time: str, call: str, item: _Payload) -> Iterator[Event]:
         tool, given = item.name or "", text_of(item.arguments or item.input)
-        action = action_of(tool, given)
-        called = events.Called(line, time, call, call, tool, action, input_of(tool, given))
-        yield called
+        called = Called(line, time, call, call, tool, *understand(tool, given))
         if tool in ("spawn_agent", "wait_agent", "wait"):
             self._about_agents.add(call)
-        if action != "shell" or "SKILL.md" not in given:
+        if called.action != "shell":
+            if process := polled_process(tool, given):
+                self._polls[call] = process
+            yield called
+        elif tool == "exec":
+            self._scripts[call] = called
+        else:
+            yield from self._run(called)
+
+    def _run(self, called: Called, files: Sequence[str] = ()) -> Iterator[Event]:
+        self._open[called.call] = called
+        yield called
+        if loads := self._skills.loads(called, files):
+            self._reading[called.call] = loads
+            yield from loads
+
+    def _command(self, line: int, time: str, item: _Item) -> Iterator[Event]:
+        if item.id in self._open or item.source == "user_shell":
+            return  # A direct call's own output follows, and `!command` is the user's.
+        self._logs_commands = True
+        if item.status == "declined":
             return
-        for file in skill_files(called):
-            if load := self._load(line, time, call, file, ""):
-                # In a chain of commands, a failure may be another command's.
-                load.call = "" if re.search(r"&&|;|\n", called.subject) else call
-                self._reading.setdefault(call, []).append(load)
-                yield load
+        self._replaced.update(self._scripts)
+        self._scripts.clear()
+        # Ids such as `exec-1` come again in other turns.
+        key = f"{self._turn}/{item.id or line}"
+        parts = item.parsed_cmd if isinstance(item.parsed_cmd, list) else []
+        reads = (part for part in parts if isinstance(part, dict) and part.get("type") == "read")
+        given = encode({"command": item.command}).decode()
+        called = Called(line, time, key, key, "exec_command", "shell", given)
+        yield from self._run(called, [text_of(part.get("path")) for part in reads])
+        failed = bool(item.exit_code) or item.status == "failed"
+        said = text_of(parse(item.aggregated_output))
+        yield from self._result(events.Returned(line, time, key, key, failed, said, item.exit_code))
 
     def _output(self, line: int, time: str, call: str, item: _Payload) -> Iterator[Event]:
-        result, loads = outcome(line, time, call, item.output), self._reading.pop(call, [])
+        result, process = outcome(line, time, call, item.output)
+        if call in self._replaced:
+            self._replaced.remove(call)
+            if isinstance(result, events.Returned):
+                return
+        if script := self._scripts.pop(call, None):
+            yield from self._run(script)
+        polled = self._polls.pop(call, "")
+        if process and call in self._open:
+            self._running[process] = self._open[call]
+        elif not process and isinstance(result, events.Returned) and polled in self._running:
+            # The result is that of the command, not of the call that waited for it.
+            command = self._running.pop(polled)
+            if self._logs_commands:
+                result.failed, result.exit_code = False, None
+            else:
+                yield Called(line, time, call, call, command.tool, "shell", command.input)
+        yield from self._result(result)
+
+    def _result(self, result: events.Returned | events.Denied) -> Iterator[Event]:
+        line, time, call = result.line, result.time, result.call
+        self._open.pop(call, None)
+        loads = self._reading.pop(call, [])
         details = None
         if isinstance(result, events.Returned):
             if len(loads) == 1:
@@ -167,7 +261,8 @@ class _Reader:
     def _injected(self, line: int, time: str, text: str) -> Iterator[Event]:
         if text.startswith("<skill>"):
             file, name = tagged(text, "path"), tagged(text, "name")
-            if load := self._load(line, time, self._key(), file, name):
+            if load := self._skills.load(line, time, self._key(), file, name):
+                load.use.by_user = True
                 load.use.text = text.partition("</path>")[2].rpartition("</skill>")[0].strip()
                 yield load
         elif text.startswith('<hook_prompt hook_run_id="stop:'):
@@ -178,20 +273,6 @@ class _Reader:
                 case {"status": dict(status)} as notice:
                     agent = str(notice.get("agent_id") or notice.get("agent_path") or "")
                     yield from _report(line, time, self._key(), agent, status)
-
-    def _load(self, line: int, time: str, key: str, file: str, name: str) -> Loaded | None:
-        """A long skill is read in several pieces, which are one use."""
-        folder = file.replace("\\", "/").rpartition("/")[0]
-        name = name or folder.rpartition("/")[2]
-        if (folder or name) in self._read_this_turn:
-            return None
-        self._read_this_turn.add(folder or name)
-        load = loaded(line, time, key, name)
-        plugin = _PLUGIN.search(folder)
-        load.use.plugin = load.use.plugin or (plugin[1] if plugin else None)
-        relative = folder and not re.match(r"[/~$]|\w:", folder)
-        load.use.folder = f"{self._header.cwd}/{folder}" if relative else folder or None
-        return load
 
     def _key(self) -> str:
         self._step += 1

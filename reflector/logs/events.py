@@ -8,33 +8,48 @@ from msgspec import Raw, Struct, field
 
 from reflector.logs.lines import parse
 
-Client = Literal["claude-code", "codex", "gemini"]
-Action = Literal["shell", "edit", "spawn", "ask", "plan", "other"]
+Client = Literal["claude-code", "codex", "gemini", "cursor", "copilot", "opencode", "pi"]
+Action = Literal["shell", "read", "edit", "spawn", "ask", "plan", "other"]
+# `permission` means that nothing allowed the call, and nobody could be asked.
 Refuser = Literal["user", "rule", "permission", "hook"]
 
 MAIN_FILE = "skill.md"
 
 _HEAD = 500
-_SUBJECTS = ("command", "cmd", "file_path", "pattern", "path", "url", "prompt", "message", "skill")
+_SUBJECTS = (
+    *("command", "cmd", "file_path", "filePath", "pattern", "path", "url"),
+    *("prompt", "message", "skill"),
+)
+_AGENT_TYPES = ("subagent_type", "agent_type", "agent_name", "agent")
 
 
 class Header(Struct):
     """What a log says about itself. A reader fills it in as it goes."""
 
+    client: Client | None = None
     session: str = ""
     cwd: str = ""
     started: str = ""
     # For a sub-agent's own file: its id, and the session that sent it.
     agent: str = ""
     parent: str = ""
+    agent_type: str = ""
+    # The model of the latest reply so far, and the repository's address.
+    model: str = ""
+    repository: str = ""
     scripted: bool = False
+    # To know a copy by: whether the client says that it imported the conversation, the line and
+    # start of each of the user's messages, and the start of the agent's first long reply.
+    imported: bool = False
+    prompts: list[tuple[int, str]] = []
+    long_reply: str = ""
     folders: set[str] = field(default_factory=set)
     branches: set[str] = field(default_factory=set)
     remotes: set[str] = field(default_factory=set)
 
 
 class Use(Struct):
-    """One load of a skill. `text` is what the agent got, which may be only a part of the file."""
+    """One load of a target. `text` is what the agent got, which may be only a part of the file."""
 
     id: str
     skill: str
@@ -45,6 +60,12 @@ class Use(Struct):
     text: str | None = None
     # The skill's other Markdown that the agent read, by its path in the skill, in lower case.
     references: dict[str, str] = {}
+    kind: Literal["skill", "command", "agent"] = "skill"
+    file: str | None = None
+    by_user: bool = False
+    model: str = ""
+    # How many messages the user had sent by then.
+    turn: int = 0
 
     @property
     def texts(self) -> dict[str, str]:
@@ -79,7 +100,7 @@ class Said(Event):
 
 
 class Attributed(Event):
-    """The client says which skill the agent is following."""
+    """The client says which skill the agent is following. An empty name means none."""
 
     skill: str
 
@@ -117,6 +138,13 @@ class Called(Event):
         whole = self.input
         return whole if isinstance(whole, str) else bytes(whole).decode(errors="replace")
 
+    @property
+    def agent_type(self) -> str:
+        """The type of sub-agent that a `spawn` call asks for, if it names one."""
+        given = parse(self.input)
+        names = (given.get(name) for name in _AGENT_TYPES) if isinstance(given, dict) else ()
+        return next((name[:200] for name in names if name and isinstance(name, str)), "")
+
 
 class Returned(Event):
     """`agent` names the sub-agent that the call started, which may go on in the `background`."""
@@ -124,6 +152,7 @@ class Returned(Event):
     call: str
     failed: bool
     output: Raw | str
+    exit_code: int | None = None
     agent: str = ""
     background: bool = False
 
@@ -138,6 +167,8 @@ class Denied(Event):
     call: str
     by: Refuser
     text: str
+    # As `Use.turn`. A skill's `allowed-tools` hold only in the turn in which it was loaded.
+    turn: int = 0
 
 
 class Interrupted(Event):

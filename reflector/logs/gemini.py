@@ -1,7 +1,9 @@
 """Gemini CLI's chats as events: a change log of messages, or in old versions one JSON object."""
 
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from msgspec import Raw, Struct, field
@@ -9,18 +11,20 @@ from msgspec.json import Decoder
 
 from reflector.logs import events
 from reflector.logs.events import Action, Event, Header, Refuser, loaded, text_of
+from reflector.logs.injected_text import human_words, tagged
 from reflector.logs.lines import BAD_JSON, BOM, MAX_LINE, Lines, NotALog, parse
-from reflector.logs.wording import human_words, tagged
 
 _ACTIONS: dict[str, Action] = {
     "run_shell_command": "shell",
+    **dict.fromkeys(("read_file", "read_many_files", "list_directory"), "read"),
+    **dict.fromkeys(("glob", "grep_search", "search_file_content"), "read"),
     **dict.fromkeys(("replace", "write_file"), "edit"),
     **dict.fromkeys(("invoke_agent", "delegate_to_agent", "codebase_investigator"), "spawn"),
     "ask_user": "ask",
     "exit_plan_mode": "plan",
 }
 _WORKSPACE = re.compile(r"Workspace Directories:\W*?\n\s*- (.+)|working in the directory: (.+)")
-_EXIT = re.compile(r"^Exit Code: [1-9]", re.M)
+_EXIT = re.compile(r"^Exit Code: (\d{1,10})", re.M)
 _REFUSALS: dict[Refuser, re.Pattern[str]] = {
     "user": re.compile(r"\[Operation Cancelled\].*User denied"),
     "rule": re.compile(r'Tool execution (?:for ".*" )?denied by policy'),
@@ -45,6 +49,7 @@ class _Message(Struct, rename="camel"):
     id: str = ""
     type: str = ""
     timestamp: str = ""
+    model: str | None = None
     content: Any = None
     display_content: Any = None
     tool_calls: list[_Call] | None = None
@@ -69,6 +74,15 @@ class _Record(_Message, rename="camel"):
 
 _DECODER = Decoder(_Record)
 _History = dict[str, tuple[int, int, _Message]]
+
+
+def places() -> list[Path]:
+    home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+    return sorted(home.glob(".gemini/tmp/*/chats"))
+
+
+def wrote(record: dict[str, Any]) -> bool:
+    return "projectHash" in record or "$set" in record or record.get("type") == "gemini"
 
 
 def read(lines: Lines, header: Header) -> Iterator[Event]:
@@ -148,6 +162,7 @@ def _events(line: int, message: _Message, header: Header) -> Iterator[Event]:
         if not header.agent and _SNAPSHOT not in text and (words := human_words(text)):
             yield events.Typed(line, time, key, words)
     elif message.type == "gemini":
+        header.model = message.model or header.model
         if text:
             yield events.Said(line, time, key, text)
         for call in message.tool_calls or []:
@@ -169,8 +184,10 @@ def _call(line: int, time: str, key: str, call: _Call) -> Iterator[Event]:
     if by and call.status != "success":
         yield events.Denied(line, time, key, call.id, by, "" if by == "user" else said)
     elif call.status in ("success", "error"):
-        failed = call.status == "error" or (action == "shell" and bool(_EXIT.search(said)))
-        yield events.Returned(line, time, key, call.id, failed, said)
+        found = _EXIT.search(said) if action == "shell" else None
+        code = int(found[1]) if found else None
+        failed = call.status == "error" or bool(code)
+        yield events.Returned(line, time, key, call.id, failed, said, code)
         match call.name == "activate_skill" and not failed and parse(call.args):
             case {"name": str(name)}:
                 load = loaded(line, time, key, name)

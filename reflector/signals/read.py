@@ -6,10 +6,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from reflector.logs.events import Switched, Use, moment
+from reflector.logs.copies import copied_lines
+from reflector.logs.events import (
+    Header,
+    Switched,
+    Use,
+    moment,
+)
 from reflector.logs.formats import Source, is_own, open_log
 from reflector.logs.lines import NotALog
 from reflector.logs.names import revealed_names
+from reflector.logs.reference import LogRef
 from reflector.signals.conversation import Conversation
 from reflector.signals.model import Log, Signal, Spawn, Turn
 from skillmend_core.system.parallel import usable_cores
@@ -24,9 +31,38 @@ _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _Item = TypeVar("_Item", Use, Signal, Turn)
 
 
-def read_log(path: Path) -> Log:
-    """One file alone. Raises NotALog, a UsageError, for a file that is no agent log."""
-    source = open_log(path)
+def read_log(log: LogRef | Path) -> Log:
+    """One log alone. Raises NotALog, a UsageError, for a file that is no agent log."""
+    return _read(LogRef.of(log))[0]
+
+
+def read_logs(
+    references: Sequence[LogRef | Path],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Log]:
+    """A Log for each reference, in order. What was copied stays only in the first log that has it.
+
+    `progress` gets the number of logs read so far, and of all logs.
+    """
+    logs: list[Log] = []
+    headers: list[Header] = []
+    progress(0, len(references))
+    for log, header in _read_each([LogRef.of(each) for each in references]):
+        logs.append(log)
+        headers.append(header)
+        progress(len(logs), len(references))
+    _inherit_skills(logs)
+    for log, last_line in zip(logs, copied_lines(headers), strict=True):
+        _drop_until(log, last_line)
+    seen: set[str] = set()
+    # Codex's sub-agents replay their parent's history.
+    for log in sorted(logs, key=lambda log: bool(log.agent)):
+        _drop_seen(log, seen)
+    return logs
+
+
+def _read(reference: LogRef) -> tuple[Log, Header]:
+    source, path = open_log(reference), reference.path
     log, header = Log(path, source.client), source.header
     _follow(source, log)
     if is_own(header):
@@ -41,27 +77,7 @@ def read_log(path: Path) -> Log:
             "If a person typed in it, the client's format has changed: update skillmend."
         )
     _drop_seen(log, set())
-    return log
-
-
-def read_logs(
-    paths: Sequence[Path], progress: Callable[[int, int], None] = lambda done, total: None
-) -> list[Log]:
-    """A Log for each path, in order. What a fork copied stays only in the first log that has it.
-
-    `progress` gets the number of files read so far, and of all files.
-    """
-    logs: list[Log] = []
-    progress(0, len(paths))
-    for log in _read_each(paths):
-        logs.append(log)
-        progress(len(logs), len(paths))
-    _inherit_skills(logs)
-    seen: set[str] = set()
-    # Codex's sub-agents replay their parent's history.
-    for log in sorted(logs, key=lambda log: bool(log.agent)):
-        _drop_seen(log, seen)
-    return logs
+    return log, header
 
 
 def keep_since(log: Log, since: datetime) -> bool:
@@ -89,27 +105,29 @@ def _follow(source: Source, log: Log) -> None:
             handlers = threads[event.key].handlers
 
 
-def _read_each(paths: Sequence[Path]) -> Iterator[Log]:
-    workers = min(usable_cores(), _MAX_WORKERS, len(paths))
+def _read_each(logs: Sequence[LogRef]) -> Iterator[tuple[Log, Header]]:
+    workers = min(usable_cores(), _MAX_WORKERS, len(logs))
+    paths = {log.path for log in logs}
     if workers < 2 or sum(p.stat().st_size for p in paths if p.exists()) < _PARALLEL_BYTES:
-        yield from map(_read_or_warn, paths)
+        yield from map(_read_or_warn, logs)
         return
     from concurrent.futures import ProcessPoolExecutor
 
     with ProcessPoolExecutor(workers) as pool:
-        yield from pool.map(_read_or_warn, paths, chunksize=1 + len(paths) // 100)
+        yield from pool.map(_read_or_warn, logs, chunksize=1 + len(logs) // 100)
 
 
-def _read_or_warn(path: Path) -> Log:
+def _read_or_warn(log: LogRef) -> tuple[Log, Header]:
     try:
-        return read_log(path)
+        return _read(log)
     except NotALog as error:
-        return Log(path, None, warning=str(error))
+        warning = str(error)
     except OSError as error:
-        return Log(path, None, warning=f"{path} could not be read: {error.strerror}.")
+        warning = f"{log.path} could not be read: {error.strerror}."
     except RecursionError:
         # Python can parse values that are too deep for it to print or compare.
-        return Log(path, None, warning=f"{path} could not be read: it nests too deeply.")
+        warning = f"{log.path} could not be read: it nests too deeply."
+    return Log(log.path, None, warning=warning), Header()
 
 
 def _inherit_skills(logs: list[Log]) -> None:
@@ -128,6 +146,12 @@ def _spawn_of(log: Log, spawns: list[Spawn]) -> Spawn | None:
     named = [spawn for spawn in spawns if spawn.agent == log.agent]
     earlier = [one for one in spawns if one.time and log.started and one.time <= log.started]
     return max(named or earlier, key=lambda spawn: spawn.time or _LONG_AGO, default=None)
+
+
+def _drop_until(log: Log, line: int) -> None:
+    log.uses = [use for use in log.uses if use.line > line]
+    log.signals = [signal for signal in log.signals if signal.line > line]
+    log.turns = [turn for turn in log.turns if turn.line > line]
 
 
 def _drop_seen(log: Log, seen: set[str]) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reflector.logs.places import all_logs, named_logs, newest_logs, parse_since
+from reflector.logs.discovery import all_logs, named_logs, newest_logs, parse_since
 from skillmend.night import night, reflect_half
 from skillmend.options import All, DryRun, Json, Logs, ModelName, Repo, Since, Yes
 from skillmend.output import progress

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reflector.logs.places import all_logs, named_logs, parse_since
+from reflector.logs.discovery import all_logs, named_logs, parse_since
 from skillmend.night import night, open_night, reflect_half, triage_half
 from skillmend.options import DryRun, Json, Logs, ModelName, Repo, Since, Yes
 

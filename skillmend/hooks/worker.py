@@ -56,7 +56,7 @@ def _reflect(entries: list[Path]) -> None:
 
 
 def _log_with_a_skill(entry: Path) -> Path | None:
-    from reflector.logs.places import named_logs
+    from reflector.logs.discovery import named_logs
     from reflector.signals.read import read_logs
 
     with suppress(ValueError):

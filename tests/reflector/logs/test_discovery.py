@@ -3,9 +3,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from reflector.logs.places import all_logs, named_logs, newest_logs, parse_since
+from reflector.logs.discovery import all_logs, named_logs, newest_logs, parse_since
 from skillmend_core.errors import UsageError
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
+
+
+def files(logs):
+    return [log.path for log in logs]
 
 
 def aged(path, days):
@@ -17,14 +21,14 @@ def aged(path, days):
 def test_each_clients_logs_are_found_oldest_first(home):
     makers = {9: GeminiLog, 5: ClaudeLog, 1: CodexLog}
     paths = [aged(make().user("Go").install(home), days) for days, make in makers.items()]
-    assert all_logs() == paths
-    assert all_logs(parse_since("1w")) == paths[1:]
+    assert files(all_logs()) == paths
+    assert files(all_logs(parse_since("1w"))) == paths[1:]
 
 
 def test_a_client_may_be_kept_elsewhere(tmp_path, monkeypatch):
     path = CodexLog().install(tmp_path)
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / ".codex"))
-    assert all_logs() == [path]
+    assert files(all_logs()) == [path]
 
 
 @pytest.mark.parametrize("make", [ClaudeLog, CodexLog, GeminiLog])
@@ -32,7 +36,7 @@ def test_the_newest_log_is_that_of_the_working_folder(home, tmp_path, make):
     aged(make(tmp_path / "a.b").user("Old").install(home), 3)
     wanted = aged(make(tmp_path / "a.b").user("New").install(home), 2)
     make(tmp_path / "a-b").user("Elsewhere").install(home)
-    assert newest_logs(tmp_path / "a.b") == [wanted]
+    assert files(newest_logs(tmp_path / "a.b")) == [wanted]
     assert newest_logs(tmp_path) == []
 
 
@@ -43,7 +47,7 @@ def test_a_session_brings_its_own_subagents_only(home):
     beside = ClaudeLog(session=session.session, agent="a2").user("Task")
     ClaudeLog(agent="a3").user("Task").write(path.with_name("agent-a3.jsonl"))
     expected = {path, below, beside.write(path.with_name("agent-a2.jsonl"))}
-    assert sorted(named_logs([path, below])) == sorted(expected)
+    assert sorted(files(named_logs([path, below]))) == sorted(expected)
 
 
 @pytest.mark.parametrize("text", ["yesterday", "99999999999d", "2026-13-01"])

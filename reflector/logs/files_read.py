@@ -1,0 +1,85 @@
+"""Which Markdown files a tool call prints, and which of them are installed skills."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from reflector.logs.events import Called, Header, Loaded, loaded
+
+_TOOLS = ("Read", "ReadFile", "read_file", "read", "view")
+_READER = re.compile(r"\s*\(?(?:cat|sed\s+-n|nl|head|bat|type|Get-Content|gc)\s", re.I)
+_FILE = re.compile(r"""(["'])([^"']+\.md)\1|(?<!\S)([^\s"']+\.md)(?!\S)""")
+_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.M)
+# A SKILL.md anywhere else is more likely the thing being worked on. A client's home may be moved.
+_INSTALLED = re.compile(
+    r"(?:^|/)(?:\.(?:agents|codex|claude|gemini|cursor|copilot|opencode|pi)|etc/codex)/"
+    r"|(?:^|/)(?:[^/]*codex[^/]*|\.github)/(?:skills|plugins)/|^(?:\./)?skills/",
+    re.I,
+)
+_PLUGIN = re.compile(r"/plugins/cache/[^/]+/([^/]+)/")
+_ABSOLUTE = re.compile(r"[/~$%]|\w:")
+
+
+class SkillReads:
+    """For the clients in which an agent loads a skill by reading its file."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._this_turn: set[str] = set()
+
+    def new_turn(self) -> None:
+        self._this_turn.clear()
+
+    def loads(self, call: Called, files: Iterable[str] = ()) -> list[Loaded]:
+        """`files` are those that the client itself says the call read."""
+        whole = call.input if isinstance(call.input, str) else call.head
+        if not files and "SKILL.md" not in whole:
+            return []
+        # In a chain of commands, a failure may be another command's.
+        tied = "" if re.search(r"&&|;|\n", call.subject) else call.call
+        paths = (file.replace("\\", "/") for file in (*files, *files_read(call)))
+        skills = filter(self._is_installed, paths)
+        found = (self.load(call.line, call.time, call.key, file, call=tied) for file in skills)
+        return [load for load in found if load]
+
+    def load(
+        self, line: int, time: str, key: str, file: str, name: str = "", call: str = ""
+    ) -> Loaded | None:
+        """A long skill is read in several pieces, which are one use."""
+        folder = file.replace("\\", "/").rpartition("/")[0]
+        name = name or folder.rpartition("/")[2]
+        if not name or name in self._this_turn:
+            return None
+        self._this_turn.add(name)
+        load = loaded(line, time, key, name, call)
+        plugin = _PLUGIN.search(folder)
+        load.use.plugin = load.use.plugin or (plugin[1] if plugin else None)
+        if folder:
+            relative = self._header.cwd and not _ABSOLUTE.match(folder)
+            load.use.folder = f"{self._header.cwd}/{folder}" if relative else folder
+            load.use.file = f"{load.use.folder}/SKILL.md"
+        return load
+
+    def _is_installed(self, file: str) -> bool:
+        if not file.endswith("/SKILL.md") or "*" in file:
+            return False
+        cwd = self._header.cwd.replace("\\", "/").rstrip("/")
+        if cwd and file.startswith(f"{cwd}/"):
+            return bool(
+                _INSTALLED.search(file[len(cwd) + 1 :]) and not file.startswith(f"{cwd}/skills/")
+            )
+        elsewhere = cwd and _ABSOLUTE.match(file) and "/skills/" in file
+        return bool(elsewhere or _INSTALLED.search(file))
+
+
+def files_read(call: Called) -> Iterator[str]:
+    """With forward slashes. `git` and `rg` only mention a file."""
+    if call.tool in _TOOLS:
+        yield call.subject.replace("\\", "/")
+    elif call.action == "shell":
+        for part in re.split(r"[;&|\n]", call.subject[:10_000]):
+            if _READER.match(part) and ">" not in part.replace("2>", ""):
+                yield from ((one[2] or one[3]).replace("\\", "/") for one in _FILE.finditer(part))
+
+
+def without_line_numbers(output: str) -> str:
+    return _LINE_NUMBER.sub("", output)
