@@ -108,20 +108,15 @@ T = TypeVar("T", bound=_Table)
 
 def settings_at(git: Git, commit: str) -> Settings | None:
     """The settings in a commit, if it has the file."""
-    done = git.call("cat-file", "blob", f"{commit}:{FILE}")
-    return None if done.returncode else parse_settings(Settings, done.stdout, FILE)
+    data = git.files_at(commit, [FILE]).get(FILE)
+    return None if data is None else parse_settings(Settings, data, FILE)
 
 
 def load_settings(git: Git | None) -> Settings:
     """Read from the default branch, so that a change cannot set the rules it is judged by."""
     if git is None:
         return Settings()
-    branch = git.default_branch
-    return (
-        settings_at(git, f"refs/heads/{branch}")
-        or settings_at(git, f"refs/remotes/origin/{branch}")
-        or Settings()
-    )
+    return next(filter(None, (settings_at(git, tip) for tip in git.default_tips())), Settings())
 
 
 def load_user_settings() -> UserSettings:

@@ -64,7 +64,7 @@ class Owners:
     @cached_property
     def _our_marketplaces(self) -> set[str]:
         """Those that Claude Code installed from this repository."""
-        remote = self.git.query("remote", "get-url", "origin") or str(self.git.root)
+        remote = self.git.origin_url() or str(self.git.root)
         ours = {_address(remote), _address(str(self.git.root))}
         try:
             known = json.loads((claude_folder() / "plugins/known_marketplaces.json").read_bytes())

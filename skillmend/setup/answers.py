@@ -55,7 +55,7 @@ def agent_clis() -> list[str]:
 
 def likely_forge(git: Git) -> ForgeName:
     """Another host may be GitLab or Gitea, which must not be sent a GitHub token."""
-    origin = parse_remote(git.query("remote", "get-url", "origin") or "")
+    origin = parse_remote(git.origin_url() or "")
     named = os.environ.get("GITHUB_API_URL")
     if origin and (named or "github" in origin.host.split(".") or origin.host.endswith(".ghe.com")):
         return ForgeName.GITHUB

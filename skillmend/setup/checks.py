@@ -70,8 +70,7 @@ def _settings(git: Git) -> Iterator[Check]:
 
 
 def _is_on_default_branch(git: Git, file: str) -> bool:
-    refs = (f"refs/{place}/{git.default_branch}" for place in ("heads", "remotes/origin"))
-    return any(git.query("cat-file", "-e", f"{ref}:{file}") is not None for ref in refs)
+    return any(git.files_at(tip, [file]) for tip in git.default_tips())
 
 
 def _models(chosen: str | None) -> Iterator[Check]:
@@ -137,7 +136,7 @@ def _workflows(git: Git) -> Iterator[Check]:
         return [name.rpartition(":")[2] for name in (names or "").splitlines()]
 
     branch = git.default_branch
-    pushed = nightly(f"refs/remotes/origin/{branch}")
+    pushed = nightly(ref) if git.tips(ref := f"refs/remotes/origin/{branch}") else []
     for name in dict.fromkeys([*pushed, *nightly("--untracked")]):
         if name not in pushed:
             yield Check(

@@ -1,10 +1,14 @@
 """What both forges refuse, before they write anything."""
 
+import re
 from collections.abc import Callable
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import MAX_BODY_CHARACTERS, Check
 from skillmend_core.system.git import Git
+
+# The rules of git-check-ref-format(1).
+_BAD_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|/[./]|\.lock(/|\Z)|[./]\Z")
 
 
 def check_body(body: str) -> None:
@@ -15,10 +19,9 @@ def check_body(body: str) -> None:
         )
 
 
-def branch_ref(git: Git, branch: str) -> str:
+def branch_ref(branch: str) -> str:
     """The full name. Git would read `a:b`, `a*` or `a~1` as something other than one branch."""
-    ref = f"refs/heads/{branch}"
-    if git.query("check-ref-format", ref) is None:
+    if _BAD_REF.search(ref := f"refs/heads/{branch}"):
         raise SkillmendError(f"{branch!r} is not a valid branch name. Choose another.")
     return ref
 

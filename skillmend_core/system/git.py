@@ -1,21 +1,23 @@
-"""The git program."""
+"""The git program. A call that fails raises; "no" and "missing" come only from a clear answer."""
 
-import atexit
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 from filelock import FileLock
 
 from skillmend_core.errors import SkillmendError, UsageError
 
-TIMEOUT_SECONDS = 600
+TIMEOUT_SECONDS, ASK_ORIGIN_SECONDS = 600, 15
+LOCAL, ORIGIN = "refs/heads/", "refs/remotes/origin/"
 
 # The user's hooks, signing prompts and line-ending habits have no place in an unattended run.
 _CONFIG = (
@@ -25,10 +27,26 @@ _CONFIG = (
     *("-c", "log.showSignature=false"),
     *("-c", "submodule.recurse=false"),
     *("-c", "gc.auto=0"),
+    *("-c", "maintenance.auto=false"),
+    # A Git LFS file whose content is out of reach is checked out as its pointer.
+    *("-c", "lfs.skipDownloadErrors=true"),
+)
+# A temporary worktree holds each file as it is stored, whatever the user's checkout leaves out.
+_WORKTREE_CONFIG = (
+    *("-c", "core.autocrlf=false"),
+    *("-c", "core.sparseCheckout=false"),
+    *("-c", "core.fsmonitor=false"),
 )
 # Git sets these for its hooks, and they would point every call at the user's own index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-_TREE, _IN_USE = "skillmend-tree", "in-use.lock"
+_TEMPORARY, _IN_USE = "skillmend-tree-", "in-use.lock"
+_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_BROKEN_REF = re.compile(r"ignoring broken ref (\S+)")
+_DAMAGE = re.compile(rb"^(?:fatal|error): (?!.*dereferences to)|ignoring broken ref", re.M)
+_NO_REPOSITORY = re.compile(rb"not a git repository \(or any|must be run in a work tree")
+_USUAL_DEFAULTS, _OTHER_DEFAULTS = {"main", "master", "trunk"}, {"develop", "development"}
+
+Done = subprocess.CompletedProcess[bytes]
 
 
 @dataclass(frozen=True)
@@ -36,12 +54,21 @@ class Git:
     """One working tree."""
 
     root: Path
+    _options: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    # By commit hash and path.
+    _files: dict[tuple[str, str], bytes | None] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     @classmethod
     def find(cls, path: Path) -> "Git | None":
         """The working tree that holds the folder, if any."""
-        top = cls(path).query("rev-parse", "--show-toplevel") if path.is_dir() else None
-        return cls(Path(top)) if top else None
+        if not path.is_dir():
+            return None
+        done = cls(path).call("rev-parse", "--show-toplevel")
+        if done.returncode and _NO_REPOSITORY.search(done.stderr):
+            return None
+        return cls(Path(_output(done)))
 
     @classmethod
     def open(cls, path: Path) -> "Git":
@@ -52,41 +79,101 @@ class Git:
         )
 
     def call(
-        self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None
-    ) -> subprocess.CompletedProcess[bytes]:
+        self,
+        *args: str,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+        seconds: float = TIMEOUT_SECONDS,
+    ) -> Done:
+        """For a caller that reads the exit code. A git that did not run to its end raises."""
         inherited = {k: v for k, v in os.environ.items() if k not in _HOOK_VARIABLES}
         try:
-            return subprocess.run(
-                ["git", *_CONFIG, *args],
+            done = subprocess.run(
+                ["git", *_CONFIG, *self._options, *args],
                 cwd=self.root,
                 input=stdin.encode(errors="surrogateescape"),
                 capture_output=True,
                 env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **(env or {})},
-                timeout=TIMEOUT_SECONDS,
+                timeout=seconds,
             )
-        except FileNotFoundError as error:
-            raise SkillmendError("Could not start git. Install it and put it on PATH.") from error
+        except OSError as error:
+            remedy = "Install it and put it on PATH" if error.filename == "git" else "Run again"
+            raise SkillmendError(f"Could not start git ({error}). {remedy}.") from error
         except subprocess.TimeoutExpired as error:
             raise SkillmendError(f"git {_verb(args)} timed out. Check the network.") from error
+        if done.returncode < 0:
+            raise SkillmendError(
+                f"git {_verb(args)} was killed by signal {-done.returncode}. "
+                "Check the machine's free memory, then run again."
+            )
+        return done
 
     def run(self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
         """The output, less its last line end. A failure raises."""
-        done = self.call(*args, stdin=stdin, env=env)
-        if done.returncode:
-            cause = done.stderr.decode(errors="replace").strip()
-            raise SkillmendError(f"git {_verb(args)} failed: {cause}")
-        return _output(done)
+        return _output(self.call(*args, stdin=stdin, env=env))
 
     def query(self, *args: str) -> str | None:
-        """The output, or None where git answers "no" with its exit code."""
+        """The output, or None where git answers "no": exit code 1, and no error message."""
         done = self.call(*args)
-        return None if done.returncode else _output(done)
+        if args[0] == "cat-file" and re.search(rb"not (exist )?in '", done.stderr):
+            return None
+        return None if done.returncode == 1 and not _DAMAGE.search(done.stderr) else _output(done)
 
-    def commit_of(self, ref: str) -> str | None:
-        return self.query("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    def applies_cleanly(self, *args: str, env: Mapping[str, str] | None = None) -> bool:
+        """Run a merge, revert or cherry-pick. False only if it left files in conflict."""
+        done = self.call(*args, env=env)
+        if done.returncode and not self.run("ls-files", "--unmerged"):
+            raise _failure(done)
+        return not done.returncode
+
+    def tips(self, *refs: str) -> dict[str, str]:
+        """The commit of each ref that exists, by full name, in the order given."""
+        # Asking for the type makes git fail on a ref whose commit is lost.
+        done = self.call("for-each-ref", "--format=%(refname) %(objectname) %(objecttype)", *refs)
+        if broken := [ref for ref in _broken_refs(done) if ref in refs]:
+            raise SkillmendError(
+                f"The ref {broken[0]} is damaged. Its last commit is at the end of "
+                f".git/logs/{broken[0]}: write that commit's hash into .git/{broken[0]}."
+            )
+        found = dict(row.split(" ")[:2] for row in _output(done).split("\n") if row)
+        return {ref: found[ref] for ref in refs if ref in found}
+
+    def commit_of(self, name: str) -> str | None:
+        """None if the name is no commit. For a branch, `tips` also notices a lost commit."""
+        return self.query("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.query("merge-base", "--is-ancestor", commit, of) is not None
+
+    def files_at(self, commit: str, paths: Collection[str]) -> dict[str, bytes]:
+        """The content of those paths that are files in the commit."""
+        # A name may mean another commit next time.
+        known = self._files if _HASH.fullmatch(commit) else {}
+        if new := [path for path in paths if (commit, path) not in known]:
+            rows = self.run("ls-tree", "-z", "--full-tree", commit, "--", *literal(new))
+            ids = {path: id_ for id_, path in re.findall(r"\d+ blob (\w+)\t([^\0]+)", rows)}
+            blobs = self.blobs(ids.values())
+            known |= {(commit, path): blobs.get(ids.get(path, "")) for path in new}
+        return {path: data for path in paths if (data := known[commit, path]) is not None}
+
+    def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """Many objects' content, from one process."""
+        if not (found := dict.fromkeys(ids, b"")):
+            return {}
+        done = self.call("cat-file", "--batch", stdin="\n".join(found))
+        if done.returncode:
+            raise _failure(done)
+        stream = BytesIO(done.stdout)
+        for name in found:
+            if not (size := stream.readline().rpartition(b" ")[2].strip()).isdigit():
+                raise SkillmendError(f"Git does not have the object {name}. Run `git fetch`.")
+            found[name] = stream.read(int(size))
+            stream.read(1)
+        return found
+
+    def origin_url(self) -> str | None:
+        done = self.call("remote", "get-url", "origin")
+        return None if b"No such remote" in done.stderr else _output(done)
 
     @cached_property
     def state_folder(self) -> Path:
@@ -96,77 +183,139 @@ class Git:
 
     @cached_property
     def default_branch(self) -> str:
-        """The remote's choice, else the customary name, else the branch that is checked out."""
-        head = self.query("symbolic-ref", "refs/remotes/origin/HEAD")
-        # It is left dangling when the remote renames its default branch.
-        if head and self.commit_of(head):
-            return head.removeprefix("refs/remotes/origin/")
-        for name in ("main", "master", "trunk"):
-            if self.commit_of(f"refs/heads/{name}") or self.commit_of(f"origin/{name}"):
-                return name
-        return self.query("symbolic-ref", "--short", "HEAD") or "main"
+        """The user's choice, origin's, or the only likely one. Never "what is checked out"."""
+        if chosen := self.query("config", "skillmend.defaultBranch"):
+            return chosen
+        done = self.call("for-each-ref", "--format=%(refname) %(symref)", LOCAL, ORIGIN)
+        refs = dict(row.split(" ") for row in _output(done).split("\n") if row)
+        # Git does not list an origin/HEAD whose branch has been renamed.
+        if head := refs.pop(f"{ORIGIN}HEAD", ""):
+            return head.removeprefix(ORIGIN)
+        names = {r.removeprefix(LOCAL).removeprefix(ORIGIN) for r in (*refs, *_broken_refs(done))}
+        if not (names := {name for name in names if not name.startswith("skillmend/")}):
+            return self.query("symbolic-ref", "-q", "--short", "HEAD") or "main"
+        likely = names & (_USUAL_DEFAULTS | _OTHER_DEFAULTS)
+        if len(likely) == 1 and likely <= _USUAL_DEFAULTS:
+            return likely.pop()
+        if self.origin_url() and (head := self._default_branch_of_origin()):
+            return head
+        if len(names) == 1:
+            return names.pop()
+        raise _unknown_default("This repository does not say which branch is its default.")
+
+    def _default_branch_of_origin(self) -> str | None:
+        ask = ("ls-remote", "--symref", "origin", "HEAD")
+        if (done := self.call(*ask, seconds=ASK_ORIGIN_SECONDS)).returncode:
+            raise _unknown_default("Could not ask origin which branch is its default.")
+        found = re.match(rf"ref: {LOCAL}(\S+)", _output(done))
+        return found[1] if found else None
+
+    def default_tips(self) -> list[str]:
+        """The default branch's commit in this clone, then on origin as last fetched."""
+        return [*self.tips(LOCAL + self.default_branch, ORIGIN + self.default_branch).values()]
 
     def default_tip(self) -> str | None:
-        """The remote's first, since what was committed here but not pushed is still new."""
-        refs = (f"refs/{place}/{self.default_branch}" for place in ("remotes/origin", "heads"))
-        return next(filter(None, map(self.commit_of, refs)), None)
+        """Origin's if there is one, since what was committed here but not pushed is still new."""
+        return next(reversed(self.default_tips()), None)
 
     @contextmanager
     def worktree(self, commit: str, only: Collection[str] | None = None) -> Iterator["Git"]:
-        """A temporary checkout of the commit, or of `only` some of its folders."""
-        self.state_folder.mkdir(exist_ok=True)
-        lock = FileLock(self.state_folder / "worktrees.lock")
-        with TemporaryDirectory(prefix="skillmend-") as folder, FileLock(f"{folder}/{_IN_USE}"):
-            tree = Git(Path(folder).resolve() / _TREE)
+        """A temporary checkout of the commit, or of `only` some of its folders and files.
 
-            def remove() -> None:
-                with lock:
-                    self.call("worktree", "remove", "--force", str(tree.root))
+        It is laid out as gitrepository-layout(5) describes, wholly in the temporary folder.
+        `git worktree` would take three more processes, and leave entries in the user's repository.
+        """
+        if not _HASH.fullmatch(commit):
+            commit = self.run("rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
+        _remove_abandoned_worktrees()
+        with (
+            TemporaryDirectory(prefix=_TEMPORARY, ignore_cleanup_errors=True) as name,
+            FileLock(f"{name}/{_IN_USE}"),
+        ):
+            folder = Path(name).resolve()
+            tree = Git(folder / "tree", _WORKTREE_CONFIG, self._files)
+            # A repository that keeps its refs in reftables looks for HEAD in that folder.
+            (folder / "git/reftable").mkdir(parents=True)
+            (folder / "git/HEAD").write_text(f"{commit}\n")
+            (folder / "git/commondir").write_bytes(bytes(self.state_folder.parent) + b"\n")
+            tree.root.mkdir()
+            (tree.root / ".git").write_bytes(b"gitdir: %s\n" % bytes(folder / "git"))
+            if only is None or "." in only:
+                tree.run("reset", "-q", "--hard", commit)
+            else:
+                tree._check_out(commit, only)
+            yield tree
 
-            with lock:
-                self._remove_abandoned_worktrees()
-                # It would inherit a sparse checkout's patterns, and so lack skills.
-                add = ("-c", "core.sparseCheckout=false", "worktree", "add")
-                self.run(*add, "--detach", "--no-checkout", str(tree.root), commit)
-            # A signal unwinds only the main thread.
-            atexit.register(remove)
-            try:
-                if only is None or "." in only:
-                    tree._check_out(commit)
-                else:
-                    tree._check_out_folders(commit, only)
-                yield tree
-            finally:
-                remove()
-                atexit.unregister(remove)
-
-    def _remove_abandoned_worktrees(self) -> None:
-        """A run that was killed could not remove its own."""
-        for line in self.run("worktree", "list", "--porcelain").split("\n"):
-            tree = Path(line.removeprefix("worktree "))
-            if tree.name == _TREE and tree.parent.name.startswith("skillmend-"):
-                with suppress(OSError), FileLock(tree.with_name(_IN_USE), blocking=False):
-                    shutil.rmtree(tree.parent)
-                    self.call("worktree", "remove", "--force", "--force", str(tree))
+    def _check_out(self, commit: str, paths: Collection[str]) -> None:
+        self.run("read-tree", commit)
+        prefixes, files = tuple(f"{path}/" for path in paths), self.run("ls-files", "-z")
+        names = "\0".join(name for name in files.split("\0") if f"{name}/".startswith(prefixes))
+        self.run("checkout-index", "-z", "--stdin", stdin=names)
 
     def reset(self, commit: str) -> None:
         """Make a temporary worktree equal to the commit."""
-        self._check_out(commit)
+        self.run("reset", "-q", "--hard", commit)
         self.run("clean", "-qffd")
 
-    def _check_out(self, commit: str) -> None:
-        self.run("-c", "core.autocrlf=false", "reset", "-q", "--hard", commit)
+    def stage_changes(self, even_if_ignored: Sequence[str] = ()) -> None:
+        """In a whole temporary worktree, stage what was written since the checkout, and no more.
 
-    def _check_out_folders(self, commit: str, folders: Collection[str]) -> None:
-        self.run("read-tree", commit)
-        prefixes, files = tuple(f"{folder}/" for folder in folders), self.run("ls-files", "-z")
-        names = "\0".join(name for name in files.split("\0") if name.startswith(prefixes))
-        self.run("-c", "core.autocrlf=false", "checkout-index", "-z", "--stdin", stdin=names)
+        `git add` would also convert files that were committed before a `text` or LFS attribute.
+        """
+        listing = self.run("ls-files", "-z", "--modified", "--stage", "--eol")
+        modified = re.findall(r"(\d+) (\w+) \d\ti/(\S*) +w/(\S*) [^\t]*\t([^\0]+)", listing)
+        present = [path for path in even_if_ignored if (self.root / path).exists()]
+        self.run("add", "-A")
+        if present:
+            self.run("add", "--force", "--", *literal(present))
+        restored = []
+        for mode, blob, stored_ends, ends, path in modified:
+            if self._is_as_checked_out(blob, path):
+                restored.append(f"{mode} {blob}\t{path}\0")
+            elif {stored_ends, ends} <= {"crlf", "mixed"}:
+                unconverted = self.run("hash-object", "-w", "--no-filters", "--", path)
+                restored.append(f"{mode} {unconverted}\t{path}\0")
+        if restored:
+            self.run("update-index", "-z", "--index-info", stdin="".join(restored))
+
+    def _is_as_checked_out(self, blob: str, path: str) -> bool:
+        if (file := self.root / path).is_symlink() or not file.is_file():
+            return False
+        if (done := self.call("cat-file", "--filters", f"--path={path}", blob)).returncode:
+            raise _failure(done)
+        return done.stdout == file.read_bytes()
 
 
-def _verb(args: tuple[str, ...]) -> str:
+def literal(paths: Iterable[str]) -> list[str]:
+    """Paths as arguments, so that git reads no `*` or `[` in them as a pattern."""
+    return [f":(literal){path}" for path in paths]
+
+
+def _remove_abandoned_worktrees() -> None:
+    """A run that was killed could not remove its own. `tree` is made after the lock is taken."""
+    for tree in Path(gettempdir()).glob(f"{_TEMPORARY}*/tree"):
+        with suppress(OSError), FileLock(tree.with_name(_IN_USE), blocking=False):
+            shutil.rmtree(tree.parent)
+
+
+def _unknown_default(cause: str) -> UsageError:
+    return UsageError(f"{cause} Name it once with `git config skillmend.defaultBranch NAME`.")
+
+
+def _broken_refs(done: Done) -> list[str]:
+    return _BROKEN_REF.findall(done.stderr.decode(errors="surrogateescape"))
+
+
+def _verb(args: Sequence[str]) -> str:
     return next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
 
 
-def _output(done: subprocess.CompletedProcess[bytes]) -> str:
+def _failure(done: Done) -> SkillmendError:
+    cause = done.stderr.decode(errors="replace").strip() or f"exit code {done.returncode}"
+    return SkillmendError(f"git {_verb(done.args[1:])} failed: {cause}")
+
+
+def _output(done: Done) -> str:
+    if done.returncode:
+        raise _failure(done)
     return done.stdout.decode(errors="surrogateescape").removesuffix("\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.system.git import Git
+from skillmend_core.system.git import Git, literal
 
 # The same content always gives the same commit.
 _STAMP = {
@@ -65,10 +65,6 @@ def fork_point(git: Git, commit: str, other: str | None = None) -> str:
         "This clone does not show where the work left the default branch. Fetch that branch "
         "with its history (`git fetch --unshallow`), or name a range: BASE..HEAD."
     )
-
-
-def literal(paths: Sequence[str]) -> list[str]:
-    return [f":(literal){path}" for path in paths]
 
 
 @contextmanager

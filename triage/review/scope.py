@@ -11,11 +11,10 @@ from skillmend_core.forge import PullRequest
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.issues.backlog import Trust
 from skillmend_core.settings import Settings
-from skillmend_core.system.git import Git
+from skillmend_core.system.git import Git, literal
 from triage.review.commits import (
     empty_commit,
     fork_point,
-    literal,
     parent_of,
     snapshot,
     with_paths_from,
@@ -123,7 +122,7 @@ def _inside(git: Git, start: str, name: str) -> str:
         place = Path(os.path.realpath(folder / name))
         if name and place.is_relative_to(git.root):
             path = place.relative_to(git.root).as_posix()
-            if os.path.lexists(place) or git.query("ls-tree", start, "--", *literal([path])):
+            if os.path.lexists(place) or git.run("ls-tree", start, "--", *literal([path])):
                 return path
     raise UsageError(
         f"{name!r} is no pull request number, ref or path of this repository. "
@@ -137,4 +136,6 @@ def _is_same(git: Git, one: str, other: str, path: str) -> bool:
 
 def _messages(git: Git, base: str, head: str, paths: Sequence[str] = ()) -> str:
     options = ("--reverse", "--no-merges", f"-{_MESSAGES}", "--format=%B")
-    return (git.query("log", *options, f"{base}..{head}", "--", *literal(paths)) or "").strip()
+    return git.run(
+        "log", "--ignore-missing", *options, head, f"^{base}", "--", *literal(paths)
+    ).strip()

@@ -136,7 +136,7 @@ class GitHubForge:
         return self._api.call(f"find the pull request from {branch}", read)
 
     def fetch(self, branch: str) -> str | None:
-        return self._remote.fetch(rules.branch_ref(self._git, branch))
+        return self._remote.fetch(rules.branch_ref(branch))
 
     def fetch_pull_request(self, pull: PullRequest) -> str:
         if head := self._remote.fetch(f"refs/pull/{pull.number}/head"):

@@ -33,7 +33,7 @@ class Address:
 
 
 def locate(git: Git) -> Address:
-    origin = parse_remote(git.query("remote", "get-url", "origin") or "")
+    origin = parse_remote(git.origin_url() or "")
     api_url = os.environ.get("GITHUB_API_URL") or (origin and origin.api_url)
     # A workflow may check out another repository than its own.
     repository = origin.repository if origin else os.environ.get("GITHUB_REPOSITORY")

@@ -35,7 +35,7 @@ class Remote:
         return tip
 
     def push(self, branch: str, commit: str, expected: str | None) -> None:
-        ref = rules.branch_ref(self._git, branch)
+        ref = rules.branch_ref(branch)
         lease = f"--force-with-lease={ref}:{expected or ''}"
         done = self._git.call(*_PUSH, lease, "--", self._url, f"{commit}:{ref}", env=self._env)
         if not done.returncode or (tip := self._tip(ref)) == commit:
@@ -53,9 +53,9 @@ class Remote:
             raise SkillmendError(f"A push would fail: {cause}. {_push_remedy(cause)}")
 
     def _has(self, commit: str) -> bool:
-        """A fetch that was killed can leave a commit without its files."""
+        """A killed fetch can leave a commit without its files. Any doubt costs only a fetch."""
         walk = ("rev-list", "--quiet", "--objects", commit, "--not", "--all")
-        return self._git.query(*walk) is not None
+        return not self._git.call(*walk).returncode
 
     def _tip(self, ref: str) -> str | None:
         # Git matches the pattern against the end of each name.

@@ -16,7 +16,7 @@ from skillmend_core.forge import (
     Visibility,
     rules,
 )
-from skillmend_core.forge.local.merges import fate
+from skillmend_core.forge.local.merges import branch_state
 from skillmend_core.forge.local.page import PERSON, Header, Page, read
 from skillmend_core.forge.local.store import Kind, Store
 from skillmend_core.system.git import Git
@@ -32,7 +32,7 @@ class LocalForge:
 
     def checks(self) -> list[Check]:
         def branch() -> str:
-            if not self._default_tips():
+            if not self._git.default_tips():
                 raise SkillmendError(f"{self.default_branch()} has no commit. Commit the skills.")
             return f"Changes start from {self.default_branch()}."
 
@@ -94,8 +94,16 @@ class LocalForge:
 
     def fetch(self, branch: str) -> str | None:
         if branch == self.default_branch():
-            return next(iter(self._default_tips()), None)
-        return self._git.commit_of(rules.branch_ref(self._git, branch))
+            return next(iter(self._git.default_tips()), None)
+        if tip := self._tip(rules.branch_ref(branch)):
+            return tip
+        if (pull := self.pull_request_from(branch)) and pull.state == "open":
+            raise SkillmendError(
+                f"The branch {branch} of an open pull request is missing, but it seems renamed "
+                f"or lost, not deleted. Bring it back with `git branch {branch} {pull.head[:12]}`. "
+                f"To decline the change, set `state: closed` in {pull.url}."
+            )
+        return None
 
     def fetch_pull_request(self, pull: PullRequest) -> str:
         return self.pull_request(pull.number).head
@@ -134,18 +142,18 @@ class LocalForge:
 
     def push(self, branch: str, commit: str, expected: str | None) -> None:
         rules.check_push(self._git, branch, commit, self.default_branch())
-        ref = rules.branch_ref(self._git, branch)
+        ref = rules.branch_ref(branch)
         if f"branch {ref}" in self._git.run("worktree", "list", "--porcelain").split("\n"):
             raise SkillmendError(
                 f"The branch {branch} is checked out, so it was left as it is. "
                 "Switch to another branch, then run again."
             )
         with self._store.locked():
-            if self._git.commit_of(ref) not in (expected, commit):
+            if (tip := self._tip(ref)) not in (expected, commit):
                 raise rules.branch_moved(branch)
             # This settles an earlier pull request, before its branch means something else.
             pull = self.pull_request_from(branch)
-            if self._git.commit_of(ref) != commit:
+            if tip != commit:
                 self._set_ref(ref, commit, expected or "")
             if pull and pull.state == "open":
                 self._set_ref(_head_ref(pull.number), commit)
@@ -157,7 +165,7 @@ class LocalForge:
                 raise SkillmendError(f"A pull request already exists for {branch}: see {pull.url}.")
             if not (tip := self.fetch(branch)):
                 raise SkillmendError(f"There is no branch {branch}. Push it first.")
-            if any(self._git.is_ancestor(tip, main) for main in self._default_tips()):
+            if any(self._git.is_ancestor(tip, main) for main in self._git.default_tips()):
                 raise SkillmendError(f"No commits on {branch} are new. Push a change first.")
             self._set_ref(_head_ref(self._store.next_number()), tip)
             header = Header(title=title, author=LOGIN, branch=branch)
@@ -186,24 +194,25 @@ class LocalForge:
         """With the store locked. Git holds a ref's lock for a moment, unless it was killed."""
         update = ("update-ref", "--no-deref", ref, *values)
         lock = self._git.state_folder.parent / f"{ref}.lock"
-        if self._git.call("-c", f"core.filesRefLockTimeout={STALE_LOCK_MS}", *update).returncode:
-            if lock.is_file():
+        done = self._git.call("-c", f"core.filesRefLockTimeout={STALE_LOCK_MS}", *update)
+        if done.returncode:
+            if b"File exists" in done.stderr and lock.is_file():
                 lock.unlink()
             self._git.run(*update)
 
-    def _default_tips(self) -> list[str]:
-        refs = (f"refs/{place}/{self.default_branch()}" for place in ("heads", "remotes/origin"))
-        return list(dict.fromkeys(filter(None, map(self._git.commit_of, refs))))
+    def _tip(self, ref: str) -> str | None:
+        return self._git.tips(ref).get(ref)
 
     def _pull(self, number: int, path: Path) -> PullRequest:
         page = read(path)
         header, state = page.header, page.header.state
-        head = recorded = self._git.commit_of(_head_ref(number))
-        tip = self.fetch(header.branch) if header.branch and (state == "open" or not head) else None
+        head = recorded = self._tip(_head_ref(number))
+        wanted = header.branch and (state == "open" or not head)
+        tip = self._tip(rules.branch_ref(header.branch)) if wanted else None
         if not (head := head or tip):
             raise SkillmendError(f"{path} names no branch that exists. Set `branch`, or delete it.")
         if state == "open":
-            state = fate(self._git, head, tip, self._default_tips())
+            state = branch_state(self._git, header.branch, head, tip)
             head = tip or head
             if state != "open":
                 with self._store.edit("pulls", number) as settled:

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from skillmend_core.system.git import Git
+from skillmend_core.errors import SkillmendError
+from skillmend_core.system.git import LOCAL, Git, literal
 
 _PATCH = (
     *("-p", "-U0", "--text", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"),
@@ -10,20 +11,33 @@ _PATCH = (
 )
 
 
-def fate(
-    git: Git, head: str, tip: str | None, mains: list[str]
+def branch_state(
+    git: Git, branch: str, head: str, tip: str | None
 ) -> Literal["open", "merged", "closed"]:
-    """`head` is where we last saw the branch, and `tip` where it is now, unless it was deleted."""
+    """`head` is where we last saw the branch, and `tip` where it is now, unless it is gone."""
+    if not (mains := set(git.default_tips())):
+        raise SkillmendError(f"The default branch, {git.default_branch}, is missing. Restore it.")
     if any(_landed(git, head, main) for main in mains):
         return "merged"
     if tip is None:
-        return "closed"
+        return "closed" if _was_deleted(git, branch, head) else "open"
     if tip != head and any(_landed(git, tip, main) for main in mains):
         # A branch that was reset to the default branch has "landed" too, without its commits.
         base = git.query("merge-base", head, tip)
         kept = base == head or (base and _work(git, base, head) & _work(git, base, tip))
         return "merged" if kept else "closed"
     return "open"
+
+
+def _was_deleted(git: Git, branch: str, head: str) -> bool:
+    """Whether a person threw the work away. A branch may also be renamed, or lost in a crash."""
+    # Deleting a branch deletes its reflog, and renaming it leaves a note in the new name's.
+    if (git.state_folder.parent / "logs" / LOCAL / branch).is_file():
+        return False
+    if git.run("for-each-ref", "--count=1", "--contains", head, LOCAL, "refs/remotes/"):
+        return False
+    notes = git.run("log", "--walk-reflogs", "--branches", "--format=%gs")
+    return f"renamed {LOCAL}{branch} to " not in notes
 
 
 def _work(git: Git, old: str, new: str) -> set[tuple[str, str]]:
@@ -44,7 +58,7 @@ def _landed(git: Git, head: str, main: str) -> bool:
         return True
     # A rebase or squash makes new commits, often with other lines around the same changes.
     ours = _changed_lines(git.run("diff", *_PATCH, base, head))
-    paths = [f":(literal){name}" for name in _files(git, base, head)]
+    paths = literal(_files(git, base, head))
     theirs = git.run("log", *_PATCH, "--format=", f"{base}..{main}", "--", *paths)
     return bool(ours) and ours <= _changed_lines(theirs)
 

@@ -196,3 +196,33 @@ def test_a_kill_at_any_write_loses_and_doubles_nothing(tmp_path):
             break
     assert (done.returncode, len(ends)) == (0, 6)
     assert ends == [ends[-1]] * len(ends)
+
+
+def rename_and_amend(repo):
+    repo.run("branch", "-m", "fix", "mine")
+    repo.run("switch", "mine")
+    repo.run("commit", "--amend", "-m", "Reworded", env=PERSON)
+
+
+ACCIDENTS = {
+    "renamed": lambda repo: repo.run("branch", "-m", "fix", "mine"),
+    "renamed and amended": rename_and_amend,
+    "lost": lambda repo: write(repo.root, {".git/refs/heads/fix": None}),
+    "empty": lambda repo: write(repo.root, {".git/refs/heads/fix": ""}),
+    "without its commit": lambda repo: write(repo.root, {".git/refs/heads/fix": "1" * 40}),
+}
+
+
+@pytest.mark.parametrize("accident", ACCIDENTS.values(), ids=ACCIDENTS)
+def test_only_a_deleted_branch_is_declined(proposed, repo, accident):
+    accident(repo)
+    with pytest.raises(SkillmendError, match="fix") as caught:
+        LocalForge(repo).fetch("fix")
+    assert (caught.value.exit_code, proposed.see(1).state) == (3, "open")
+
+
+def test_a_renamed_branch_can_still_be_merged(proposed, repo):
+    repo.run("branch", "-m", "fix", "mine")
+    assert state(repo) == "open"
+    repo.run("merge", "mine")
+    assert state(repo) == "merged"
