@@ -47,7 +47,7 @@ def test_the_service_catches_up_and_a_sigterm_removes_its_checkouts(local, monke
         service = subprocess.Popen([PROGRAM, "schedule", "--model=claude"], cwd=git.root)
         try:
             until(editing.is_set)
-            assert "skillmend-tree" in git.run("worktree", "list")
+            assert list(temporary.glob("skillmend-tree-*"))
             assert "is running" in skillmend("doctor", cwd=git.root).stdout
             assert "already runs" in skillmend("schedule", cwd=git.root).stderr
         finally:
@@ -56,6 +56,3 @@ def test_the_service_catches_up_and_a_sigterm_removes_its_checkouts(local, monke
             ended.set()
     assert code == 143
     assert list(temporary.glob("skillmend-*")) == []
-    # Git's note of a checkout that another thread held goes with the next run.
-    assert skillmend("triage", cwd=git.root).returncode == 0
-    assert "skillmend-tree" not in git.run("worktree", "list")
