@@ -2,7 +2,7 @@ import json
 import subprocess
 from threading import Event
 
-from skillmend_core import home as places
+from skillmend_core.system import home as places
 from tests.support.local_people import LocalPeople
 from tests.support.model_server import ModelServer
 from tests.support.repos import DEPLOY, make_repo, skillmend
