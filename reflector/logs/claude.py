@@ -249,6 +249,8 @@ class _Reader:
             )
         elif record.pr_repository:
             self._header.remotes.add(record.pr_repository)
+            if not self._header.repository:
+                self._header.repository = (record.pr_url or "").partition("/pull/")[0]
 
     def _prompt(self, line: int, time: str, key: str, text: str, human: bool) -> Iterator[Event]:
         if text.startswith("<task-notification>"):

@@ -55,4 +55,5 @@ class Record(Struct, gc=False, rename="camel"):
     attachment: Attachment | None = None
     operation: str | None = None
     content: Raw = _NOTHING
+    pr_url: str | None = None
     pr_repository: str | None = None

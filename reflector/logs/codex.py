@@ -1,6 +1,5 @@
 """Codex CLI's rollouts as events."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from msgspec.json import Decoder, encode
 
 from reflector.logs import events
 from reflector.logs.codex_tools import outcome, polled_process, understand
-from reflector.logs.events import Called, Event, Header, Loaded, text_of
+from reflector.logs.events import Called, Event, Header, text_of
 from reflector.logs.files_read import SkillReads
 from reflector.logs.injected_text import human_words, tagged
 from reflector.logs.lines import Lines, parse
@@ -101,7 +100,6 @@ class _Reader:
         self._turn = ""
         self._step = 0
         self._last_words = ""
-        self._reading: dict[str, list[Loaded]] = {}
         self._about_agents: set[str] = set()
         self._skills = SkillReads(header)
         # The commands that a script really ran are logged one by one in current versions. So a
@@ -198,9 +196,7 @@ class _Reader:
     def _run(self, called: Called, files: Sequence[str] = ()) -> Iterator[Event]:
         self._open[called.call] = called
         yield called
-        if loads := self._skills.loads(called, files):
-            self._reading[called.call] = loads
-            yield from loads
+        yield from self._skills.loads(called, files)
 
     def _command(self, line: int, time: str, item: _Item) -> Iterator[Event]:
         if item.id in self._open or item.source == "user_shell":
@@ -244,11 +240,9 @@ class _Reader:
     def _result(self, result: events.Returned | events.Denied) -> Iterator[Event]:
         line, time, call = result.line, result.time, result.call
         self._open.pop(call, None)
-        loads = self._reading.pop(call, [])
         details = None
         if isinstance(result, events.Returned):
-            if len(loads) == 1:
-                loads[0].use.text = sys.intern(result.text)
+            self._skills.note_text(result)
             details = parse(result.text) if call in self._about_agents else None
             result.background = call in self._about_agents and not result.failed
             if isinstance(details, dict):

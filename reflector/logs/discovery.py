@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatch
 from hashlib import sha256
 from pathlib import Path
 
+from reflector.logs import cursor, opencode_store
 from reflector.logs.formats import FORMATS, is_own, peek
+from reflector.logs.lines import Lines, NotALog
 from reflector.logs.reference import LogRef
 from skillmend_core.errors import UsageError
 
@@ -29,7 +32,10 @@ def newest_logs(cwd: Path) -> list[LogRef]:
     for log in reversed(all_logs()):
         header, path = peek(log), log.path
         if header and not header.agent and not is_own(header) and _ran_in(cwd, header.cwd, path):
-            return [log, *map(LogRef, subagent_logs(path))]
+            return [
+                log,
+                *(_stored_subagents(log) if log.session else map(LogRef, subagent_logs(path))),
+            ]
     return []
 
 
@@ -51,6 +57,8 @@ def subagent_logs(path: Path) -> list[Path]:
     if not header or header.agent or not re.fullmatch(r"[\w-]{1,100}", header.session):
         return []
     below = {*_under(path.parent / header.session), *_under(path.parent / path.stem / "subagents")}
+    if header.client == "cursor" and path.parent.name == path.stem:
+        below.update(_under(path.parent / "subagents"))
     beside = [*path.parent.glob("agent-*.jsonl"), *path.parent.glob("rollout-*")]
     sent = (file for file in beside if (other := peek(file)) and other.parent == header.session)
     return sorted(below.union(sent))
@@ -69,18 +77,29 @@ def parse_since(text: str) -> datetime:
         ) from None
 
 
+def _stored_subagents(log: LogRef) -> list[LogRef]:
+    later = (other for other in _sessions(log.path) if other.session != log.session)
+    return [one for one in later if (header := peek(one)) and header.parent == log.session]
+
+
 def _ran_in(cwd: Path, logged: str, path: Path) -> bool:
     if logged:
         return logged in (str(cwd.absolute()), str(cwd.resolve()))
+    if cursor.is_project_of(path, str(cwd.resolve())):
+        return True
     # Old Gemini logs hold no folder, and lie under its hash.
     return path.parent.parent.name == sha256(os.fsencode(cwd.resolve())).hexdigest()
 
 
 def _under(folder: Path) -> Iterator[Path]:
+    if folder.is_file():
+        yield folder
     for root, _, names in os.walk(folder):
         for name in names:
             lower = name.lower()
-            wanted = lower.endswith((".jsonl", ".jsonl.zst", ".json"))
+            wanted = lower.endswith((".jsonl", ".jsonl.zst", ".json")) or fnmatch(
+                lower, "opencode*.db"
+            )
             if wanted and not lower.endswith((".meta.json", "sessions-index.json")):
                 yield Path(root, name)
 
@@ -91,5 +110,14 @@ def _by_age(files: Iterable[Path], since: datetime | None) -> list[LogRef]:
         # Clients purge old logs while we look.
         with suppress(FileNotFoundError):
             if file.is_file():
-                dated.append((file.stat().st_mtime, file))
-    return [LogRef(file) for time, file in sorted(dated) if not since or time >= since.timestamp()]
+                changed = file.stat().st_mtime
+                dated += [(log.changed or changed, log) for log in _sessions(file)]
+    return [log for time, log in sorted(dated) if not since or time >= since.timestamp()]
+
+
+def _sessions(file: Path) -> list[LogRef]:
+    """If a database cannot be listed, reading it as one log will say why."""
+    with suppress(NotALog, OSError):
+        if ".json" not in file.name and opencode_store.is_database(Lines(file).start()):
+            return opencode_store.sessions(file)
+    return [LogRef(file)]

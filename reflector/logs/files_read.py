@@ -1,9 +1,10 @@
 """Which Markdown files a tool call prints, and which of them are installed skills."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 
-from reflector.logs.events import Called, Header, Loaded, loaded
+from reflector.logs.events import Called, Header, Loaded, Returned, Use, loaded
 
 _TOOLS = ("Read", "ReadFile", "read_file", "read", "view")
 _READER = re.compile(r"\s*\(?(?:cat|sed\s+-n|nl|head|bat|type|Get-Content|gc)\s", re.I)
@@ -25,9 +26,11 @@ class SkillReads:
     def __init__(self, header: Header) -> None:
         self._header = header
         self._this_turn: set[str] = set()
+        self._awaited: dict[str, Use] = {}
 
     def new_turn(self) -> None:
         self._this_turn.clear()
+        self._awaited.clear()
 
     def loads(self, call: Called, files: Iterable[str] = ()) -> list[Loaded]:
         """`files` are those that the client itself says the call read."""
@@ -37,9 +40,16 @@ class SkillReads:
         # In a chain of commands, a failure may be another command's.
         tied = "" if re.search(r"&&|;|\n", call.subject) else call.call
         paths = (file.replace("\\", "/") for file in (*files, *files_read(call)))
-        skills = filter(self._is_installed, paths)
+        skills = (file for file in paths if self._is_installed(file, call.action == "read"))
         found = (self.load(call.line, call.time, call.key, file, call=tied) for file in skills)
-        return [load for load in found if load]
+        loads = [load for load in found if load]
+        if len(loads) == 1:
+            self._awaited[call.call] = loads[0].use
+        return loads
+
+    def note_text(self, result: Returned) -> None:
+        if use := self._awaited.pop(result.call, None):
+            use.text = sys.intern(result.text)
 
     def load(
         self, line: int, time: str, key: str, file: str, name: str = "", call: str = ""
@@ -51,24 +61,27 @@ class SkillReads:
             return None
         self._this_turn.add(name)
         load = loaded(line, time, key, name, call)
-        plugin = _PLUGIN.search(folder)
-        load.use.plugin = load.use.plugin or (plugin[1] if plugin else None)
-        if folder:
-            relative = self._header.cwd and not _ABSOLUTE.match(folder)
-            load.use.folder = f"{self._header.cwd}/{folder}" if relative else folder
-            load.use.file = f"{load.use.folder}/SKILL.md"
+        locate(load.use, file, self._header.cwd)
         return load
 
-    def _is_installed(self, file: str) -> bool:
+    def _is_installed(self, file: str, by_tool: bool) -> bool:
         if not file.endswith("/SKILL.md") or "*" in file:
             return False
+        # Pi and Cursor give the agent each skill's full path, which may be inside the project.
+        if by_tool and "/skills/" in file:
+            return True
         cwd = self._header.cwd.replace("\\", "/").rstrip("/")
-        if cwd and file.startswith(f"{cwd}/"):
-            return bool(
-                _INSTALLED.search(file[len(cwd) + 1 :]) and not file.startswith(f"{cwd}/skills/")
-            )
-        elsewhere = cwd and _ABSOLUTE.match(file) and "/skills/" in file
-        return bool(elsewhere or _INSTALLED.search(file))
+        outside = cwd and _ABSOLUTE.match(file) and not file.startswith(f"{cwd}/")
+        return bool(_INSTALLED.search(file) or (outside and "/skills/" in file))
+
+
+def locate(use: Use, file: str, cwd: str) -> None:
+    """Note what the path of its SKILL.md says about a skill."""
+    if folder := file.replace("\\", "/").rpartition("/")[0]:
+        plugin = _PLUGIN.search(folder)
+        use.plugin = use.plugin or (plugin[1] if plugin else None)
+        use.folder = f"{cwd}/{folder}" if cwd and not _ABSOLUTE.match(folder) else folder
+        use.file = f"{use.folder}/SKILL.md"
 
 
 def files_read(call: Called) -> Iterator[str]:

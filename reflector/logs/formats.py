@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reflector.logs import claude, codex, gemini
+from reflector.logs import claude, codex, copilot, cursor, gemini, opencode, opencode_store, pi
 from reflector.logs.events import (
     Called,
     Client,
@@ -31,17 +31,26 @@ _LONG_REPLY = 300
 
 class Format(NamedTuple):
     client: Client
-    # Whether a record shows that this client wrote the file.
-    wrote: Callable[[dict[str, Any]], bool]
     read: _Reader
-    # The folders in which the client keeps its logs.
-    places: Callable[[], list[Path]]
+    # The files and folders in which the client keeps such logs.
+    places: Callable[[], list[Path]] = list
+    # A format is known by one of its records, or else by the first bytes of the file.
+    wrote: Callable[[dict[str, Any]], bool] = lambda record: False
+    starts: Callable[[bytes], bool] = lambda start: False
 
 
 FORMATS = (
-    Format("codex", codex.wrote, codex.read, codex.places),
-    Format("gemini", gemini.wrote, gemini.read, gemini.places),
-    Format("claude-code", claude.wrote, claude.read, claude.places),
+    Format("codex", codex.read, codex.places, codex.wrote),
+    Format("gemini", gemini.read, gemini.places, gemini.wrote),
+    Format("gemini", gemini.read_whole, starts=gemini.is_whole),
+    Format("claude-code", claude.read, claude.places, claude.wrote),
+    Format("cursor", cursor.read, cursor.places, cursor.wrote),
+    Format("copilot", copilot.read, copilot.places, copilot.wrote),
+    Format("pi", pi.read, pi.places, pi.wrote),
+    Format("opencode", opencode.read_export, starts=opencode.is_export),
+    Format(
+        "opencode", opencode.read_stored, opencode_store.places, starts=opencode_store.is_database
+    ),
 )
 
 
@@ -55,10 +64,10 @@ class Source(NamedTuple):
 
 
 def open_log(log: LogRef | Path) -> Source:
-    path = LogRef.of(log).path
-    client, read = _recognise(path)
-    lines, header = Lines(path), Header(client)
-    return Source(client, lines, header, _in_context(read(lines, header), header))
+    log = LogRef.of(log)
+    known = _recognise(log.path)
+    lines, header = Lines(log.path, log.session), Header(known.client)
+    return Source(known.client, lines, header, _in_context(known.read(lines, header), header))
 
 
 def peek(log: LogRef | Path) -> Header | None:
@@ -99,17 +108,16 @@ def _in_context(events: Iterator[Event], header: Header) -> Iterator[Event]:
         yield event
 
 
-def _recognise(path: Path) -> tuple[Client, _Reader]:
-    spread = False
-    for number, line in enumerate(islice(Lines(path).raw(), _LINES_TRIED)):
-        line = line.removeprefix(BOM)
-        spread = spread or (number == 0 and line.strip() == b"{")
-        if spread and line.lstrip().startswith(b'"projectHash"'):
-            return "gemini", gemini.read_whole
-        if not spread and isinstance(record := parse(line), dict):
+def _recognise(path: Path) -> Format:
+    start = Lines(path).start()
+    if whole := next((known for known in FORMATS if known.starts(start)), None):
+        return whole
+    for line in islice(Lines(path).raw(), _LINES_TRIED):
+        if isinstance(record := parse(line.removeprefix(BOM)), dict):
             for known in FORMATS:
                 if known.wrote(record):
-                    return known.client, known.read
+                    return known
     raise NotALog(
-        f"{path} is not an agent log. Give a session log of Claude Code, Codex CLI or Gemini CLI."
+        f"{path} is not an agent log. Give a session log of Claude Code, Codex CLI, Gemini CLI, "
+        "Cursor, GitHub Copilot CLI, OpenCode or Pi."
     )

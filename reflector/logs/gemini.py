@@ -31,6 +31,7 @@ _REFUSALS: dict[Refuser, re.Pattern[str]] = {
     "permission": re.compile(r'Tool execution for ".*" requires user confirmation'),
     "hook": re.compile(r"Tool execution blocked:"),
 }
+_SPREAD = re.compile(rb'\s*\{[ \r]*\n(?:.*\n)*?[ \t]*"projectHash"')
 _SNAPSHOT = "<state_snapshot>"
 _FILES = "available_resources"
 # Later lines change earlier messages. Those further back than this are taken as final.
@@ -85,6 +86,10 @@ def wrote(record: dict[str, Any]) -> bool:
     return "projectHash" in record or "$set" in record or record.get("type") == "gemini"
 
 
+def is_whole(start: bytes) -> bool:
+    return bool(_SPREAD.match(start))
+
+
 def read(lines: Lines, header: Header) -> Iterator[Event]:
     history: _History = {}
     for line, record in lines.records(_DECODER):
@@ -101,9 +106,7 @@ def read(lines: Lines, header: Header) -> Iterator[Event]:
 
 def read_whole(lines: Lines, header: Header) -> Iterator[Event]:
     """The old form, when it is spread over many lines."""
-    if lines.path.stat().st_size > MAX_LINE:
-        raise NotALog(f"{lines.path} is over {MAX_LINE >> 20} MB, the limit for one JSON object.")
-    data = lines.path.read_bytes().removeprefix(BOM)
+    data = lines.whole(MAX_LINE).removeprefix(BOM)
     try:
         record = _DECODER.decode(data)
     except BAD_JSON as error:

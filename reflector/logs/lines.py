@@ -14,6 +14,8 @@ from msgspec.json import Decoder, decode
 from skillmend_core.errors import UsageError
 
 MAX_LINE = 32 * 2**20
+# For a log that is one JSON object, which cannot be streamed.
+MAX_WHOLE = 100 * 2**20
 BOM = b"\xef\xbb\xbf"
 # msgspec nests as deeply as Python lets it: about 1,000 levels on 3.11, and from 3.14 on as many
 # as fit on the stack. To count them ourselves would take another pass over every byte.
@@ -32,8 +34,10 @@ class NotALog(UsageError):
 
 
 class Lines:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, session: str = "") -> None:
         self.path = path
+        # Which session to read, in a database.
+        self.session = session
         self.count = 0
         self.skipped = 0
         self.size = 0
@@ -46,6 +50,31 @@ class Lines:
             except BAD_JSON:
                 if (record := self._retry(decoder, line)) is not None:
                     yield self.count, record
+
+    def decode(self, decoder: Decoder[Record], data: Raw | bytes) -> Record | None:
+        """One record that is not a line of the file."""
+        try:
+            return decoder.decode(data)
+        except BAD_JSON:
+            return self._retry(decoder, bytes(data))
+
+    def whole(self, limit: int = MAX_WHOLE) -> bytes:
+        if self.path.stat().st_size > limit:
+            raise NotALog(f"{self.path} is over {limit >> 20} MB, the limit for one JSON object.")
+        self.count = 1
+        return self.path.read_bytes()
+
+    def line_of(self, whole: bytes, text: bytes) -> int:
+        """The line on which the text next occurs in what `whole` returned."""
+        if (start := whole.find(text, self.size)) >= 0:
+            self.count += whole.count(b"\n", self.size, start)
+            self.size = start + 1
+        return self.count
+
+    def start(self) -> bytes:
+        with self._open() as file:
+            return file.read(4096).removeprefix(BOM)
+        return b""  # The compressed data is damaged.
 
     def raw(self) -> Iterator[bytes]:
         """A line over the limit comes as an empty one."""
