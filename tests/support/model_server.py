@@ -6,9 +6,10 @@ whose "title" is the answer type's name (empty under `api:anthropic`). It return
 
 - a dict or a pydantic model: the answer (a dict needs every field, even those with a default);
 - a string: prose;
-- `HttpError(status)`;
-- for Anthropic, a list of `ToolCall`s and strings: the steps of a conversation, one for each of the
+- `HttpError(status)`, or `Refusal()`;
+- a list of `ToolCall`s and strings: the steps of a conversation, one for each of the
   model's turns so far. A string ends a turn, so the steps after it answer the user's next message.
+  `Shell(command)` is a call of whichever shell tool the request offers. Gemini's wire has no calls.
 
     with ModelServer(script) as server:
         server.point("claude", monkeypatch)  # or cli_environment(), for a child process
@@ -33,6 +34,10 @@ from tests.support.models import as_text
 
 CLI_FOLDER = Path(__file__).parents[2] / ".tools" / "node_modules" / ".bin"
 DUMMY_KEY = "dummy"
+# Each agent's shell tool, and the name of its argument.
+SHELLS = {"Bash": "command", "exec_command": "cmd", "shell": "command"}
+# Of each reply's 100 input tokens, so many come from the prompt cache.
+CACHED_TOKENS = 30
 
 
 @dataclass
@@ -45,6 +50,15 @@ class HttpError:
 class ToolCall:
     name: str
     input: dict
+
+
+@dataclass
+class Shell:
+    command: str
+
+
+class Refusal:
+    """The model declines to answer, in its provider's way."""
 
 
 def find(value, *keys):
@@ -75,6 +89,18 @@ class Request:
     def tools(self):
         offered = list(find(self.body, "tools"))
         return [name for name in find(offered, "name") if isinstance(name, str)]
+
+    def step(self, steps):
+        """The step of a conversation that is next."""
+        turns = sum(
+            each.get("role") == "assistant" or each.get("type", "").endswith("_call")
+            for each in self.body.get("messages") or self.body["input"]
+        )
+        step = steps[turns] if turns < len(steps) else "Done."
+        if not isinstance(step, Shell):
+            return step
+        name = next(name for name in SHELLS if name in self.tools)
+        return ToolCall(name, {SHELLS[name]: step.command})
 
     @property
     def schema(self):
@@ -175,6 +201,8 @@ class _Handler(BaseHTTPRequestHandler):
             error = {"type": kind.get(result.status, "api_error"), "message": result.message}
             body = {"type": "error", "error": error | {"code": result.status}}
             return self._send(result.status, body)
+        if isinstance(result, list):
+            result = request.step(result)
         whole, events = wire(request, result)
         streams = request.body.get("stream") or "stream" in self.path
         return self._send(200, events if streams else whole)
@@ -197,9 +225,8 @@ def _event(event):
 
 
 def _anthropic(request, step):
-    if isinstance(step, list):
-        turns = sum(message["role"] == "assistant" for message in request.body["messages"])
-        step = step[turns] if turns < len(step) else "Done."
+    refused = isinstance(step, Refusal)
+    step = "I" if refused else step
     if "StructuredOutput" in request.tools and not isinstance(step, str | ToolCall):
         step = ToolCall("StructuredOutput", json.loads(as_text(step)))
     if isinstance(step, ToolCall):
@@ -208,9 +235,10 @@ def _anthropic(request, step):
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.input)}
     else:
         block = {"type": "text", "text": as_text(step)}
-        empty, stop = block | {"text": ""}, "end_turn"
+        empty, stop = block | {"text": ""}, "refusal" if refused else "end_turn"
         delta = block | {"type": "text_delta"}
-    usage = {"input_tokens": 100, "output_tokens": 20}
+    usage = {"input_tokens": 100 - CACHED_TOKENS, "output_tokens": 20}
+    usage |= {"cache_read_input_tokens": CACHED_TOKENS}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
     message |= {"model": request.body["model"], "content": [], "stop_reason": None, "usage": usage}
     return message | {"content": [block], "stop_reason": stop}, [
@@ -224,9 +252,15 @@ def _anthropic(request, step):
 
 
 def _responses(request, answer):
-    content = [{"type": "output_text", "text": as_text(answer), "annotations": []}]
-    item = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
+    item = {"type": "message", "id": f"msg_{uuid.uuid4().hex}", "role": "assistant"}
+    if isinstance(answer, ToolCall):
+        item = {"type": "function_call", "call_id": f"call_{uuid.uuid4().hex}"} | _function(answer)
+    elif isinstance(answer, Refusal):
+        item["content"] = [{"type": "refusal", "refusal": "I cannot help with that."}]
+    else:
+        item["content"] = [{"type": "output_text", "text": as_text(answer), "annotations": []}]
     usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
+    usage |= {"input_tokens_details": {"cached_tokens": CACHED_TOKENS}}
     whole = {"id": "resp_1", "object": "response", "created_at": 1, "status": "completed"}
     whole |= {"model": request.body["model"], "output": [item], "usage": usage}
     return whole, [
@@ -237,19 +271,35 @@ def _responses(request, answer):
 
 
 def _chat(request, answer):
-    message = {"role": "assistant", "content": as_text(answer)}
+    message = {"role": "assistant", "content": None}
+    if isinstance(answer, ToolCall):
+        call = {"id": f"call_{uuid.uuid4().hex}", "type": "function", "function": _function(answer)}
+        message["tool_calls"] = [call]
+    elif isinstance(answer, Refusal):
+        message["refusal"] = "I cannot help with that."
+    else:
+        message["content"] = as_text(answer)
     choice = {"index": 0, "finish_reason": "stop"}
     usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+    usage |= {"prompt_tokens_details": {"cached_tokens": CACHED_TOKENS}}
     base = {"id": "chat_1", "created": 1, "model": request.body["model"], "usage": usage}
     return base | {"object": "chat.completion", "choices": [choice | {"message": message}]}, [
         base | {"object": "chat.completion.chunk", "choices": [choice | {"delta": message}]}
     ]
 
 
+def _function(call):
+    return {"name": call.name, "arguments": json.dumps(call.input)}
+
+
 def _gemini(request, answer):
-    content = {"role": "model", "parts": [{"text": as_text(answer)}]}
+    candidate = {"finishReason": "SAFETY"}
+    if not isinstance(answer, Refusal):
+        content = {"role": "model", "parts": [{"text": as_text(answer)}]}
+        candidate = {"content": content, "finishReason": "STOP"}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
-    whole = {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}
+    usage |= {"cachedContentTokenCount": CACHED_TOKENS}
+    whole = {"candidates": [candidate], "usageMetadata": usage}
     return whole, [whole]
 
 
