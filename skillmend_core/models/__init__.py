@@ -37,6 +37,8 @@ class Reply(Generic[A]):
     tokens: int
     # None where the model does not say.
     cost_usd: float | None = None
+    # Those of the tokens that the provider says it read from its prompt cache.
+    reused_tokens: int = 0
 
 
 class Model(Protocol):

@@ -40,16 +40,20 @@ def unfenced(text: str) -> str:
 
 
 def read_reply(
-    text: str, answer_type: type[A], tokens: int, cost_usd: float | None = None
+    text: str, answer_type: type[A], tokens: int, cost_usd: float | None = None, reused: int = 0
 ) -> Reply[A]:
     try:
-        return Reply(answer_type.model_validate_json(unfenced(text)), tokens, cost_usd)
+        answer = answer_type.model_validate_json(unfenced(text))
     except ValidationError as error:
         problems = (
             f"{'.'.join(map(str, each['loc'])) or 'answer'}: {each['msg']}"
             for each in error.errors()[:10]
         )
         raise InvalidAnswer("\n".join(problems), tokens, cost_usd) from None
+    # Where every field has a default, any object would pass: an error's, or an empty one.
+    if answer_type.model_fields and not answer.model_fields_set:
+        raise InvalidAnswer("answer: It has none of the schema's fields.", tokens, cost_usd)
+    return Reply(answer, tokens, cost_usd, reused)
 
 
 def key_of(model: str, question: Question, answer_type: type[BaseModel]) -> str:

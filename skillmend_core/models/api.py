@@ -1,34 +1,33 @@
 """A provider's API, or any server that speaks one, through pydantic-ai."""
 
 import asyncio
+import hashlib
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from httpx2 import InvalidURL
 from pydantic import BaseModel
 from pydantic_ai import ModelRequest, ModelResponse, exceptions, models
 from pydantic_ai.direct import model_request
-from pydantic_ai.models.anthropic import AnthropicModelSettings
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIChatModelSettings
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
+from pydantic_ai.settings import CacheSetting, ModelSettings
 
 from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import InvalidAnswer, read_reply
-from skillmend_core.models.failures import TIMEOUT_SECONDS, failure, too_slow
+from skillmend_core.models.failures import TIMEOUT_SECONDS, Declined, failure, too_slow
 from skillmend_core.models.strict import strict_schema
 
 _MAKERS = {"claude": "anthropic", r"gpt|codex|\bo\d": "openai", "gemini|gemma": "google"}
 _LOGIN = "Set the provider's key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY."
 # Room for reasoning and an edit. A small model can otherwise write until its context is full.
-_MOST_TOKENS = 16_000
-
-
-class _Settings(AnthropicModelSettings, OpenAIChatModelSettings, total=False):
-    """Each provider reads its own."""
+_MAX_TOKENS = 16_000
 
 
 class Api:
@@ -40,13 +39,26 @@ class Api:
 
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         try:
-            response = asyncio.run(self._request(question, answer_type))
+            with self.explaining_failures():
+                response = asyncio.run(self._request(question, answer_type))
         except TimeoutError:
             raise too_slow(self.name, self._timeout) from None
-        except exceptions.ModelHTTPError as error:
-            raise failure(self.name, error.status_code, str(error), _LOGIN) from None
         except exceptions.UnexpectedModelBehavior as error:
             raise InvalidAnswer(error.message) from None
+        usage, cost = response.usage, cost_of(response)
+        if response.finish_reason == "content_filter":
+            raise Declined(self.name, "it declined to answer", usage.total_tokens, cost)
+        text = response.text or ""
+        return read_reply(text, answer_type, usage.total_tokens, cost, usage.cache_read_tokens)
+
+    @contextmanager
+    def explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except exceptions.ContentFilterError as error:
+            raise Declined(self.name, error.message) from None
+        except exceptions.ModelHTTPError as error:
+            raise failure(self.name, error.status_code, str(error), _LOGIN) from None
         except exceptions.ModelAPIError as error:
             raise failure(self.name, None, str(error), _LOGIN) from None
         # The SDKs do not check the form of a reply whose status is 200.
@@ -55,31 +67,38 @@ class Api:
                 f"{self.name} sent a reply that is not in its provider's form "
                 f"({type(error).__name__}). Check its _BASE_URL and any proxy, and run again."
             ) from error
-        tokens = response.usage.total_tokens
-        return read_reply(response.text or "", answer_type, tokens, _cost(response))
 
     def check_login(self) -> None:
-        self._connect()
+        self.connect()
 
-    def _connect(self) -> models.Model:
-        """Anew for each call: a client belongs to one event loop, and each thread has its own."""
+    def connect(self) -> models.Model:
+        """A new client for each call: it belongs to one event loop, and each thread has its own."""
         try:
             return models.infer_model(self._id, _provider)
         except InvalidURL as error:
-            raise UsageError(f"{self.name} has a bad _BASE_URL ({error}). Mend it.") from None
+            raise UsageError(f"{self.name} has a bad _BASE_URL ({error}). Correct it.") from None
         except exceptions.UserError as error:
             # The rest of the message is for programmers.
             remedy = re.split(r" or pass |\. ", error.message)[0]
             raise ModelUnavailable(f"{self.name} is not set up. {remedy}.") from None
 
+    def settings(self, model: models.Model, prefix: str, cache: CacheSetting) -> ModelSettings:
+        settings = OpenAIChatModelSettings(
+            max_tokens=_MAX_TOKENS, timeout=self._timeout, cache=cache
+        )
+        if model.system == "openai":
+            settings["openai_store"] = False
+            # OpenAI sends requests with one key to one cache. A compatible server may refuse it.
+            if self.family == "openai":
+                digest = hashlib.sha256(prefix.encode(errors="replace"))
+                settings["openai_prompt_cache_key"] = digest.hexdigest()[:32]
+        return settings
+
     async def _request(self, question: Question, answer_type: type[BaseModel]) -> ModelResponse:
         schema = strict_schema(answer_type)
-        settings = _Settings(
-            max_tokens=_MOST_TOKENS, timeout=self._timeout, anthropic_cache_instructions=True
-        )
-        async with asyncio.timeout(self._timeout), self._connect() as model:
-            if model.system == "openai":
-                settings["openai_store"] = False
+        async with asyncio.timeout(self._timeout), self.connect() as model:
+            # The question after the prefix is never sent again, so caching it would only cost.
+            settings = self.settings(model, f"{schema}{question.prefix}", {"messages": False})
             native = model.profile.get("supports_json_schema_output")
             form = models.ModelRequestParameters(
                 output_mode="native" if native else "prompted",
@@ -120,7 +139,7 @@ def _provider(name: str) -> Provider[Any]:
     from google.genai.types import HttpRetryOptions
     from pydantic_ai.providers.google import GoogleProvider
 
-    # The other makers' SDKs try three times unasked.
+    # The other makers' SDKs make three attempts by default.
     return GoogleProvider(retry_options=HttpRetryOptions(attempts=3))
 
 
@@ -131,7 +150,7 @@ def _family(model: str) -> str:
     return next(makers, re.split("[^a-z]", name)[0] or name)
 
 
-def _cost(response: ModelResponse) -> float | None:
+def cost_of(response: ModelResponse) -> float | None:
     if response.usage.cost is not None:
         return float(response.usage.cost)
     try:

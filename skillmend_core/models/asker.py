@@ -1,20 +1,22 @@
 """The one way to ask a model: masked, through the answer cache, and within the run's budget."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from threading import Lock, Semaphore
+from threading import Lock
 from typing import Any
 
 from skillmend_core import size
-from skillmend_core.errors import AnswerPending, FailedControls, ModelUnavailable, QuestionRefused
+from skillmend_core.errors import AnswerPending, FailedControls, QuestionRefused
 from skillmend_core.models import A, Control, Model, Question, Reply
-from skillmend_core.models.answers import AnswerCache, InvalidAnswer, key_of
+from skillmend_core.models.answers import AnswerCache, InvalidAnswer, key_of, schema_of
 from skillmend_core.models.budget import Budget, Tally
+from skillmend_core.models.caller import Caller
 from skillmend_core.models.handoff import Handoff, HandoffModel, Unanswered
 from skillmend_core.models.mask import Mask
+from skillmend_core.sandbox.agent import Agent
 from skillmend_core.system import home
 from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.templates import render
@@ -23,7 +25,6 @@ __all__ = ["Asker", "Budget", "Handoff", "Tally", "run_in_threads"]
 
 # With its answer, this fits a context window of 200,000 tokens.
 MAX_QUESTION_TOKENS = 150_000
-CALLS_AT_ONCE = 4
 # Providers cache no shorter prefix.
 CACHEABLE_TOKENS = 1024
 
@@ -45,10 +46,9 @@ class Asker:
         self._attempt: int | None = None
         # Every view shares what follows.
         self._cache = AnswerCache(cache_folder or home.cache_folder("answers"))
-        self._slots = Semaphore(CALLS_AT_ONCE)
+        self._caller = Caller(model, budget)
         self._locks: dict[Hashable, Lock] = {}
         self._warm: set[Hashable] = set()
-        self._outages: list[str] = []
         self._waiting: dict[str, Handoff] = {}
 
     def about(self, topic: str, attempt: int = 0, tally: Tally | None = None) -> "Asker":
@@ -65,9 +65,7 @@ class Asker:
         self, question: Question, answer_type: type[A], controls: Sequence[Control[Any]] = ()
     ) -> A:
         """The answer, which may hold placeholders. It counts only if the controls are passed."""
-        if self._attempt is not None:
-            question = replace(question, attempt=self._attempt)
-        question = self._masked(question)
+        question = self._masked(self._stamped(question))
         try:
             self.qualify(controls)
         except AnswerPending:
@@ -78,8 +76,20 @@ class Asker:
             self._close_handoff(question, answer_type)
             raise
         reply = self._reply(question, answer_type)
-        self.tally.add(self._key(question, answer_type), reply)
+        self.tally.add(self._key(question, answer_type), reply.tokens)
         return reply.answer
+
+    def run(self, question: Question, answer_type: type[A], work: Callable[[], Reply[A]]) -> A:
+        """An agent's run, cached and counted like an answer. The question is only its key."""
+        question = self._stamped(question)
+        reply = self._cached(question, answer_type, partial(self._caller.run, work))
+        self.tally.add(self._key(question, answer_type), reply.tokens, is_run=True)
+        return reply.answer
+
+    @property
+    def agent(self) -> Agent | None:
+        """This model as the agent under test, if it can be one."""
+        return getattr(self.model, "agent", None)
 
     def qualify(self, controls: Sequence[Control[Any]]) -> None:
         """Raise `FailedControls` unless the model passes them all. Its answers are cached."""
@@ -105,6 +115,9 @@ class Asker:
             return None
         return self._cache.path(self._key(question, control.answer_type))
 
+    def _stamped(self, question: Question) -> Question:
+        return question if self._attempt is None else replace(question, attempt=self._attempt)
+
     def _masked(self, question: Question) -> Question:
         if (tokens := size.tokens(question.prefix + question.text)) > MAX_QUESTION_TOKENS:
             raise QuestionRefused(
@@ -118,11 +131,24 @@ class Asker:
         return key_of(self.model.name, question, answer_type)
 
     def _reply(self, question: Question, answer_type: type[A]) -> Reply[A]:
+        reply = self._cached(question, answer_type, partial(self._fetch, question, answer_type))
+        self._close_handoff(question, answer_type)
+        return reply
+
+    def _cached(
+        self, question: Question, answer_type: type[A], fetch: Callable[[], Reply[A]]
+    ) -> Reply[A]:
         key = self._key(question, answer_type)
         # The same question from two threads must get the same answer.
         with self._locks.setdefault(key, Lock()):
-            reply = self._cache.get(key, answer_type) or self._fetch(key, question, answer_type)
-        self._close_handoff(question, answer_type)
+            if not (reply := self._cache.get(key, answer_type)):
+                try:
+                    reply = fetch()
+                except Unanswered as pending:
+                    self._waiting[key] = replace(pending.handoff, topic=self._topic)
+                    raise
+                self._cache.put(key, self.model.name, question.role, reply)
+            self._waiting.pop(key, None)
         return reply
 
     def _hand_off(self, question: Question, answer_type: type[A]) -> None:
@@ -139,42 +165,29 @@ class Asker:
             self._waiting.pop(self._key(question, answer_type), None)
             self.model.remove(question, answer_type)
 
-    def _fetch(self, key: str, question: Question, answer_type: type[A]) -> Reply[A]:
+    def _fetch(self, question: Question, answer_type: type[A]) -> Reply[A]:
         try:
-            reply = self._call_in_turn(question, answer_type)
+            return self._send_in_turn(question, answer_type)
         except InvalidAnswer as invalid:
             text = render(__package__, "again", text=question.text, problem=invalid.problem)
-            reply = self._call(replace(question, text=text), answer_type)
-            reply = replace(reply, tokens=reply.tokens + invalid.tokens)
-        except Unanswered as pending:
-            self._waiting[key] = replace(pending.handoff, topic=self._topic)
-            raise
-        self._cache.put(key, self.model.name, question.role, reply)
-        return reply
+            reply = self._send(replace(question, text=text), answer_type)
+            return replace(reply, tokens=reply.tokens + invalid.tokens)
 
-    def _call_in_turn(self, question: Question, answer_type: type[A]) -> Reply[A]:
+    def _send_in_turn(self, question: Question, answer_type: type[A]) -> Reply[A]:
         """A provider reuses a prefix only once it has answered, so the first call goes alone."""
-        start = (answer_type, question.prefix)
+        start = (schema_of(answer_type), question.prefix)
         if size.tokens(question.prefix) >= CACHEABLE_TOKENS:
             with self._locks.setdefault(start, Lock()):
                 if start not in self._warm:
                     self._warm.add(start)
-                    return self._call(question, answer_type)
-        return self._call(question, answer_type)
+                    return self._send(question, answer_type)
+        return self._send(question, answer_type)
 
-    def _call(self, question: Question, answer_type: type[A]) -> Reply[A]:
-        name, prefix = self.model.name, question.prefix
-        with self._slots:
-            if self._outages:
-                raise ModelUnavailable(self._outages[0])
-            with self.budget.call():
-                try:
-                    reply = self.model.ask(question, answer_type)
-                except InvalidAnswer as invalid:
-                    self.budget.spend(name, prefix, invalid.tokens, invalid.cost_usd)
-                    raise
-                except ModelUnavailable as outage:
-                    self._outages.append(str(outage))
-                    raise
-                self.budget.spend(name, prefix, reply.tokens, reply.cost_usd)
-                return reply
+    def _send(self, question: Question, answer_type: type[A]) -> Reply[A]:
+        def work() -> Reply[A]:
+            reply = self.model.ask(question, answer_type)
+            # Some servers count no tokens, and the limit must hold for them too.
+            whole = question.prefix + question.text + reply.answer.model_dump_json()
+            return replace(reply, tokens=reply.tokens or size.tokens(whole))
+
+        return self._caller.call(work, answer_type)

@@ -5,28 +5,35 @@ from contextlib import contextmanager
 from threading import Lock
 from time import monotonic
 
-from skillmend_core import size
 from skillmend_core.errors import AnswerPending, LimitReached, ModelUnavailable, NoModel
-from skillmend_core.models import A, Reply
 from skillmend_core.settings import NightLimits
 
 
 class Tally:
-    """The answers behind one finding, cached or not, so a rerun states the same figures."""
+    """The answers and agent runs behind one finding, cached or not, so a rerun reports the same."""
 
     def __init__(self) -> None:
-        self._tokens: dict[str, int] = {}
+        self._answers: dict[str, int] = {}
+        self._runs: dict[str, int] = {}
 
-    def add(self, key: str, reply: Reply[A]) -> None:
-        self._tokens[key] = reply.tokens
+    def add(self, key: str, tokens: int, *, is_run: bool = False) -> None:
+        (self._runs if is_run else self._answers)[key] = tokens
 
     @property
     def calls(self) -> int:
-        return len(self._tokens)
+        return len(self._answers)
 
     @property
     def tokens(self) -> int:
-        return sum(self._tokens.copy().values())
+        return sum(self._answers.copy().values())
+
+    @property
+    def runs(self) -> int:
+        return len(self._runs)
+
+    @property
+    def run_tokens(self) -> int:
+        return sum(self._runs.copy().values())
 
 
 class Budget:
@@ -36,13 +43,13 @@ class Budget:
         self.calls = 0
         self.tokens = 0
         self.cost_usd = 0.0
-        # Tokens in a prefix that the same model had already been sent.
+        # Two parts of `tokens`: read from a provider's prompt cache, and used by agents under test.
         self.reused_tokens = 0
+        self.run_tokens = 0
         self.limits = limits
         self._clock = clock
         self._start = clock()
         self._lock = Lock()
-        self._sent: set[tuple[str, str]] = set()
         self._running = 0
         # Seconds in which any call was running: calls side by side share them.
         self._busy = 0.0
@@ -76,13 +83,14 @@ class Budget:
                 self.calls += made
                 self._change_running(-1)
 
-    def spend(self, model: str, prefix: str, tokens: int, cost_usd: float | None) -> None:
+    def spend(
+        self, tokens: int, cost_usd: float | None, reused: int = 0, *, is_run: bool = False
+    ) -> None:
         with self._lock:
             self.tokens += tokens
             self.cost_usd += cost_usd or 0
-            if (model, prefix) in self._sent:
-                self.reused_tokens += min(size.tokens(prefix), tokens)
-            self._sent.add((model, prefix))
+            self.reused_tokens += reused
+            self.run_tokens += tokens if is_run else 0
 
     @property
     def _deadline(self) -> float:
@@ -105,5 +113,5 @@ class Budget:
         for setting in filter(reached.get, reached):
             raise LimitReached(
                 f"The run reached its limit of {setting} = {getattr(self.limits, setting):.12g}. "
-                "Run again to go on, or raise it in skillmend.toml."
+                "Run again to continue, or raise it under [night] in skillmend.toml."
             )

@@ -5,11 +5,12 @@ import os
 from http import HTTPStatus
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import InvalidAnswer, read_reply
 from skillmend_core.models.cli import Cli, files
+from skillmend_core.models.failures import Declined
 from skillmend_core.models.strict import strict_schema
 
 _OPTIONS = (
@@ -23,6 +24,9 @@ _VARIABLES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_MAX_RETRIES": "2",
+    # Otherwise an error or a refusal is answered by another model, which passed no controls.
+    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+    "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1",
 }
 _CLOUD_LOGINS = {
     "CLAUDE_CODE_USE_BEDROCK": "AWS_",
@@ -43,6 +47,7 @@ class _Result(BaseModel):
     subtype: str
     is_error: bool
     result: str = ""
+    stop_reason: str | None = None
     errors: list[str] = []
     api_error_status: int | None = None
     structured_output: dict[str, Any] | None = None
@@ -67,11 +72,13 @@ class Claude(Cli):
         said = " ".join([result.result, *result.errors])
         if result.subtype in _MISSED_THE_SCHEMA:
             raise InvalidAnswer(said, tokens, cost)
+        if result.stop_reason == "refusal":
+            raise Declined(self.name, said, tokens, cost)
         if result.is_error:
             raise self._failure(result.api_error_status, said)
         answer = result.structured_output
         text = result.result if answer is None else json.dumps(answer)
-        return read_reply(text, answer_type, tokens, cost)
+        return read_reply(text, answer_type, tokens, cost, result.usage.cache_read_input_tokens)
 
     def check_login(self) -> None:
         done = self._run(["auth", "status"], variables=_VARIABLES)
@@ -90,6 +97,8 @@ class Claude(Cli):
             prompt = prompts.message(question.text)
             done = self._run(arguments, prompt, _VARIABLES)
         try:
-            return _Result.model_validate_json(done.stdout)
-        except ValidationError:
+            printed = json.loads(done.stdout)
+            # With `verbose` in the user's settings, it prints every event, and the result last.
+            return _Result.model_validate(printed[-1] if isinstance(printed, list) else printed)
+        except (ValueError, IndexError):
             raise self._failure(None, done.stderr or done.stdout) from None

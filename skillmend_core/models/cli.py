@@ -27,6 +27,7 @@ class Cli(ABC):
 
     def __init__(self, model: str = "", *, timeout: float = TIMEOUT_SECONDS) -> None:
         self.name = f"{self.program}:{model}" if model else self.program
+        self._model = model
         self._model_option = [f"--model={model}"] if model else []
         self._timeout = timeout
 

@@ -40,6 +40,7 @@ class _Part(BaseModel):
     text: str = ""
     message: str = ""
     input_tokens: int = 0
+    cached_input_tokens: int = 0
     output_tokens: int = 0
 
 
@@ -68,7 +69,7 @@ class Codex(Cli):
             raise self._failure(_status(said), said)
         texts = ["", *(event.item.text for event in events if event.item.type == "agent_message")]
         tokens = last.usage.input_tokens + last.usage.output_tokens
-        return read_reply(texts[-1], answer_type, tokens)
+        return read_reply(texts[-1], answer_type, tokens, None, last.usage.cached_input_tokens)
 
     def check_login(self) -> None:
         settings, variables = users_choice()

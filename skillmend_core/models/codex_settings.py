@@ -92,7 +92,9 @@ def _read(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
-        raise ModelUnavailable(f"Codex's {path} cannot be read ({error}). Mend it.") from None
+        raise ModelUnavailable(
+            f"Codex's {path} cannot be read ({error}). Correct that file."
+        ) from None
 
 
 def _move_secrets(provider: dict[str, Any]) -> dict[str, str]:

@@ -12,21 +12,25 @@ from pydantic import BaseModel, ValidationError
 
 from skillmend_core.errors import ModelUnavailable, SkillmendError
 from skillmend_core.models import A, Question, Reply, prompts
-from skillmend_core.models.answers import read_reply
+from skillmend_core.models.answers import InvalidAnswer, read_reply
 from skillmend_core.models.cli import GO_AHEAD, Cli, files, link_login
+from skillmend_core.models.failures import Declined
 from skillmend_core.models.strict import strict_schema
 
 _SETTINGS = {
     "hooksConfig": {"enabled": False},
     "skills": {"enabled": False},
     "experimental": {"enableAgents": False},
-    "tools": {"core": []},
     "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
     "general": {"enableAutoUpdate": False, "maxAttempts": 3},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
 }
-_NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+_NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n'
+_ALLOW = '[[rule]]\ntoolName = "{}"\ndecision = "allow"\npriority = 999\n'
+# Vertex AI refuses the empty list of tools that the CLI would send. This one reads its manual.
+_HARMLESS_TOOL = "get_internal_docs"
+_DEFAULT_MODEL = "pro"
 _OPTIONS = ("--output-format=json", "--skip-trust", "--extensions=none", "--approval-mode=default")
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
 # The CLI rewrites these in a system prompt.
@@ -45,6 +49,7 @@ class _UsersChoice(BaseModel):
 
 class _Tokens(BaseModel):
     total: int
+    cached: int = 0
 
 
 class _Use(BaseModel):
@@ -55,14 +60,16 @@ class _Stats(BaseModel):
     models: dict[str, _Use]
 
 
+class _Error(BaseModel):
+    type: str = ""
+    message: str
+    code: int | None = None
+
+
 class _Result(BaseModel):
     response: str = ""
     stats: _Stats
-
-
-class _Error(BaseModel):
-    message: str
-    code: int | None = None
+    error: _Error | None = None
 
 
 class _Failure(BaseModel):
@@ -73,7 +80,10 @@ class Gemini(Cli):
     program = "gemini"
     package = "@google/gemini-cli"
     family = "google"
-    login = "Run `gemini` and sign in, or set GEMINI_API_KEY."
+    login = (
+        "Set GEMINI_API_KEY. Run `gemini` and sign in only with a Gemini Code Assist licence: "
+        "free, Pro and Ultra accounts have moved to Antigravity CLI."
+    )
     login_variables = ("GEMINI_", "GOOGLE_")
 
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
@@ -82,8 +92,13 @@ class Gemini(Cli):
             result = _Result.model_validate_json(done.stdout)
         except ValidationError:
             raise self._explain(done) from None
-        tokens = sum(use.tokens.total for use in result.stats.models.values())
-        return read_reply(result.response, answer_type, tokens)
+        used = [use.tokens for use in result.stats.models.values()]
+        tokens, reused = sum(each.total for each in used), sum(each.cached for each in used)
+        if result.error and "blocked" in result.error.message:
+            raise Declined(self.name, result.error.message, tokens)
+        if result.error:
+            raise InvalidAnswer(result.error.message, tokens)
+        return read_reply(result.response, answer_type, tokens, None, reused)
 
     def check_login(self) -> None:
         done = self._converse("", "")
@@ -93,9 +108,15 @@ class Gemini(Cli):
     def _converse(self, system: str, message: str) -> CompletedProcess[str]:
         """In a home of its own, or the CLI would load the user's notes and keep every question."""
         theirs = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini").absolute()
+        chosen = _users_choice(theirs)
+        tools = [_HARMLESS_TOOL] if _uses_vertex(chosen) else []
+        # Under `auto`, the CLI's default, a router would pick a model for each question.
+        name = self._model or os.environ.get("GEMINI_MODEL") or chosen.model.get("name") or "auto"
+        pinned = [f"--model={_DEFAULT_MODEL}"] if name.startswith("auto") else self._model_option
+        settings = chosen.model_dump() | _SETTINGS | {"tools": {"core": tools}}
         texts = {
-            ".gemini/settings.json": json.dumps(_users_choice(theirs) | _SETTINGS),
-            "policy.toml": _NO_TOOLS,
+            ".gemini/settings.json": json.dumps(settings),
+            "policy.toml": _NO_TOOLS + "".join(map(_ALLOW.format, tools)),
             "system.md": system,
             "session.jsonl": _session(message),
         }
@@ -114,7 +135,7 @@ class Gemini(Cli):
             }
             arguments = [
                 *_OPTIONS,
-                *self._model_option,
+                *pinned,
                 f"--allowed-mcp-server-names={folder.name}",
                 f"--policy={folder / 'policy.toml'}",
                 f"--session-file={folder / 'session.jsonl'}",
@@ -149,12 +170,20 @@ def _session(message: str) -> str:
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 
-def _users_choice(folder: Path) -> dict[str, Any]:
+def _uses_vertex(chosen: _UsersChoice) -> bool:
+    if selected := chosen.security.get("auth", {}).get("selectedType"):
+        return bool(selected == "vertex-ai")
+    return os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
+
+
+def _users_choice(folder: Path) -> _UsersChoice:
     path = folder / "settings.json"
     try:
         text = _STRING_OR_COMMENT.sub(r"\1", path.read_text("utf-8-sig"))
-        return _UsersChoice.model_validate_json(text).model_dump()
+        return _UsersChoice.model_validate_json(text)
     except FileNotFoundError:
-        return {}
+        return _UsersChoice()
     except (OSError, ValueError):
-        raise ModelUnavailable(f"Gemini's {path} cannot be read as settings. Mend it.") from None
+        raise ModelUnavailable(
+            f"Gemini's {path} cannot be read as settings. Correct that file."
+        ) from None

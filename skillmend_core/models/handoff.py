@@ -35,7 +35,7 @@ class HandoffModel:
     family = "handoff"
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = (folder or home.cache_folder("handoff")).absolute()
+        self.folder = (folder or home.cache_folder("handoff")).absolute()
 
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         handoff = self._files(question, answer_type)
@@ -59,7 +59,7 @@ class HandoffModel:
             path=handoff.answer,
             problem=problem,
         )
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.write_whole(handoff.question, page)
         raise Unanswered(handoff, refused=bool(problem))
 
@@ -71,4 +71,4 @@ class HandoffModel:
     def _files(self, question: Question, answer_type: type[BaseModel]) -> Handoff:
         # A hash tells the reader neither the variant nor the sample.
         stem = key_of(self.name, question, answer_type)[:16]
-        return Handoff(self._folder / f"{stem}.md", self._folder / f"{stem}.json")
+        return Handoff(self.folder / f"{stem}.md", self.folder / f"{stem}.json")

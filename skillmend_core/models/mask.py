@@ -96,14 +96,7 @@ class Mask:
 @lru_cache(maxsize=32)
 def _spans(scanner: Scanner, text: str) -> list[Span]:
     """Cached, since many questions share one long prefix."""
-    if not text:
-        return []
-    masked = [found.span() for found in PLACEHOLDER.finditer(text)]
-    return [
-        span
-        for span in scanner.spans_to_mask(text)
-        if not any(start <= span.start and span.end <= end for start, end in masked)
-    ]
+    return scanner.spans_to_mask(text) if text else []
 
 
 def _occurrences(value: str, text: str) -> list[tuple[int, int]]:

@@ -16,9 +16,13 @@ INSIDE = "SKILLMEND_INSIDE"
 
 _SECRET_NAME = re.compile(
     r"TOKEN(?!S|IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|WEBHOOK|COOKIE|ASKPASS|CONNECTION_?STRING"
-    r"|(API|ACCESS|PRIVATE)KEY|(^|_)(KEYS?|PAT|PASS|AUTH|AUTHORIZATION|DSN|JWT|HEADERS)(_|$)|_PWD$"
+    r"|(API|ACCESS|PRIVATE)KEY|(^|_)(KEYS?|PAT|PASS|AUTH|AUTHORIZATION|DSN|JWT|HEADERS)(_|$)|_PWD$",
+    re.I,
+)
+_SWITCH_VALUES = ("0", "1", "true", "false", "yes", "no", "on", "off")
+_CARRIES_SECRETS = re.compile(
     # An action's inputs and git's inline settings carry tokens under plain names.
-    r"|^(SKILLMEND_NOTIFY|ACTIONS_|INPUT_|GIT_CONFIG_(COUNT|KEY_|VALUE_|PARAMETERS))"
+    r"^(SKILLMEND_NOTIFY|ACTIONS_|INPUT_|GIT_CONFIG_(COUNT|KEY_|VALUE_|PARAMETERS))"
     # What is written to these files runs in a workflow's later steps, which hold the token.
     r"|^GITHUB_(ENV|PATH|OUTPUT|STATE)$",
     re.I,
@@ -31,7 +35,9 @@ _running: set[subprocess.Popen[bytes]] = set()
 
 
 def is_secret(name: str, value: str) -> bool:
-    return bool(_SECRET_NAME.search(name) or _SECRET_VALUE.search(value))
+    """A switch such as CLAUDE_CODE_SKIP_BEDROCK_AUTH=1 is no secret, whatever its name."""
+    by_name = _SECRET_NAME.search(name) and value.lower() not in _SWITCH_VALUES
+    return bool(by_name or _CARRIES_SECRETS.search(name) or _SECRET_VALUE.search(value))
 
 
 def without_secrets() -> dict[str, str]:

@@ -7,7 +7,7 @@ from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models import Question
 from skillmend_core.models.answers import InvalidAnswer
 from skillmend_core.models.api import Api
-from skillmend_core.models.asker import run_in_threads
+from skillmend_core.system.parallel import run_in_threads
 from tests.support import model_server
 from tests.support.model_server import HttpError
 from tests.support.models import Word

@@ -18,6 +18,7 @@ from tests.support.repos import write
 
 QUESTION = Question("test", "A skill.", "A question.")
 
+pytestmark = pytest.mark.slow
 each_cli = pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
 
 

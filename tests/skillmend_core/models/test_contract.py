@@ -8,11 +8,12 @@ import jsonschema
 import pytest
 from pydantic import BaseModel, Field
 
-from skillmend_core.errors import ModelUnavailable, SkillmendError
+from skillmend_core.errors import ModelUnavailable, QuestionRefused, SkillmendError
 from skillmend_core.models import Question
 from skillmend_core.models.answers import InvalidAnswer
 from skillmend_core.models.connect import check_login
-from tests.support.model_server import HttpError
+from skillmend_core.models.failures import Busy
+from tests.support.model_server import CACHED_TOKENS, HttpError, Refusal
 from tests.support.models import Word
 
 PRICED = ["claude", "api:anthropic:claude-sonnet-5-5", "api:openai:gpt-6.1-sol"]
@@ -20,7 +21,13 @@ PRICED += ["api:google:gemini-3.8-flash"]
 UNPRICED = ["codex", "gemini:gemini-3.8-flash", "api:ollama:small:8b"]
 QUESTION = Question("test", "The stable part.", "The changing part.")
 
-pytestmark = pytest.mark.parametrize("spec", PRICED + UNPRICED)
+pytestmark = pytest.mark.parametrize(
+    "spec",
+    [
+        pytest.param(spec, marks=[] if spec.startswith("api:") else [pytest.mark.slow])
+        for spec in PRICED + UNPRICED
+    ],
+)
 
 
 class Edit(BaseModel):
@@ -39,7 +46,7 @@ def test_a_nested_answer_comes_back_typed_with_its_tokens_and_cost(spec, connect
 
     reply = connect(spec).ask(QUESTION, Plan)
 
-    assert (reply.answer, reply.tokens) == (plan, 120)
+    assert (reply.answer, reply.tokens, reply.reused_tokens) == (plan, 120, CACHED_TOKENS)
     assert reply.cost_usd > 0 if spec in PRICED else reply.cost_usd is None
     (request,) = server.requests
     jsonschema.validate(plan.model_dump(), request.schema)
@@ -133,3 +140,30 @@ def test_checking_the_login_asks_nothing(spec, connect, server, monkeypatch):
         check_login(model)
 
     assert not server.requests
+
+
+def test_a_refusal_is_about_that_question_alone(spec, connect, server):
+    server.script = lambda *_: Refusal()
+
+    # Codex leaves a refusal out of what it prints.
+    with pytest.raises(InvalidAnswer if spec == "codex" else QuestionRefused) as caught:
+        connect(spec).ask(QUESTION, Word)
+
+    assert caught.value.tokens == 120 * len(server.requests)
+
+
+def test_no_credit_is_an_outage(spec, connect, server):
+    server.script = lambda *_: HttpError(400, "Your credit balance is too low to access the API.")
+
+    with pytest.raises(ModelUnavailable, match="no credit"):
+        connect(spec).ask(QUESTION, Word)
+
+
+@pytest.mark.slow
+def test_an_overloaded_provider_is_worth_waiting_for(spec, connect, server):
+    server.script = lambda *_: HttpError(529)
+
+    with pytest.raises(Busy):
+        connect(spec).ask(QUESTION, Word)
+
+    assert len({request.body.get("model") or request.path for request in server.requests}) == 1

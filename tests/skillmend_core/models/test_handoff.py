@@ -5,9 +5,10 @@ import pytest
 
 from skillmend_core.errors import AnswerPending
 from skillmend_core.models import Question
-from skillmend_core.models.asker import Asker, Budget, run_in_threads
+from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
+from skillmend_core.system.parallel import run_in_threads
 from tests.support.models import Word
 
 QUESTION = Question("judge", "A skill.", "A question.")

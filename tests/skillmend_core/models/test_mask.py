@@ -1,4 +1,3 @@
-import os
 import stat
 
 import pytest
@@ -47,7 +46,7 @@ def test_placeholders_last_between_runs_and_tell_values_apart():
 def test_a_placeholder_cannot_be_computed_without_the_users_key(new_home):
     mine = Mask().hide(TOKEN)
     [key] = home.cache_folder("mask").iterdir()
-    assert stat.S_IMODE(os.stat(key).st_mode) == 0o600
+    assert stat.S_IMODE(key.stat().st_mode) == 0o600
     new_home()
     assert Mask().hide(TOKEN) != mine
 
