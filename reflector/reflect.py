@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -26,149 +25,157 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.backlog import Backlog
 from skillmend_core.issues.finding import digest
 from skillmend_core.leaks import Scanner
-from skillmend_core.models.asker import Asker, run_in_threads
-from skillmend_core.project import Project, open_project, own_skills
-from skillmend_core.settings import Settings, UserSettings
-from skillmend_core.summary import Note, Summary
-from skillmend_core.system.git import Git
+from skillmend_core.models.asker import run_in_threads
+from skillmend_core.project import Project, open_project
+from skillmend_core.run import Run
+from skillmend_core.summary import Note
+from skillmend_core.targets.discovery import find_targets
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import count
 
 
-@dataclass(frozen=True)
-class Reflection:
-    git: Git
-    # The default branch's newest commit, and the settings that hold there.
-    tip: str
-    settings: Settings
-    user: UserSettings
-    asker: Asker
-    summary: Summary
-    dry_run: bool = False
-    confirm: Confirm | None = None
+def reflect(
+    run: Run,
+    tip: str,
+    references: Sequence[LogRef],
+    since: datetime | None,
+    confirm: Confirm | None,
+) -> None:
+    """`tip` is the default branch's newest commit. Drafting needs no forge, so it works offline."""
+    outbox, usage = Outbox(run.git), Usage(run.git, read_only=run.dry_run)
+    drafts = _draft(run, tip, references, since, outbox, usage)
+    waiting = {outbox.file_of(draft): draft for draft in drafts}
+    for file in outbox.files():
+        with run.summary.noting("The outbox"):
+            waiting[file] = read_draft(file)
+    if waiting:
+        with run.summary.noting(f"{count(len(waiting), 'finding')} in the outbox"):
+            _meet_the_forge(run, waiting, usage, confirm)
+    elif usage:
+        with _counting(run):
+            _meet_the_forge(run, {}, usage, confirm)
 
-    def run(self, references: Sequence[LogRef], since: datetime | None = None) -> None:
-        """Drafting needs no forge, so it works offline."""
-        outbox, usage = Outbox(self.git), Usage(self.git, read_only=self.dry_run)
-        drafts = self._draft(references, since, outbox, usage)
-        waiting = {outbox.file_of(draft): draft for draft in drafts}
-        for file in outbox.files():
-            with self.summary.noting("The outbox"):
-                waiting[file] = read_draft(file)
-        if waiting:
-            with self.summary.noting(f"{count(len(waiting), 'finding')} in the outbox"):
-                self._meet_the_forge(waiting, usage)
-        elif usage:
-            with self._counting():
-                self._meet_the_forge({}, usage)
 
-    def _draft(
-        self, references: Sequence[LogRef], since: datetime | None, outbox: Outbox, usage: Usage
-    ) -> list[Draft]:
-        tip, settings = self.tip, self.settings
-        ledger = Ledger(self.git, read_only=self.dry_run)
-        states = {each: state for each in references if (state := each.fingerprint())}
-        if is_inspected(tip, ledger) and all(map(ledger.has_read, states.values())):
-            return []
-        scanner = Scanner(settings.leaks, self.user.private_words)
+def _draft(
+    run: Run,
+    tip: str,
+    references: Sequence[LogRef],
+    since: datetime | None,
+    outbox: Outbox,
+    usage: Usage,
+) -> list[Draft]:
+    settings = run.settings
+    ledger = Ledger(run.git, read_only=run.dry_run)
+    states = {each: state for each in references if (state := each.fingerprint())}
+    if is_inspected(tip, ledger) and all(map(ledger.has_read, states.values())):
+        return []
+    scanner = run.scanner()
 
-        def keep(drafts: list[Draft], entry: Entry) -> list[Draft]:
-            """The outbox comes first, so that a kill in between loses nothing."""
-            for draft in () if self.dry_run else drafts:
-                outbox.put(draft)
-            ledger.add(entry)
-            return drafts
+    def keep(drafts: list[Draft], entry: Entry) -> list[Draft]:
+        """The outbox comes first, so that a kill in between loses nothing."""
+        for draft in () if run.dry_run else drafts:
+            outbox.put(draft)
+        ledger.add(entry)
+        return drafts
 
-        with self.git.worktree(tip) as tree:
-            skills = own_skills(tree.root, settings)
-            inspection = inspect(tip, skills, settings.mirrors, ledger, self.summary)
-            standing = keep(inspection.drafts, inspection.entry)
-            unread = {each: state for each, state in states.items() if not ledger.has_read(state)}
-            logs = self._read(list(unread))
-            # Their earlier moments are left for a run that asks for them.
-            cut = {id(log) for log in logs if since and keep_since(log, since)}
-            owners = Owners(self.git, inspection.readable, settings.mirrors)
-            usage.add(logs, owners)
-            drafts, done, unfinished = self._weigh(moments_by_skill(logs, owners), scanner, ledger)
-            unfinished |= cut | {id(log) for log in logs if log.warning and log.client}
-            read = zip(unread.values(), logs, strict=True)
-            finished = {state: log for state, log in read if id(log) not in unfinished}
-            entry = Entry(done, {state: owners.strangers(log) for state, log in finished.items()})
-            return keep(drafts, entry) + standing
+    with run.git.worktree(tip) as tree:
+        skills = find_targets(tree.root, settings)
+        inspection = inspect(tip, skills, settings.mirrors, ledger, run.summary)
+        standing = keep(inspection.drafts, inspection.entry)
+        unread = {each: state for each, state in states.items() if not ledger.has_read(state)}
+        logs = _read(run, list(unread))
+        # Their earlier moments are left for a run that asks for them.
+        cut = {id(log) for log in logs if since and keep_since(log, since)}
+        owners = Owners(run.git, inspection.readable, settings.mirrors)
+        usage.add(logs, owners)
+        drafts, done, unfinished = _weigh(run, moments_by_skill(logs, owners), scanner, ledger)
+        unfinished |= cut | {id(log) for log in logs if log.warning and log.client}
+        read = zip(unread.values(), logs, strict=True)
+        finished = {state: log for state, log in read if id(log) not in unfinished}
+        entry = Entry(done, {state: owners.strangers(log) for state, log in finished.items()})
+        return keep(drafts, entry) + standing
 
-    def _read(self, references: list[LogRef]) -> list[Log]:
-        if references:
-            self.summary.progress(f"Reading {count(len(references), 'log')}.")
-        logs = read_logs(references)
-        for warning in filter(None, (log.warning for log in logs)):
-            self.summary.progress(warning)
-        return logs
 
-    def _weigh(
-        self, found: dict[Target, list[Moment]], scanner: Scanner, ledger: Ledger
-    ) -> tuple[list[Draft], set[str], set[int]]:
-        """The new findings, the moments that are done with, and the `id` of each log that waits."""
-        drafts: list[Draft] = []
-        done: set[str] = set()
-        unfinished: set[int] = set()
+def _read(run: Run, references: list[LogRef]) -> list[Log]:
+    if references:
+        run.summary.progress(f"Reading {count(len(references), 'log')}.")
+    logs = read_logs(references)
+    for warning in filter(None, (log.warning for log in logs)):
+        run.summary.progress(warning)
+    return logs
 
-        def reflect_on(skill: Target, moments: list[Moment]) -> None:
-            fresh = [moment for moment in moments if moment.id not in ledger]
-            explained, rest = explain_denials(skill, fresh, ledger)
-            drafts.extend(explained)
-            done.update({m.id for m in fresh} - {m.id for m in rest})
-            with self.summary.noting(f"{count(len(rest), 'moment')} with {skill.name}"):
-                asker = self.asker.about(f"logs of {skill.path}")
-                drafts.extend(write_findings(asker, scanner, skill, rest))
-                done.update(moment.id for moment in rest)
-                if rest:
-                    self.summary.progress(f"Read {count(len(rest), 'moment')} with {skill.name}.")
-                return
-            unfinished.update(id(moment.log) for moment in rest)
 
-        run_in_threads(*(partial(reflect_on, *each) for each in found.items()))
-        return drafts, done, unfinished
+def _weigh(
+    run: Run, found: dict[Target, list[Moment]], scanner: Scanner, ledger: Ledger
+) -> tuple[list[Draft], set[str], set[int]]:
+    """The new findings, the moments that are done with, and the `id` of each log that waits."""
+    drafts: list[Draft] = []
+    done: set[str] = set()
+    unfinished: set[int] = set()
 
-    def _meet_the_forge(self, drafts: dict[Path, Draft], usage: Usage) -> None:
-        with open_project(self.git, self.user, self.summary, dry_run=self.dry_run) as project:
-            backlog = known_findings(project)
-            visibility = project.forge.visibility()
-            private = visibility.issues_private and visibility.skills_private
-            unasked = private or self.user.file_publicly
-            if drafts and not (unasked or self.confirm or self.dry_run):
-                why = "you: run `skillmend reflect` at a terminal, or set file_publicly"
-                what = f"{count(len(drafts), 'finding')} for public issues"
-                self.summary.waiting.append(Note(what, why))
-            elif drafts:
-                self._file(project, backlog, drafts)
-            with self._counting():
-                exchange = Exchange(project, usage, backlog.cases)
-                if not self.dry_run:
-                    save_fixes(digest(str(self.git.state_folder)), exchange.fixes())
-                if unasked:
-                    exchange.share()
+    def reflect_on(skill: Target, moments: list[Moment]) -> None:
+        fresh = [moment for moment in moments if moment.id not in ledger]
+        explained, rest = explain_denials(skill, fresh, ledger)
+        drafts.extend(explained)
+        done.update({m.id for m in fresh} - {m.id for m in rest})
+        with run.summary.noting(f"{count(len(rest), 'moment')} with {skill.name}"):
+            asker = run.askers[0].about(f"logs of {skill.path}")
+            drafts.extend(write_findings(asker, scanner, skill, rest))
+            done.update(moment.id for moment in rest)
+            if rest:
+                run.summary.progress(f"Read {count(len(rest), 'moment')} with {skill.name}.")
+            return
+        unfinished.update(id(moment.log) for moment in rest)
 
-    def _file(self, project: Project, backlog: Backlog, drafts: dict[Path, Draft]) -> None:
-        if backlog.errors:
-            raise SkillmendError(backlog.errors[0])
-        filer = Filer(project, self.asker, self.summary, backlog.cases, self.confirm)
-        # A finding is compared with those filed before it, so it waits while one of them does.
-        stalled = set()
-        for file, draft in sorted(
-            drafts.items(), key=lambda each: (not each[1].fault, each[0].name)
-        ):
-            if draft.skill not in stalled:
-                stalled.add(draft.skill)
-                with self.summary.noting(f"A finding about {draft.finding.skill}"):
-                    if filer.file(draft) and not self.dry_run:
-                        file.unlink(missing_ok=True)
-                    stalled.remove(draft.skill)
+    run_in_threads(*(partial(reflect_on, *each) for each in found.items()))
+    return drafts, done, unfinished
 
-    @contextmanager
-    def _counting(self) -> Iterator[None]:
-        """Counts lose nothing by waiting, so a run that is merely offline has not failed."""
-        try:
-            yield
-        except SkillmendError as error:
-            why = f"the forge: {str(error).rstrip('.')}"
-            self.summary.waiting.append(Note("The counts before and after fixes", why))
+
+def _meet_the_forge(
+    run: Run, drafts: dict[Path, Draft], usage: Usage, confirm: Confirm | None
+) -> None:
+    with open_project(run) as project:
+        backlog = known_findings(project)
+        visibility = project.forge.visibility()
+        private = visibility.issues_private and visibility.skills_private
+        unasked = private or run.user.file_publicly
+        if drafts and not (unasked or confirm or run.dry_run):
+            why = "you: run `skillmend reflect` at a terminal, or set file_publicly"
+            what = f"{count(len(drafts), 'finding')} for public issues"
+            run.summary.waiting.append(Note(what, why))
+        elif drafts:
+            _file(project, backlog, drafts, confirm)
+        with _counting(run):
+            exchange = Exchange(project, usage, backlog.findings)
+            if not run.dry_run:
+                save_fixes(digest(str(run.git.state_folder)), exchange.fixes())
+            if unasked:
+                exchange.share()
+
+
+def _file(
+    project: Project, backlog: Backlog, drafts: dict[Path, Draft], confirm: Confirm | None
+) -> None:
+    run = project.run
+    if backlog.errors:
+        raise SkillmendError(backlog.errors[0])
+    filer = Filer(project, run.askers[0], run.summary, backlog.findings, confirm)
+    # A finding is compared with those filed before it, so it waits while one of them does.
+    stalled = set()
+    for file, draft in sorted(drafts.items(), key=lambda each: (not each[1].fault, each[0].name)):
+        if draft.skill not in stalled:
+            stalled.add(draft.skill)
+            with run.summary.noting(f"A finding about {draft.finding.skill}"):
+                if filer.file(draft) and not run.dry_run:
+                    file.unlink(missing_ok=True)
+                stalled.remove(draft.skill)
+
+
+@contextmanager
+def _counting(run: Run) -> Iterator[None]:
+    """Counts lose nothing by waiting, so a run that is merely offline has not failed."""
+    try:
+        yield
+    except SkillmendError as error:
+        why = f"the forge: {str(error).rstrip('.')}"
+        run.summary.waiting.append(Note("The counts before and after fixes", why))

@@ -1,5 +1,6 @@
 """The two halves of a night, and the frame in which the verbs run them."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,14 +11,15 @@ from reflector.findings.filing import Confirm
 from reflector.findings.outbox import Draft
 from reflector.logs.formats import peek
 from reflector.logs.reference import LogRef
-from reflector.reflect import Reflection
+from reflector.reflect import reflect
 from reflector.signals.read import read_logs
 from skillmend.confirm import ask_at_terminal
 from skillmend.output import progress
 from skillmend.run_summary import conclude, raise_the_alarm
-from skillmend.wiring import Run, open_run
+from skillmend.wiring import open_run
 from skillmend_core.errors import UsageError
-from skillmend_core.project import newest_tip, run_lock
+from skillmend_core.project import newest_tip, open_project, run_lock
+from skillmend_core.run import Run
 from skillmend_core.settings import Settings, UserSettings, load_user_settings, settings_at
 from skillmend_core.summary import Note, Summary
 from skillmend_core.system.git import Git
@@ -43,7 +45,7 @@ def open_night(repo: Path, model: str | None, *, dry_run: bool, share: float = 1
 def night(run: Run, *, as_json: bool) -> Iterator[None]:
     """One run at a time. Whatever goes wrong in it, it ends with its summary and exit code."""
     try:
-        run.refuse_to_vanish()
+        _refuse_local_forge_on_runner(run)
         with run_lock(run.git, progress), run.summary.noting("The run", unless=UsageError):
             yield
     except UsageError as error:
@@ -52,6 +54,15 @@ def night(run: Run, *, as_json: bool) -> Iterator[None]:
         raise
     conclude(run, as_json=as_json)
     sys.exit(run.summary.exit_code)
+
+
+def _refuse_local_forge_on_runner(run: Run) -> None:
+    on_runner = os.environ.get("GITHUB_ACTIONS") == "true"
+    if on_runner and run.settings.forge == "local" and not run.dry_run:
+        raise UsageError(
+            "The local forge would vanish with this runner. "
+            'Commit forge = "github" in skillmend.toml on the default branch.'
+        )
 
 
 def reflect_half(
@@ -72,10 +83,7 @@ def reflect_half(
         raise UsageError(read_logs(logs[:1])[0].warning)
     tip = newest_tip(run.git, run.settings)
     run.adopt(settings_at(run.git, tip) or run.settings)
-    reflection = Reflection(
-        run.git, tip, run.settings, run.user, run.askers[0], run.summary, run.dry_run, confirm
-    )
-    reflection.run([LogRef.of(log) for log in logs], since)
+    reflect(run, tip, [LogRef.of(log) for log in logs], since, confirm)
 
 
 def _as_it_is(draft: Draft) -> Draft:
@@ -83,5 +91,5 @@ def _as_it_is(draft: Draft) -> Draft:
 
 
 def triage_half(run: Run, shard: Shard | None = None) -> None:
-    with run.desk() as desk:
-        triage(desk, shard or Shard())
+    with open_project(run) as project:
+        triage(project, shard or Shard())

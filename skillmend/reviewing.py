@@ -4,18 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from skillmend.run_summary import result_of
-from skillmend.wiring import Run
 from skillmend_core.errors import ModelUnavailable
 from skillmend_core.models.connect import check_login
+from skillmend_core.run import Run
 from triage.review.report import Report, Result
-from triage.review.reviewer import Reviewer
 from triage.review.scope import Scope
 
 _FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
-
-
-def reviewer_of(run: Run) -> Reviewer:
-    return Reviewer(run.git, run.settings, run.scanner(), run.askers, run.summary)
 
 
 def can_ask(run: Run, target: Scope) -> bool:

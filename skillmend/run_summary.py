@@ -7,9 +7,10 @@ from typing import Any
 
 from skillmend.output import print_json, say
 from skillmend.runs import record_run
-from skillmend.wiring import Run
+from skillmend_core.issues.status import WORDS
 from skillmend_core.leaks import Scanner
 from skillmend_core.publisher import notify
+from skillmend_core.run import Run
 from skillmend_core.summary import Note
 from skillmend_core.templates import render
 
@@ -29,7 +30,7 @@ def conclude(run: Run, *, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
-        say(render(__package__, "summary", **result).rstrip())
+        say(render(__package__, "summary", words=WORDS, **result).rstrip())
 
 
 def raise_the_alarm(run: Run, exit_code: int | None = None) -> None:

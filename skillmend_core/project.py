@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
@@ -13,25 +12,43 @@ from filelock import FileLock, Timeout
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Forge
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.issues.backlog import Trust
+from skillmend_core.issues.backlog import Backlog, Trust, load_backlog
 from skillmend_core.issues.state import TrackedFinding
-from skillmend_core.leaks import Scanner
 from skillmend_core.publisher import Publisher
-from skillmend_core.settings import Settings, UserSettings, load_settings, settings_at
+from skillmend_core.run import Run
+from skillmend_core.settings import Settings, load_settings, settings_at
 from skillmend_core.summary import Summary
 from skillmend_core.system.git import Git
-from skillmend_core.targets.target import SKILL_FILE, Target, find_skills
+from skillmend_core.targets.discovery import find_targets, target_called
+from skillmend_core.targets.excerpt import all_text
+from skillmend_core.targets.target import Target
 
 
 @dataclass(frozen=True)
 class Project:
-    git: Git
-    settings: Settings
+    run: Run
     base: str
     # A temporary checkout of `base`, and the skills in it.
     root: Path
     skills: list[Target]
     publisher: Publisher
+
+    @property
+    def git(self) -> Git:
+        return self.run.git
+
+    @property
+    def settings(self) -> Settings:
+        return self.run.settings
+
+    @property
+    def summary(self) -> Summary:
+        return self.run.summary
+
+    @cached_property
+    def backlog(self) -> Backlog:
+        """The open issues' findings, read once."""
+        return load_backlog(self.trust, self.skills)
 
     @property
     def trust(self) -> Trust:
@@ -48,9 +65,16 @@ class Project:
         visibility = self.forge.visibility()
         return visibility.issues_private and not visibility.skills_private
 
-    def targets(self, case: TrackedFinding) -> list[Target]:
+    def target(self, path: str) -> Target:
+        return Target(self.root, path)
+
+    def known(self, path: str) -> str:
+        """The target's published text. To repeat it leaks nothing."""
+        return all_text(self.target(path)) if path else ""
+
+    def targets(self, tracked: TrackedFinding) -> list[Target]:
         """Most findings give a skill's plain name, which spares a search through them all."""
-        return case.targets(self._by_name.get(case.finding.skill.lower(), self.skills))
+        return tracked.targets(self._by_name.get(tracked.finding.skill.lower(), self.skills))
 
     @cached_property
     def _by_name(self) -> dict[str, list[Target]]:
@@ -60,35 +84,23 @@ class Project:
         return named
 
     def skill_called(self, name: str) -> Target:
-        """By its name, or its folder from the repository's root or the working folder."""
-        folder = Path(name.removesuffix(SKILL_FILE))
-        places = (self.git.root / folder).resolve(), folder.resolve()
-        found = [s for s in self.skills if self.git.root / s.path in places]
-        found = found or [s for s in self.skills if s.name.lower() == name.lower()]
-        if len(found) != 1:
-            choices = ", ".join(s.path for s in (found or self.skills)[:20]) or "(it has none)"
-            raise UsageError(
-                f"{name} is not one skill of the default branch. Give one of {choices}."
-            )
-        return found[0]
+        """By its name, or its path from the repository's root or the working folder."""
+        return target_called(self.skills, name, self.git.root)
 
 
 @contextmanager
-def open_project(
-    git: Git, user: UserSettings, summary: Summary, *, dry_run: bool = False
-) -> Iterator[Project]:
-    local = load_settings(git)
+def open_project(run: Run) -> Iterator[Project]:
+    git, summary, local = run.git, run.summary, load_settings(run.git)
     forge = open_forge(git, local)
     if not (base := forge.fetch(forge.default_branch())):
         raise _no_commit(forge.default_branch())
     settings = settings_at(git, base) or local
-    scanner = Scanner(settings.leaks, user.private_words)
-    publisher = Publisher(
-        Trust(forge, settings), git, scanner, summary.withheld if dry_run else None
-    )
+    run.adopt(settings)
+    withheld = summary.withheld if run.dry_run else None
+    publisher = Publisher(Trust(forge, settings), git, run.scanner(), withheld)
     with git.worktree(base) as tree:
-        skills = own_skills(tree.root, settings)
-        project = Project(git, settings, base, tree.root, skills, publisher)
+        skills = find_targets(tree.root, settings)
+        project = Project(run, base, tree.root, skills, publisher)
         summary.discreet = project.issues_more_private
         try:
             yield project
@@ -113,15 +125,7 @@ def _no_commit(branch: str) -> UsageError:
 
 
 def own_skills(root: Path, settings: Settings) -> list[Target]:
-    skills = [
-        skill
-        for skill in find_skills(root, settings.mirrors)
-        if not any(fnmatch(f"{skill.path}/", f"{p.strip('/')}/*") for p in settings.exclude)
-    ]
-    for skill in skills:
-        if (shown := skill.path.encode(errors="replace").decode()) != skill.path:
-            raise UsageError(f"The name of {shown} is not UTF-8. Rename it, or `exclude` it.")
-    return skills
+    return find_targets(root, settings)
 
 
 @contextmanager

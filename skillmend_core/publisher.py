@@ -165,16 +165,15 @@ class Publisher:
             self._forge.close_pull_request(pull)
 
     def _leaks_in(self, commit: str, known: str) -> list[Leak]:
-        header = self.git.run("show", "-s", "--format=%an <%ae>%n%cn <%ce>%n%B", commit)
+        shown = self.git.run("show", "-s", "--format=%P%n%an <%ae>%n%cn <%ce>%n%B", commit)
+        parents, _, header = shown.partition("\n")
         listing = ("-r", "-z", "-c", "--no-commit-id", "--name-only", "--diff-filter=d")
         names = self.git.run("diff-tree", *listing, commit)
         files = [name for name in names.split("\0") if name]
         leaks = self.scanner.new_leaks("\n".join([header, *files]), known)
-        for file in files:
-            before, after = (
-                self.git.query("cat-file", "blob", f"{ref}:{file}") or ""
-                for ref in (f"{commit}^", commit)
-            )
+        old = self.git.files_at(parents.split()[0], files) if parents else {}
+        for file, data in self.git.files_at(commit, files).items():
+            before, after = (b.decode(errors="surrogateescape") for b in (old.get(file, b""), data))
             # What the skill already says may be repeated in its scenarios and its mirrors.
             leaks += self.scanner.added(f"{before}\n{known}", after, file)
         return leaks

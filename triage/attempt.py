@@ -1,8 +1,10 @@
-"""One finding, from its decision to its place in a pull request."""
+"""One attempt at a finding, from its decision to its place in a pull request."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
+from gates.suite import Gates
 from skillmend_core.errors import (
     AnswerPending,
     LimitReached,
@@ -10,137 +12,158 @@ from skillmend_core.errors import (
     NoModel,
     SkillmendError,
 )
+from skillmend_core.issues.markers import Fix
 from skillmend_core.issues.state import TrackedFinding
+from skillmend_core.issues.status import Status
+from skillmend_core.models.asker import run_in_threads
+from skillmend_core.project import Project
 from skillmend_core.publisher import AnotherRun
-from triage.context import Desk
-from triage.fix.decision import Decision, decide
-from triage.fix.mechanical_fix import mend_fault
-from triage.fix.model_fix import mend_wording
-from triage.fix.outcome import Outcome
-from triage.fix.workspace import open_workspace
+from triage.budget_queue import NO_BUDGET
+from triage.fix.decision import decide
+from triage.fix.mechanical_fix import fix_fault
+from triage.fix.model_fix import fix_wording
+from triage.fix.result import NoFix
+from triage.issues import amend, record, record_result, wait
 from triage.pull_requests.branch import Branch
 from triage.pull_requests.commits import branch_name
-from triage.pull_requests.feedback import drop, read_wish
-from triage.pull_requests.publish import deliver
-from triage.record import record, record_outcome
-from triage.selection import NO_BUDGET, Item, wait
+from triage.pull_requests.feedback import obey_request
+from triage.pull_requests.publish import publish
+from triage.trim.run import NoTrim, trim
+from triage.work import MechanicalFix, ModelFix, RequestedChange, Trim, Work, due_trims
+from triage.workspace import Workspace, open_workspace
 
 MAX_DAYS = 3
+_STUCK = f"was begun on {MAX_DAYS} nights, and never finished. See those runs' errors."
+# These say nothing about the finding, so they do not count towards parking it.
+_INTERRUPTIONS = (AnswerPending, NoModel, AnotherRun, ModelUnavailable)
 
 
-def screen(desk: Desk, item: Item) -> bool:
-    """Whether the finding is to be worked on. A rejection ends here, at one call."""
-    case, path = item.case, item.skill.path
-    if _parks(desk, case, path):
+def decide_all(project: Project, selected: list[Work]) -> list[Work]:
+    """Record the rejections, and give the work that is accepted."""
+
+    def accepts(work: Work) -> bool:
+        with project.summary.noting(f"Finding {work.tracked.ref}"), _recording(project, work):
+            return _accept_or_reject(project, work)
         return False
-    if first := _filed_before(desk, case):
-        record_outcome(desk, case, path, Outcome("rejected", f"It repeats finding {first.ref}."))
-        return False
-    if item.fault:
-        return True
-    with _counting_the_day(desk, case, path):
-        try:
-            decision = decide(desk.crew_for(case).asker, case, item.skill)
-        except LimitReached:
-            wait(desk, case, NO_BUDGET)
-            return False
-    if decision.verdict != "accept":
-        record_outcome(desk, case, path, Outcome("rejected", _reason(decision)))
-    return decision.verdict == "accept"
+
+    verdicts = run_in_threads(*(partial(accepts, work) for work in selected))
+    return [work for work, accepted in zip(selected, verdicts, strict=True) if accepted]
 
 
-def work_on(desk: Desk, item: Item, branch: Branch) -> None:
-    case, path, crew = item.case, item.skill.path, desk.crew_for(item.case)
-    with (
-        _counting_the_day(desk, case, path),
-        open_workspace(desk.project, path, branch.tip or desk.project.base) as space,
-    ):
-        if item.fault:
-            outcome = mend_fault(crew, item.fault, space)
-        else:
-            decision = decide(crew.asker, case, item.skill)
-            _begin(desk, case, path, decision.reason)
-            outcome = mend_wording(crew, case, space, decision.problem, decision.intent)
-    if branch.tip is None:
-        retry = f"-try{case.attempt_number}" if case.attempt_number > 1 else ""
-        branch.name = branch_name(item.skill.name, f"fix-{case.ref}{retry}")
-    _finish(branch, case, outcome)
-
-
-def answer_review(desk: Desk, case: TrackedFinding, branch: Branch) -> None:
-    if _parks(desk, case, branch.path):
-        return
-    crew = desk.crew_for(case)
-    with (
-        _counting_the_day(desk, case, branch.path),
-        open_workspace(desk.project, branch.path, branch.tip or desk.project.base) as space,
-    ):
-        wish = read_wish(crew.asker, case, branch, space.before)
-        outcome = Outcome("rejected", wish.reason)
-        if wish.action == "edit":
-            outcome = mend_wording(crew, case, space, wish.request, wish.request)
-    drop(branch, wish.drop)
-    _finish(branch, case, outcome)
-
-
-def _finish(branch: Branch, case: TrackedFinding, outcome: Outcome) -> None:
+def carry_out(work: Work, branch: Branch) -> None:
     """The record comes first: from it alone, any later run can make the commit and the rest."""
-    record_outcome(
-        branch.desk, case, branch.path, outcome, branch=branch.name if outcome.fix else ""
-    )
-    if case not in branch.cases:
-        branch.cases.append(case)
-    deliver(branch)
+    project, tracked = branch.project, work.tracked
+    if isinstance(work, Trim):
+        _make_room(project, work)
+        return
+    if branch.tip is None:
+        retry = f"-try{tracked.attempt_number}" if tracked.attempt_number > 1 else ""
+        branch.name = branch_name(work.target.name, f"fix-{tracked.ref}{retry}")
+    fix = None
+    with _recording(project, work), open_workspace(project, branch.path, branch.tip) as workspace:
+        fix = _make_fix(work, branch, workspace)
+    if fix:
+        record_result(project, tracked, branch.path, fix, branch.name)
+    if tracked not in branch.findings:
+        branch.findings.append(tracked)
+    publish(branch)
 
 
-def _filed_before(desk: Desk, case: TrackedFinding) -> TrackedFinding | None:
-    """Two machines that file one finding in the same moment do not see each other's issue."""
-    if case.attempts or not case.report:
-        return None
-    same = (
-        other
-        for other in desk.backlog.cases
-        if other.thread.number < case.thread.number
-        and other.finding == case.finding
-        and other.report
-        and other.report.skill == case.report.skill
-        and not (other.is_settled or other.merged)
-    )
-    return next(same, None)
-
-
-def _parks(desk: Desk, case: TrackedFinding, path: str) -> bool:
-    if len({*_days(case), desk.today.isoformat()}) <= MAX_DAYS:
-        return False
-    reason = f"It was begun on {MAX_DAYS} nights, and never finished. See those runs' errors."
-    record_outcome(desk, case, path, Outcome("parked", reason))
+def _accept_or_reject(project: Project, work: Work) -> bool:
+    """Raises NoFix for a rejection. False where the finding has to wait."""
+    _give_up_if_stuck(project, work.tracked)
+    if first := _filed_before(project, work.tracked):
+        raise NoFix(Status.REJECTED, f"It repeats finding {first.ref}.")
+    if isinstance(work, ModelFix):
+        try:
+            decide(_gates(project, work).asker, work.tracked, work.target)
+        except LimitReached:
+            wait(project, work.tracked, NO_BUDGET)
+            return False
     return True
 
 
-def _begin(desk: Desk, case: TrackedFinding, path: str, reason: str = "") -> None:
-    days = sorted({*_days(case), desk.today.isoformat()})
-    record_outcome(desk, case, path, Outcome("working", reason), days=days)
+def _make_fix(work: Work, branch: Branch, workspace: Workspace) -> Fix:
+    project, tracked, gates = branch.project, work.tracked, _gates(branch.project, work)
+    if isinstance(work, MechanicalFix):
+        return fix_fault(gates, work.fault, workspace)
+    if isinstance(work, RequestedChange):
+        _give_up_if_stuck(project, tracked)
+        problem = intent = obey_request(gates.asker, tracked, branch, workspace.before)
+    else:
+        # It was asked already, so the answer comes from the cache.
+        decision = decide(gates.asker, tracked, work.target)
+        problem, intent = decision.problem, decision.intent
+        _count_today(project, work)
+    return fix_wording(project, gates, tracked, workspace, problem, intent)
+
+
+def _make_room(project: Project, work: Trim) -> None:
+    waiting = [each.tracked for each in due_trims(project) if each.target == work.target]
+    try:
+        trim(project, work.target)
+    except NoTrim as refusal:
+        for tracked in waiting:
+            amend(project, tracked, trim_tried=True, reason=str(refusal))
+    except _INTERRUPTIONS:
+        raise
+    except SkillmendError:
+        for tracked in waiting:
+            if len(days := _with_today(project, tracked.attempts[-1].days)) < MAX_DAYS:
+                amend(project, tracked, days=days)
+            else:
+                amend(project, tracked, trim_tried=True, reason=f"A trim {_STUCK}")
+        raise
 
 
 @contextmanager
-def _counting_the_day(desk: Desk, case: TrackedFinding, path: str) -> Iterator[None]:
-    """An error counts towards parking the finding, unless the whole model is down."""
+def _recording(project: Project, work: Work) -> Iterator[None]:
+    """Record an attempt that ends with no fix. An error counts towards parking the finding."""
+    tracked = work.tracked
     try:
         yield
-    except (AnswerPending, NoModel, AnotherRun):
-        raise
-    except ModelUnavailable:
-        if case.status == "working":
-            record(desk, case, "working", days=sorted({*_days(case)} - {desk.today.isoformat()}))
+    except NoFix as result:
+        record_result(project, tracked, work.target.path, result)
+    except _INTERRUPTIONS as error:
+        if isinstance(error, ModelUnavailable) and tracked.status is Status.WORKING:
+            days = [day for day in tracked.days_begun if day != project.run.today.isoformat()]
+            amend(project, tracked, days=days)
         raise
     except SkillmendError:
-        _begin(desk, case, path)
+        _count_today(project, work)
         raise
 
 
-def _days(case: TrackedFinding) -> list[str]:
-    return case.attempts[-1].days if case.status == "working" else []
+def _count_today(project: Project, work: Work) -> None:
+    days = _with_today(project, work.tracked.days_begun)
+    record(project, work.tracked, Status.WORKING, skill=work.target.path, days=days)
 
 
-def _reason(decision: Decision) -> str:
-    return f"{decision.verdict.capitalize()}: {decision.reason}"
+def _give_up_if_stuck(project: Project, tracked: TrackedFinding) -> None:
+    if len(_with_today(project, tracked.days_begun)) > MAX_DAYS:
+        raise NoFix(Status.PARKED, f"It {_STUCK}")
+
+
+def _with_today(project: Project, days: list[str]) -> list[str]:
+    return sorted({*days, project.run.today.isoformat()})
+
+
+def _gates(project: Project, work: Work) -> Gates:
+    topic = f"finding {work.tracked.ref}"
+    return Gates.of(project.run, project.skills, topic, work.tracked.attempt_number)
+
+
+def _filed_before(project: Project, tracked: TrackedFinding) -> TrackedFinding | None:
+    """Two machines that file one finding in the same moment do not see each other's issue."""
+    if tracked.attempts or not tracked.report:
+        return None
+    same = (
+        other
+        for other in project.backlog.findings
+        if other.thread.number < tracked.thread.number
+        and other.finding == tracked.finding
+        and other.report
+        and other.report.skill == tracked.report.skill
+        and not (other.is_settled or other.merged)
+    )
+    return next(same, None)

@@ -1,4 +1,4 @@
-"""No finding is begun without the budget to finish it, and the most frequent have first call."""
+"""A finding is begun only if the budget can finish it. The most frequent go first."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,9 +11,9 @@ from skillmend_core.models.asker import Budget
 AT_ONCE = 4
 # With room for revisions.
 CALLS_FOR_A_FINDING = 60
-# The first calls of a night are its slowest and dearest. Judged by them with that much room, even
-# its first finding might never fit.
+# Early calls overstate the average cost, so fewer are reserved for the first finding.
 CALLS_FOR_THE_FIRST = 30
+NO_BUDGET = "another night or higher [night] limits: too few calls, dollars or minutes are left"
 
 
 @dataclass
@@ -26,11 +26,11 @@ class BudgetQueue:
     _changed: Condition = field(default_factory=Condition)
 
     @contextmanager
-    def reserve(self, case: TrackedFinding, calls: int) -> Iterator[bool]:
+    def reserve(self, tracked: TrackedFinding, calls: int) -> Iterator[bool]:
         """Wait until it fits beside those under way and those ahead, or until there are none."""
 
         def others() -> int:
-            return self._running + (self.queue.index(case) if case in self.queue else 0)
+            return self._running + (self.queue.index(tracked) if tracked in self.queue else 0)
 
         def fits() -> bool:
             if not (self._begun or others()):
@@ -42,7 +42,7 @@ class BudgetQueue:
                 self._changed.wait()
             self._running += 1
             self._begun |= granted and calls > 0
-            self.release([case])
+            self.release([tracked])
         try:
             yield granted
         finally:
@@ -50,8 +50,8 @@ class BudgetQueue:
                 self._running -= 1
                 self._changed.notify_all()
 
-    def release(self, cases: list[TrackedFinding]) -> None:
+    def release(self, findings: list[TrackedFinding]) -> None:
         """These no longer wait for their turn."""
         with self._changed:
-            self.queue = [case for case in self.queue if case not in cases]
+            self.queue = [tracked for tracked in self.queue if tracked not in findings]
             self._changed.notify_all()

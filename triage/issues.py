@@ -1,59 +1,148 @@
-"""Issues that no skill can take up, and issues that are finished."""
+"""What triage writes on issues: one comment for each attempt, notices, and their closing."""
 
+from dataclasses import replace
 from itertools import groupby
+from typing import TypedDict, Unpack
 
-from skillmend_core.forge import Issue
+from skillmend_core.forge import Issue, Thread
 from skillmend_core.issues.backlog import approval_code
+from skillmend_core.issues.markers import Attempt, Fix, Notice
 from skillmend_core.issues.state import TrackedFinding
+from skillmend_core.issues.status import NEEDS_PERSON, WORDS, Status
+from skillmend_core.project import Project
 from skillmend_core.summary import Note
-from skillmend_core.templates import render
-from triage.context import Desk
-from triage.fix.outcome import Outcome
-from triage.notices import notice_once
-from triage.record import record_outcome
+from skillmend_core.templates import brief, render
+from triage.fix.result import MAX_NOTES, NoFix
 
 
-def answer_strays(desk: Desk) -> None:
-    backlog, summary = desk.backlog, desk.summary
+class Changes(TypedDict, total=False):
+    """The fields of an attempt that change as it goes on."""
+
+    skill: str
+    reason: str
+    objections: list[str]
+    days: list[str]
+    size: int
+    trim_tried: bool
+    fix: Fix
+    branch: str
+
+
+def record(
+    project: Project,
+    tracked: TrackedFinding,
+    status: Status,
+    pull_url: str = "",
+    **changes: Unpack[Changes],
+) -> None:
+    """Move the attempt that is going on to the status, or begin the next one there."""
+    attempt = tracked.moved_to(status).model_copy(update=changes)
+    _post(project, tracked, attempt, tracked.going_on, pull_url)
+
+
+def amend(project: Project, tracked: TrackedFinding, **changes: Unpack[Changes]) -> None:
+    """Change the last attempt, but not its status."""
+    _post(project, tracked, tracked.attempts[-1].model_copy(update=changes), tracked.last)
+
+
+def record_result(
+    project: Project, tracked: TrackedFinding, path: str, result: Fix | NoFix, branch: str = ""
+) -> None:
+    def fit(text: str) -> str:
+        return brief(project.publisher.masked(text.strip(), project.known(path)), 900)
+
+    if isinstance(result, Fix):
+        record(project, tracked, Status.READY, skill=path, days=[], fix=result, branch=branch)
+        return
+    # An objection may quote a test that is kept on a private issue.
+    hidden = project.issues_more_private and tracked.is_request
+    objections = [] if hidden else [fit(text) for text in result.objections[:MAX_NOTES]]
+    changes = Changes(skill=path, days=[], reason=fit(result.reason), objections=objections)
+    record(project, tracked, result.status, **changes | Changes(size=result.size))
+
+
+def _post(
+    project: Project,
+    tracked: TrackedFinding,
+    attempt: Attempt,
+    previous: Attempt | None,
+    pull_url: str = "",
+) -> None:
+    if attempt == previous:
+        return
+    summary, status = project.summary, WORDS[attempt.status]
+    after = replace(
+        tracked, attempts=[*(a for a in tracked.attempts if a is not previous), attempt]
+    )
+    text = render(__package__, "attempt", tracked=after, status=status, pull_url=pull_url)
+    project.publisher.post(tracked.thread, attempt, text, project.known(attempt.skill), previous)
+    tracked.attempts = after.attempts
+    summary.progress(f"Finding {tracked.ref}: {status}")
+    if isinstance(tracked.thread, Issue):
+        summary.note_issue(tracked.thread, attempt.status, attempt.reason)
+    if attempt.status in NEEDS_PERSON or attempt.trim_tried:
+        summary.needs_person.append(Note(f"Finding {tracked.ref}", attempt.reason))
+
+
+def wait(project: Project, tracked: TrackedFinding, what_for: str) -> None:
+    project.summary.waiting.append(Note(f"Finding {tracked.ref}", what_for))
+
+
+def notice_once(project: Project, thread: Thread, key: str, text: str, why: str) -> None:
+    """Ask for a person, unless that was done before."""
+    notice, on_issue = Notice(key=key), isinstance(thread, Issue)
+    what = f"{'Issue' if on_issue else 'Pull request'} {thread.number}"
+    with project.summary.noting(what):
+        known = on_issue and (thread.number, key) in project.backlog.notices
+        if not (known or project.publisher.find(thread, notice)):
+            project.publisher.post(thread, notice, text)
+            project.summary.needs_person.append(Note(what, why))
+
+
+def reply_to_unusable(project: Project) -> None:
+    """Answer the issues that are unreadable, unapproved, out of attempts or about no target."""
+    backlog, summary = project.backlog, project.summary
     summary.errors += [Note("An issue", error) for error in backlog.errors]
     for issue, why in backlog.unreadable:
-        notice_once(desk, issue, "unreadable", render(__package__, "unreadable", why=why), why)
-    for issue, cases in by_issue(backlog.cases):
-        if not cases[0].approved:
-            _ask_for_approval(desk, issue, cases)
-    for case in backlog.cases:
-        if case.is_out_of_attempts:
-            text = render(__package__, "no_tries", case=case)
-            notice_once(desk, case.thread, f"no tries {case.index}", text, "it has no tries left")
-        if case.is_due and len(targets := desk.project.targets(case)) != 1:
-            paths = ", ".join(skill.path for skill in targets)
-            outcome = (
-                Outcome("parked", f"Several skills have that name. Give one's path: {paths}.")
-                if targets
-                else Outcome("rejected", "The default branch has no skill of that name.")
+        notice_once(project, issue, "unreadable", render(__package__, "unreadable", why=why), why)
+    for issue, findings in by_issue(backlog.findings):
+        if not findings[0].approved:
+            _ask_for_approval(project, issue, findings)
+    for tracked in backlog.findings:
+        if tracked.is_out_of_attempts:
+            key, text = (
+                f"no tries {tracked.index}",
+                render(__package__, "no_tries", tracked=tracked),
             )
-            with summary.noting(f"Finding {case.ref}"):
-                record_outcome(desk, case, "", outcome)
+            notice_once(project, tracked.thread, key, text, "it has no tries left")
+        if tracked.is_due and len(targets := project.targets(tracked)) != 1:
+            paths = ", ".join(target.path for target in targets)
+            result = (
+                NoFix(Status.PARKED, f"Several skills have that name. Give one's path: {paths}.")
+                if targets
+                else NoFix(Status.REJECTED, "The default branch has no skill of that name.")
+            )
+            with summary.noting(f"Finding {tracked.ref}"):
+                record_result(project, tracked, "", result)
 
 
-def close_settled(desk: Desk, cases: list[TrackedFinding]) -> None:
-    for issue, own in by_issue(cases):
-        if all(case.is_settled for case in own):
-            merged = any(case.status == "merged" for case in own)
-            with desk.summary.noting(f"Issue {issue.number}"):
-                desk.project.publisher.set_state(issue, "completed" if merged else "not_planned")
-
-
-def by_issue(cases: list[TrackedFinding]) -> list[tuple[Issue, list[TrackedFinding]]]:
-    groups = groupby(cases, key=lambda case: case.thread)
-    return [(thread, list(own)) for thread, own in groups if isinstance(thread, Issue)]
-
-
-def _ask_for_approval(desk: Desk, issue: Issue, cases: list[TrackedFinding]) -> None:
+def _ask_for_approval(project: Project, issue: Issue, findings: list[TrackedFinding]) -> None:
     """The notice quotes the findings, so a maintainer approves what the bot has read."""
     code = approval_code(issue)
-    read = (f"Skill: {case.finding.skill}\n{case.finding.text}" for case in cases)
-    findings = list(map(desk.project.publisher.masked, read))
-    text = render(__package__, "approval", code=code, findings=findings)
-    desk.summary.waiting.append(Note(f"Issue {issue.number}", "a maintainer's approval"))
-    notice_once(desk, issue, f"approval {code}", text, "it needs a maintainer's approval")
+    read = (f"Skill: {each.finding.skill}\n{each.finding.text}" for each in findings)
+    text = render(__package__, "approval", code=code, findings=map(project.publisher.masked, read))
+    project.summary.waiting.append(Note(f"Issue {issue.number}", "a maintainer's approval"))
+    notice_once(project, issue, f"approval {code}", text, "it needs a maintainer's approval")
+
+
+def close_finished(project: Project, findings: list[TrackedFinding]) -> None:
+    for issue, own in by_issue(findings):
+        if all(tracked.is_settled for tracked in own):
+            merged = any(tracked.status is Status.MERGED for tracked in own)
+            with project.summary.noting(f"Issue {issue.number}"):
+                project.publisher.set_state(issue, "completed" if merged else "not_planned")
+
+
+def by_issue(findings: list[TrackedFinding]) -> list[tuple[Issue, list[TrackedFinding]]]:
+    groups = groupby(findings, key=lambda tracked: tracked.thread)
+    return [(thread, list(own)) for thread, own in groups if isinstance(thread, Issue)]

@@ -28,21 +28,24 @@ class LoopResult(Generic[C]):
 
 
 def converge(
-    change: C, gates: Sequence[Gate[C]], revise: Callable[[C, Verdict], C | None]
+    change: C,
+    gates: Sequence[Gate[C]],
+    revise: Callable[[C, Verdict], C | None],
+    revisions: int = MAX_REVISIONS,
 ) -> LoopResult[C]:
-    bench = VerdictCache(gates)
+    cache = VerdictCache(gates)
     history: list[Verdict] = []
     for round_number in range(1, MAX_ROUNDS + 1):
         asked: Counter[GateName] = Counter()
         for gate in gates:
-            while not (verdict := bench.verdict(gate, change)).passed:
+            while not (verdict := cache.verdict(gate, change)).passed:
                 asked[verdict.gate] += 1
                 if verdict.result == "fatal":
                     return LoopResult("fatal", change, [verdict], history)
                 # An edit in the last round could not be followed by a round without one.
                 if (
                     round_number == MAX_ROUNDS
-                    or len(history) == MAX_REVISIONS
+                    or len(history) == revisions
                     or asked[verdict.gate] > REVISIONS_IN_A_ROUND[verdict.gate]
                 ):
                     return LoopResult("out of revisions", change, [verdict], history)
@@ -52,7 +55,7 @@ def converge(
                 history.append(verdict)
         if not asked:
             break
-    return LoopResult("converged", change, [bench.verdict(gate, change) for gate in gates], history)
+    return LoopResult("converged", change, [cache.verdict(gate, change) for gate in gates], history)
 
 
 @dataclass

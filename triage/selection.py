@@ -1,107 +1,71 @@
 """Which findings are taken up tonight, and in what order."""
 
 from collections import Counter
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from time import time
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from gates.skill_review.budget import Size
-from skillmend_core.issues.state import TrackedFinding
-from skillmend_core.summary import NO_MODEL, Note
+from skillmend_core.issues.finding import digest
+from skillmend_core.project import Project
+from skillmend_core.summary import NO_MODEL
 from skillmend_core.system import home
-from skillmend_core.targets.mechanical import Fault
-from skillmend_core.targets.target import Target
-from triage.context import Desk
-from triage.fix.mechanical_fix import fault_of
-from triage.pull_requests.sync import Standing
+from triage.issues import wait
+from triage.pull_requests.branch import Branch
+from triage.shards import Shard
+from triage.work import ModelFix, Work, due_fixes
 
-PIN_SECONDS = 12 * 3600
-FULL = "the skill's open pull request, which is full, to be merged or closed"
-NO_BUDGET = "another night, or higher [night] limits: the calls, spend or time would not finish it"
+HANDOFF_SECONDS = 12 * 3600
+FULL = "you to merge or close the skill's pull request, which is full"
 
 
-@dataclass(frozen=True)
-class Item:
-    case: TrackedFinding
-    skill: Target
-    fault: Fault | None
-
-
-class Pin(BaseModel):
-    """The findings of a handoff night. It takes many runs, and its limit holds for them all."""
+class HandoffSelection(BaseModel):
+    """A handoff night takes many runs, and its limit of findings holds for them all together."""
 
     version: Literal[1]
     made: float
     refs: list[str]
 
 
-def due_items(desk: Desk) -> list[Item]:
-    """The most frequent first."""
-    items = [
-        Item(case, skill, fault_of(case, skill))
-        for case in desk.backlog.cases
-        if (case.is_due or (case.approved and case.status == "no-room"))
-        and (skill := only_target(desk, case))
-        and (case.is_due or has_shrunk(case, skill))
-    ]
-    return sorted(items, key=lambda item: -len(item.case.logs) - item.case.other_logs)
+@contextmanager
+def select(project: Project, branches: Mapping[str, Branch], shard: Shard) -> Iterator[list[Work]]:
+    """Up to the night's limit. While handoff questions wait, the choice is remembered."""
+    kind = "dry-run" if project.run.dry_run else "night"
+    file, earlier = project.git.state_folder / f"{kind}-{digest(*shard.paths)}.json", []
+    with suppress(FileNotFoundError, ValidationError):
+        saved = HandoffSelection.model_validate_json(file.read_bytes())
+        earlier = saved.refs if time() - saved.made < HANDOFF_SECONDS else []
+    due = [work for work in due_fixes(project) if shard.has(work.target.path)]
+    ranked = {work.tracked.ref: work for work in _rank(project, branches, due)}
+    refs = list(dict.fromkeys([*earlier, *ranked]))[: project.settings.night.findings]
+    refs = refs[: shard.findings]
+    chosen = [ranked.pop(ref) for ref in refs if ref in ranked]
+    for work in ranked.values():
+        wait(project, work.tracked, "another night: tonight's limit of findings is reached")
+    yield chosen
+    if not project.summary.answers_pending:
+        file.unlink(missing_ok=True)
+    elif chosen:
+        home.write_whole(
+            file, HandoffSelection(version=1, made=time(), refs=refs).model_dump_json()
+        )
 
 
-def has_shrunk(case: TrackedFinding, skill: Target) -> bool:
-    """Since the finding's fix found no room in it."""
-    return Size.of(skill).total < case.attempts[-1].size
-
-
-def only_target(desk: Desk, case: TrackedFinding) -> Target | None:
-    targets = desk.project.targets(case)
-    return targets[0] if len(targets) == 1 else None
-
-
-def choose(
-    desk: Desk, standing: Standing, due: list[Item], pinned: list[str], most: int | None
-) -> list[Item]:
-    """Up to the night's limit. Those that would overfill a pull request go last."""
-    limits = desk.project.settings.night
-    places = Counter({path: len(branch.pending) for path, branch in standing.branches.items()})
-    full = {path for path, taken in places.items() if taken >= limits.fixes_per_pull_request}
-    first: list[Item] = []
-    last: list[Item] = []
-    for item in due:
-        path = item.skill.path
-        if path in standing.blocked:
-            wait(desk, item.case, standing.blocked[path])
-        elif path in full:
-            wait(desk, item.case, FULL)
-        elif desk.askers[0].model.name == "none" and not item.fault:
-            wait(desk, item.case, NO_MODEL)
+def _rank(project: Project, branches: Mapping[str, Branch], due: list[Work]) -> list[Work]:
+    """Leave out what cannot be done tonight. What would overfill a pull request goes last."""
+    most = project.settings.night.fixes_per_pull_request
+    taken = Counter({path: len(branch.pending) for path, branch in branches.items()})
+    first: list[Work] = []
+    last: list[Work] = []
+    for work in due:
+        branch = branches.get(work.target.path)
+        if branch and (branch.waits_for or branch.is_full):
+            wait(project, work.tracked, branch.waits_for or FULL)
+        elif isinstance(work, ModelFix) and project.run.askers[0].model.name == "none":
+            wait(project, work.tracked, NO_MODEL)
         else:
-            places[path] += 1
-            (first if places[path] <= limits.fixes_per_pull_request else last).append(item)
-    ranked = first + last
-    by_ref = {item.case.ref: item for item in ranked}
-    refs = list(dict.fromkeys([*pinned, *by_ref]))[: limits.findings][:most]
-    chosen = [by_ref.pop(ref) for ref in refs if ref in by_ref]
-    for item in by_ref.values():
-        wait(desk, item.case, "another night: tonight's limit of findings is reached")
-    return chosen
-
-
-def wait(desk: Desk, case: TrackedFinding, why: str) -> None:
-    desk.summary.waiting.append(Note(f"Finding {case.ref}", why))
-
-
-def read_pin(path: Path) -> list[str]:
-    try:
-        pin = Pin.model_validate_json(path.read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return []
-    return pin.refs if time() - pin.made < PIN_SECONDS else []
-
-
-def write_pin(path: Path, pinned: list[str], items: list[Item]) -> None:
-    refs = dict.fromkeys([*pinned, *(item.case.ref for item in items)])
-    pin = Pin(version=1, made=time(), refs=list(refs))
-    home.write_whole(path, pin.model_dump_json())
+            taken[work.target.path] += 1
+            (first if taken[work.target.path] <= most else last).append(work)
+    return first + last

@@ -1,104 +1,66 @@
-"""Work on several skills side by side, and on each skill's findings in turn."""
+"""Work on several targets in parallel, and on each target's findings in turn."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
-from skillmend_core.errors import AnswerPending, ModelUnavailable, NoModel, SkillmendError
-from skillmend_core.issues.state import TrackedFinding
+from skillmend_core.errors import AnswerPending
+from skillmend_core.issues.status import Status
 from skillmend_core.models.asker import run_in_threads
+from skillmend_core.project import Project
 from skillmend_core.publisher import AnotherRun
-from skillmend_core.targets.target import Target
-from triage.attempt import MAX_DAYS, answer_review, work_on
-from triage.budget_queue import CALLS_FOR_A_FINDING, BudgetQueue
-from triage.context import Desk
+from triage.attempt import carry_out
+from triage.budget_queue import CALLS_FOR_A_FINDING, NO_BUDGET, BudgetQueue
+from triage.issues import wait
 from triage.pull_requests.branch import Branch
-from triage.pull_requests.sync import Standing
-from triage.record import amend
-from triage.selection import FULL, NO_BUDGET, Item, has_shrunk, wait
+from triage.selection import FULL
 from triage.shards import Shard
-from triage.trim.run import NoTrim, trim
-
-_NEVER_TRIMMED = (
-    f"A trim was begun on {MAX_DAYS} nights, and never finished. See those runs' errors."
-)
+from triage.work import MechanicalFix, ModelFix, RequestedChange, Work, due_trims
 
 
-def work_side_by_side(desk: Desk, standing: Standing, items: list[Item], shard: Shard) -> None:
-    cramped = (case.attempts[-1].skill for case in _awaiting_trim(desk))
-    paths = dict.fromkeys([*(item.skill.path for item in items), *standing.branches, *cramped])
-    queue = BudgetQueue(desk.askers[0].budget, [item.case for item in items if not item.fault])
-    run_in_threads(
-        *(
-            partial(_tend, standing.branches.get(path) or Branch(desk, path, ""), items, queue)
-            for path in paths
-            if shard.has(path) and path not in standing.blocked
-        )
-    )
+def fix_all(
+    project: Project, branches: Mapping[str, Branch], accepted: list[Work], shard: Shard
+) -> None:
+    paths = [*(work.target.path for work in [*accepted, *due_trims(project)]), *branches]
+    own = (branches.get(p) or Branch(project, p) for p in dict.fromkeys(paths) if shard.has(p))
+    paid = [work.tracked for work in accepted if isinstance(work, ModelFix)]
+    queue = BudgetQueue(project.run.askers[0].budget, paid)
+    run_in_threads(*(partial(_fix_target, b, accepted, queue) for b in own if not b.waits_for))
 
 
-def _tend(branch: Branch, items: list[Item], queue: BudgetQueue) -> None:
-    desk, own = branch.desk, [item for item in items if item.skill.path == branch.path]
+def _fix_target(branch: Branch, accepted: list[Work], queue: BudgetQueue) -> None:
+    summary = branch.project.summary
+    fixes = [work for work in accepted if work.target.path == branch.path]
+    # The next findings' questions depend on how this one ends, so these two stop the target.
+    stopping = (AnswerPending, AnotherRun)
     try:
-        # The next findings' questions depend on how this one ends, so these two stop the skill.
-        with desk.summary.noting(f"The skill {branch.path}"):
-            for case, job, calls in _jobs(branch, own):
+        with summary.noting(f"The skill {branch.path}"):
+            for work in _in_turn(branch, fixes):
+                calls = 0 if isinstance(work, MechanicalFix) else CALLS_FOR_A_FINDING
                 with (
-                    queue.reserve(case, calls) as granted,
-                    desk.summary.noting(f"Finding {case.ref}", unless=(AnswerPending, AnotherRun)),
+                    queue.reserve(work.tracked, calls) as granted,
+                    summary.noting(f"Finding {work.tracked.ref}", unless=stopping),
                 ):
                     if granted:
-                        job()
+                        carry_out(work, branch)
                     else:
-                        wait(desk, case, NO_BUDGET)
-                if any(each.status == "ready" for each in branch.cases):
-                    # It was not delivered, so the branch's tip is not the text to judge against.
+                        wait(branch.project, work.tracked, NO_BUDGET)
+                if any(tracked.status is Status.READY for tracked in branch.findings):
+                    # It was not pushed, so the branch's tip is not the text to judge against.
                     return
     finally:
-        queue.release([item.case for item in own])
+        queue.release([work.tracked for work in fixes])
 
 
-def _jobs(
-    branch: Branch, items: list[Item]
-) -> Iterator[tuple[TrackedFinding, Callable[[], None], int]]:
-    """Review comments first, then findings, then a trim. Each with the calls that it may need."""
-    desk = branch.desk
-    for case in [case for case in branch.cases if case.comments and case.is_due]:
+def _in_turn(branch: Branch, fixes: list[Work]) -> Iterator[Work]:
+    """Review comments first, then findings, then a trim. Each depends on how the last ended."""
+    project = branch.project
+    for request in [each for each in branch.findings if each.is_request and each.is_due]:
         if branch.pull:
-            yield case, partial(answer_review, desk, case, branch), CALLS_FOR_A_FINDING
-    for item in items:
-        if len(branch.pending) >= desk.project.settings.night.fixes_per_pull_request:
-            wait(desk, item.case, FULL)
+            yield RequestedChange(request, project.target(branch.path))
+    for work in fixes:
+        if branch.is_full:
+            wait(project, work.tracked, FULL)
         else:
-            calls = 0 if item.fault else CALLS_FOR_A_FINDING
-            yield item.case, partial(work_on, desk, item, branch), calls
-    cramped = [case for case in _awaiting_trim(desk) if case.attempts[-1].skill == branch.path]
-    if cramped and branch.tip is None:
-        yield cramped[0], partial(_make_room, desk, branch.path, cramped), CALLS_FOR_A_FINDING
-
-
-def _awaiting_trim(desk: Desk) -> list[TrackedFinding]:
-    return [
-        case
-        for case in desk.backlog.cases
-        if case.status == "no-room"
-        and not case.attempts[-1].trim_tried
-        and not has_shrunk(case, Target(desk.project.root, case.attempts[-1].skill))
-    ]
-
-
-def _make_room(desk: Desk, path: str, cases: list[TrackedFinding]) -> None:
-    try:
-        trim(desk, Target(desk.project.root, path))
-    except NoTrim as refusal:
-        for case in cases:
-            amend(desk, case, trim_tried=True, reason=str(refusal))
-    except (AnswerPending, NoModel, AnotherRun, ModelUnavailable):
-        raise
-    except SkillmendError:
-        for case in cases:
-            days = sorted({*case.attempts[-1].days, desk.today.isoformat()})
-            if len(days) < MAX_DAYS:
-                amend(desk, case, days=days)
-            else:
-                amend(desk, case, trim_tried=True, reason=_NEVER_TRIMMED)
-        raise
+            yield work
+    if branch.tip is None:
+        yield from [trim for trim in due_trims(project) if trim.target.path == branch.path][:1]

@@ -8,22 +8,23 @@ from gates.skill_review.budget import overrun
 from gates.skill_review.edit_rules import guard
 from gates.skill_review.lint import Problem, new_problems
 from gates.skill_review.reviewers import Reviewers
-from gates.verdict import Change, TargetChange, Verdict
+from gates.verdict import TargetChange, Verdict
 from gates.verify_diff.comparison import fall
 from gates.verify_diff.simulator import Simulator
 from skillmend_core.settings import SizeBudget
 from skillmend_core.targets.excerpt import references_for, show_skill
 
 OVER_BUDGET = "over the size budget"
+# A model also answers for new lint warnings and for size. Only a person may add hooks.
+Author = Literal["model", "code", "person"]
 
 
 @dataclass(frozen=True)
 class SkillReview:
-    panel: Reviewers
+    reviewers: Reviewers
     simulator: Simulator
     size: SizeBudget
-    # A model also answers for new lint warnings and for size. Only a person may add hooks.
-    author: Literal["model", "code", "person"] = "model"
+    author: Author = "model"
 
     def check(self, change: TargetChange) -> Verdict:
         guarded = guard(change, by_bot=self.author != "person")
@@ -42,23 +43,10 @@ class SkillReview:
     def judge(self, change: TargetChange) -> Verdict:
         shown = {*change.files, *references_for(change.before, change.lines("+-"))}
         play = partial(fall, self.simulator, before=change.before, after=change.after)
-        return self.panel.judge(change, show_skill(change.before, shown), "skill", play)
+        return self.reviewers.judge(change, show_skill(change.before, shown), "skill", play)
 
     def _binds_bot(self, problem: Problem) -> bool:
         return self.author == "model" and not problem.rule.startswith("size")
-
-
-@dataclass(frozen=True)
-class GeneralReview:
-    """The same reviewers, for files that are no skill."""
-
-    panel: Reviewers
-
-    def check(self, change: Change) -> Verdict:
-        return Verdict("skill-review", "pass", "")
-
-    def judge(self, change: Change) -> Verdict:
-        return self.panel.judge(change, "You review a change to a repository.\n", "general")
 
 
 def _lines(problems: list[Problem]) -> tuple[str, ...]:

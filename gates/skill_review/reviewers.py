@@ -67,6 +67,10 @@ class Reviewers:
         ]
         return self._verdict(points, reviews)
 
+    def judge_files(self, change: Change) -> Verdict:
+        """For files that are no target."""
+        return self.judge(change, "You review a change to a repository.\n", "general")
+
     def _verdict(self, points: list[_Point], reviews: list[Review]) -> Verdict:
         shown = _each_once(points, reviews)
         notes = _lines((p for p in shown if not p.blocks), reviews, _same_point)

@@ -6,7 +6,8 @@ from reflector.findings.phase import phases
 from reflector.findings.readers import only_reads
 from skillmend_core.forge import Issue
 from skillmend_core.issues.markers import Attempt, Sighting, Sightings
-from skillmend_core.issues.state import PENDING, TrackedFinding
+from skillmend_core.issues.state import TrackedFinding
+from skillmend_core.issues.status import PENDING
 from skillmend_core.project import Project
 from skillmend_core.summary import Summary
 from skillmend_core.targets.target import Target

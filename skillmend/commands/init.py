@@ -19,10 +19,10 @@ from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.issues.backlog import LABEL, Trust
 from skillmend_core.leaks import Scanner
-from skillmend_core.project import own_skills
 from skillmend_core.publisher import Publisher
 from skillmend_core.settings import load_user_settings
 from skillmend_core.system.git import Git
+from skillmend_core.targets.discovery import find_targets
 from skillmend_core.templates import count
 
 Switch = bool | None
@@ -96,7 +96,7 @@ def _plan(git: Git, flags: dict[str, object] | None, *, ask: bool) -> Plan:
     if flags is None:
         plan.undo()
         return plan
-    skills = [skill.path for skill in own_skills(git.root, settings)]
+    skills = [skill.path for skill in find_targets(git.root, settings)]
     clis = ", ".join(agent_clis()) or "none"
     progress(f"Found {count(len(skills), 'skill')} in {git.root}. Agent CLIs: {clis}.")
     last = plan.receipt.answers

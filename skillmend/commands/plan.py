@@ -6,17 +6,20 @@ from pathlib import Path
 from skillmend.options import Json, Repo
 from skillmend.output import print_json, say
 from skillmend.wiring import open_run
+from skillmend_core.project import open_project
+from skillmend_core.templates import count
 from triage.shards import plan
 
 
 def command(repo: Repo = Path(), as_json: Json = False) -> None:
     """List one job for each skill that has work, with its part of the night's limits."""
-    with open_run(repo, "none", dry_run=True).desk() as desk:
-        jobs = plan(desk)
+    with open_project(open_run(repo, "none", dry_run=True)) as project:
+        jobs = plan(project)
     if as_json:
         print_json({"include": [asdict(job) for job in jobs]})
         return
     for job in jobs:
-        say(f"{job.skill}: {job.findings} to take up, with {job.share:.0%} of the calls and spend")
+        findings = count(job.findings, "finding")
+        say(f"{job.skill}: {findings} to work on, with {job.share:.0%} of the night's budget")
     if not jobs:
         say("No work tonight.")

@@ -7,13 +7,14 @@ from typer import Argument, Exit, Option
 
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, say
-from skillmend.reviewing import can_ask, described, reviewer_of
+from skillmend.reviewing import can_ask, described
 from skillmend.wiring import open_run
 from skillmend_core.errors import UsageError
 from skillmend_core.templates import render
 from triage.review.fix import fix
 from triage.review.passes import record
 from triage.review.post import post
+from triage.review.reviewer import review
 from triage.review.scope import Scope, find_target
 
 Names = Annotated[
@@ -40,17 +41,17 @@ def command(
     Exits with 1 if it fails, 3 if something could not be checked, and 75 if questions wait.
     """
     run = open_run(repo, model)
-    reviewer, target = reviewer_of(run), find_target(run.git, run.settings, names or [])
+    target = find_target(run.git, run.settings, names or [])
     ask = can_ask(run, target)
     _refuse_misuse(target, ask, fixing, posting)
-    report = reviewer.review(target, ask)
+    report = review(run, target, ask)
     if fixing and report.failures and report.finished:
         with run.summary.noting("The revision"):
-            report = fix(reviewer, report)
+            report = fix(run, report)
     record(run.git, report, run.settings.checks)
     if posting and target.pull and not run.summary.answers_pending:
         with run.summary.noting("The comment"):
-            post(reviewer, target.pull, report)
+            post(run, target.pull, report)
     result = described(run, report)
     if as_json:
         print_json(result)

@@ -3,9 +3,9 @@
 from skillmend.demo.repository import sample_logs
 from skillmend.night import reflect_half, triage_half
 from skillmend.output import progress
-from skillmend.wiring import Run
 from skillmend_core.models.asker import Asker
 from skillmend_core.project import run_lock
+from skillmend_core.run import Run
 from skillmend_core.settings import UserSettings, load_settings
 from skillmend_core.summary import Summary
 from skillmend_core.system.git import Git

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from skillmend.reviewing import reviewer_of
 from skillmend.wiring import open_run
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.finding import digest
@@ -16,6 +15,7 @@ from skillmend_core.system.journal import Journal
 from skillmend_core.templates import render
 from triage.review.commits import empty_commit, parent_of
 from triage.review.passes import record
+from triage.review.reviewer import review
 from triage.review.scope import work_since
 
 _TIME = re.compile(rb'"timestamp": ?"([^"]+)"')
@@ -27,15 +27,15 @@ def objections_at_stop(folder: Path, session: str, log: Path, *, with_model: boo
     if not (git := Git.find(folder)):
         return ""
     run = open_run(git.root, None if with_model else "none")
-    reviewer, target = reviewer_of(run), work_since(git, _start(git, log))
+    target = work_since(git, _start(git, log))
     ask = run.askers[0].model.name != "none"
-    report = reviewer.review(target, ask, narrow=not ask)
+    report = review(run, target, ask, narrow=not ask)
     record(git, report, run.settings.checks)
-    objections = list(map(reviewer.scanner.redact, report.objections(each_once=True)))
+    objections = list(map(run.scanner().redact, report.objections(each_once=True)))
     if new := _untold(session, objections):
         return render(__package__, "stop", objections=new)
     if run.summary.errors:
-        raise SkillmendError(reviewer.scanner.redact(run.summary.errors[0].why, "credential"))
+        raise SkillmendError(run.scanner().redact(run.summary.errors[0].why, "credential"))
     if with_model and report.files and not report.failures and report.verdict != "pass":
         raise SkillmendError("The review is not whole. Run `skillmend review` to see why.")
     return ""

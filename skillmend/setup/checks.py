@@ -22,9 +22,9 @@ from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Check
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.models.connect import check_login, open_model
-from skillmend_core.project import own_skills
 from skillmend_core.settings import FILE, load_settings, load_user_settings
 from skillmend_core.system.git import Git
+from skillmend_core.targets.discovery import find_targets
 from skillmend_core.templates import count
 
 _RETRY = {
@@ -61,7 +61,7 @@ def _settings(git: Git) -> Iterator[Check]:
     else:
         remedy = f"{FILE} counts only as it is on {branch}. Commit this one there."
         yield Check("settings", False if git.run("status", "-s", FILE) else None, remedy)
-    if not (skills := own_skills(git.root, settings)):
+    if not (skills := find_targets(git.root, settings)):
         yield Check("skills", False, "There is no SKILL.md here. Add one, or check `exclude`.")
     elif not any(_is_on_default_branch(git, f"{s.path}/{s.main_file}") for s in skills):
         yield Check("skills", False, f"Only skills on {branch} are mended. Commit them there.")

@@ -1,4 +1,4 @@
-"""Read the forge's issues into cases, believing only those whom the repository trusts."""
+"""Read the forge's issues, believing only those whom the repository trusts."""
 
 import re
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ class Trust:
 
 @dataclass
 class Backlog:
-    cases: list[TrackedFinding] = field(default_factory=list)
+    findings: list[TrackedFinding] = field(default_factory=list)
     # Issues meant for us that cannot be understood, and why.
     unreadable: list[tuple[Issue, str]] = field(default_factory=list)
     # The notices already given, by issue number and key.
@@ -114,10 +114,10 @@ def _has_name(text: str, name: str) -> bool:
     )
 
 
-def _names_ref(case: TrackedFinding, named: list[str], findings: list[Finding]) -> bool:
+def _names_ref(tracked: TrackedFinding, named: list[str], findings: list[Finding]) -> bool:
     """On issue 2, `2` is the second finding if there is one."""
     indexes = {str(index) for index in range(1, len(findings) + 1)}
-    return any(case.is_named(ref) for ref in named if ref not in indexes)
+    return any(tracked.is_named(ref) for ref in named if ref not in indexes)
 
 
 def _read_issue(
@@ -134,16 +134,16 @@ def _read_issue(
     reopenings = max(reopenings - sum(m.reopenings for m in markers if isinstance(m, Sightings)), 0)
     claimed = [read_marker(comment.body, trusted=False) for comment in comments]
     for index, finding in enumerate(findings, 1):
-        case = TrackedFinding(issue, index, finding, approved, report if own else None)
-        case.attempts = attempts_in(markers, index)
-        case.requests = reopenings + sum(
-            not named or str(index) in named or _names_ref(case, named, findings)
+        tracked = TrackedFinding(issue, index, finding, approved, report if own else None)
+        tracked.attempts = attempts_in(markers, index)
+        tracked.requests = reopenings + sum(
+            not named or str(index) in named or _names_ref(tracked, named, findings)
             for named in retries
         )
-        case.logs = dict(case.report.logs if case.report else {})
+        tracked.logs = dict(tracked.report.logs if tracked.report else {})
         for marker in markers:
             if isinstance(marker, Sightings) and marker.finding == index:
-                case.logs |= marker.logs
+                tracked.logs |= marker.logs
         heard = (m for m in claimed if isinstance(m, Sightings) and m.finding == index)
-        case.other_logs = len({log for m in heard for log in m.logs} - case.logs.keys())
-        backlog.cases.append(case)
+        tracked.other_logs = len({log for m in heard for log in m.logs} - tracked.logs.keys())
+        backlog.findings.append(tracked)

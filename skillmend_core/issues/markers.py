@@ -5,24 +5,41 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError, model_validator
 
 from skillmend_core.errors import SkillmendError
+from skillmend_core.issues.status import Status
 from skillmend_core.targets.edit import Edit
 from skillmend_core.targets.mechanical import Fault
 
-VERSION = 1
+# Version 2 added to attempts alone, so the other kinds are still written as version 1.
+VERSION = 2
 _MARKER = re.compile(r"\ufeff?<!-- skillmend:(\d{1,6}) (\{.*\}) -->[ \t\r]*$", re.M)
 
 
 class Evidence(BaseModel, frozen=True):
-    kind: Literal["replayed", "proven", "reviewed"]
+    kind: Literal["replayed", "proven", "simulated", "reviewed"]
     # The check that was replayed, or why there is no proof. Written by code.
     detail: str = ""
     # The held-out scenario's passes on each text, out of `plays`.
     old: int = 0
     new: int = 0
     plays: int = 0
+    # The real agent that did the tasks of a proof.
+    agent: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _needs_an_agent(cls, data: object) -> object:
+        """Version 1 called a simulation `proven`."""
+        simulated = (
+            isinstance(data, dict) and data.get("kind") == "proven" and not data.get("agent")
+        )
+        return data | {"kind": "simulated"} if isinstance(data, dict) and simulated else data
+
+    @property
+    def is_unproven(self) -> bool:
+        return self.kind in ("simulated", "reviewed")
 
 
 class Fix(BaseModel, frozen=True):
@@ -59,21 +76,6 @@ def _was_applied(edit: Edit, text: str) -> bool:
     return new in text and not (new in old and old in text)
 
 
-Status = Literal[
-    "working",
-    "rejected",
-    "unreproduced",
-    "failed",
-    "no-room",
-    "parked",
-    "ready",
-    "proposed",
-    "stale",
-    "merged",
-    "declined",
-]
-
-
 class Grounds(BaseModel, frozen=True):
     """What was known at an attempt. Only a change in these earns another."""
 
@@ -89,6 +91,8 @@ class Attempt(BaseModel, frozen=True):
     finding: int
     number: int
     status: Status
+    # See `TrackedFinding.uid`. Version 1 had none.
+    uid: str = ""
     # The skill's path, where it is known.
     skill: str = ""
     grounds: Grounds = Grounds()
@@ -185,7 +189,8 @@ def with_marker(marker: Marker, text: str) -> str:
     fields = {"kind": marker.kind, **marker.model_dump(mode="json", exclude_defaults=True)}
     data = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
     data = data.replace("<", r"\u003c").replace(">", r"\u003e")
-    return f"<!-- skillmend:{VERSION} {data} -->\n{text}"
+    version = VERSION if isinstance(marker, Attempt) else 1
+    return f"<!-- skillmend:{version} {data} -->\n{text}"
 
 
 def has_marker(body: str) -> bool:
@@ -197,7 +202,7 @@ def read_marker(body: str, *, trusted: bool) -> Marker | None:
     match = _MARKER.match(body)
     if match is None:
         return None
-    if int(match[1]) == VERSION:
+    if 1 <= int(match[1]) <= VERSION:
         try:
             return _MARKERS.validate_json(match[2])
         except ValidationError:

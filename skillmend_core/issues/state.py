@@ -1,22 +1,27 @@
 """A finding with its history on the forge, and what follows from that history."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from skillmend_core.forge import PullRequest, Thread
 from skillmend_core.issues.finding import Finding, digest
-from skillmend_core.issues.markers import Attempt, Grounds, Report, Sighting, Status
+from skillmend_core.issues.markers import Attempt, Grounds, Report, Sighting
+from skillmend_core.issues.status import (
+    PENDING,
+    SETTLED,
+    TRANSITIONS,
+    UNCOUNTED,
+    UNFINISHED,
+    Status,
+)
+from skillmend_core.targets.discovery import matching
 from skillmend_core.targets.target import Target
 
 # The first, and two more on new grounds.
 MAX_ATTEMPTS = 3
 # Where issues are in another repository, an issue and a pull request can have one number.
 REVIEW_PREFIX = "pr"
-PENDING: tuple[Status, ...] = ("ready", "proposed")
-GOING_ON: tuple[Status, ...] = ("working", *PENDING)
-_SETTLED: tuple[Status, ...] = ("rejected", "merged", "declined")
 
 
 @dataclass(eq=False)
@@ -38,8 +43,19 @@ class TrackedFinding:
     @property
     def ref(self) -> str:
         """`12` for the first finding of issue 12, then `12.2`. `pr13` for a review of 13."""
-        prefix = REVIEW_PREFIX if isinstance(self.thread, PullRequest) else ""
+        prefix = REVIEW_PREFIX if self.is_request else ""
         return f"{prefix}{self.thread.number}.{self.index}".removesuffix(".1")
+
+    @property
+    def uid(self) -> str:
+        """Unlike `ref`, no finding of another clone or forge has it. The first record fixes it."""
+        stored = next((attempt.uid for attempt in self.attempts if attempt.uid), "")
+        return stored or digest(self.thread.url, self.ref, self.finding.skill, self.finding.text)
+
+    @property
+    def is_request(self) -> bool:
+        """Whether it stands for review comments on a pull request, and not for an issue."""
+        return isinstance(self.thread, PullRequest)
 
     def is_named(self, ref: str) -> bool:
         return ref.lstrip("#").removesuffix(".1") == self.ref
@@ -53,9 +69,30 @@ class TrackedFinding:
         return self.last.status if self.last else None
 
     @property
+    def going_on(self) -> Attempt | None:
+        return self.last if self.status in TRANSITIONS else None
+
+    @property
+    def days_begun(self) -> list[str]:
+        return self.attempts[-1].days if self.status is Status.WORKING else []
+
+    def moved_to(self, status: Status) -> Attempt:
+        """The attempt that is going on, or else the next one, at its new status."""
+        attempt = self.going_on or Attempt(
+            finding=self.index,
+            number=self.attempt_number,
+            status=Status.WORKING,
+            uid=self.uid,
+            comments=self.comments,
+        )
+        assert status in TRANSITIONS[attempt.status], (attempt.status, status)
+        grounds = attempt.grounds if attempt.status in PENDING else self.grounds
+        return attempt.model_copy(update={"status": status, "grounds": grounds})
+
+    @property
     def attempt_number(self) -> int:
         """Of the attempt that is going on, or else of the next."""
-        return (self.last.number if self.last else 0) + (self.status not in GOING_ON)
+        return (self.last.number if self.last else 0) + (self.going_on is None)
 
     @property
     def fix_key(self) -> str:
@@ -76,32 +113,34 @@ class TrackedFinding:
         """The newest attempt whose fix was merged. GitHub closes the issue before we see that."""
         if self.status in PENDING and self.thread.state == "completed":
             return self.last
-        return next((a for a in reversed(self.attempts) if a.status == "merged"), None)
+        return next((a for a in reversed(self.attempts) if a.status is Status.MERGED), None)
 
     @property
     def has_tries_left(self) -> bool:
-        counted = [a for a in self.attempts if a.status not in ("stale", "no-room")]
+        counted = [a for a in self.attempts if a.status not in UNCOUNTED]
         return len(counted) < MAX_ATTEMPTS
 
     @property
     def has_new_grounds(self) -> bool:
         """Whether something has happened since the last attempt that would earn another."""
-        if self.last is None or self.last.status in ("working", "stale"):
+        if self.last is None or self.last.status in UNFINISHED:
             return True
         if self.last.status in PENDING:
             return False
         then, now = self.last.grounds, self.grounds
         if now.requests > then.requests:
             return True
-        if self.last.status == "declined":
+        if self.last.status is Status.DECLINED:
             return False
-        if self.last.status == "merged":
+        if self.last.status is Status.MERGED:
             return any(log.after_fix == self.last.number for log in self.logs.values())
-        return now.text != then.text or (now.logs > then.logs and self.last.status != "parked")
+        return now.text != then.text or (
+            now.logs > then.logs and self.last.status is not Status.PARKED
+        )
 
     @property
     def is_due(self) -> bool:
-        unfinished = self.status in ("working", "stale")
+        unfinished = self.status in UNFINISHED
         return self.approved and (unfinished or (self.has_new_grounds and self.has_tries_left))
 
     @property
@@ -111,19 +150,9 @@ class TrackedFinding:
 
     @property
     def is_settled(self) -> bool:
-        return self.status in _SETTLED and not self.has_new_grounds
+        return self.status in SETTLED and not self.has_new_grounds
 
     def targets(self, skills: Sequence[Target]) -> list[Target]:
         """The skills that it may mean: by path where that is known, else by name."""
-        name = self.finding.skill.lower().strip("/").removesuffix("/skill.md")
-        path = self.report.skill if self.report else None
-        # As in `plugin:deploy`, a path through a symlink or a mirror, or `deploy (step 2)`.
-        bare = re.split(r"[:/]", re.split(r"[\s`(（]", name)[0].removesuffix("/skill.md"))[-1]
-        return (
-            [s for s in skills if s.path == path and name in (s.name.lower(), s.path.lower())]
-            or [s for s in skills if s.path.lower() == name]
-            or [s for s in skills if s.name.lower() == name]
-            or [s for s in skills if s.name.lower() == bare]
-            # Clients show the frontmatter's name, which need not be the folder's.
-            or [s for s in skills if str(s.frontmatter.get("name", "/")).lower() in (name, bare)]
-        )
+        name, path = self.finding.skill, self.report.skill if self.report else None
+        return matching([s for s in skills if s.path == path], name) or matching(skills, name)

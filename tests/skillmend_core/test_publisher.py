@@ -1,4 +1,5 @@
 import secrets
+from dataclasses import replace
 
 import pytest
 
@@ -7,17 +8,21 @@ from skillmend_core.issues.markers import Attempt, Notice, PullRequestHeader, Re
 from skillmend_core.project import open_project
 from skillmend_core.publisher import AnotherRun
 from skillmend_core.settings import UserSettings
-from skillmend_core.summary import Summary
 from tests.support.repos import commit
+from tests.support.world import World, open_run
 
 WORD = "Blue Heron"
 NOTICE = Notice(key="one")
 
 
+def run_of(people):
+    return open_run(people.git, World().model())
+
+
 @pytest.fixture
 def project(local):
     local.file_issue("Title", "Text")
-    with open_project(local.git, UserSettings(private_words=[WORD]), Summary()) as project:
+    with open_project(replace(run_of(local), user=UserSettings(private_words=[WORD]))) as project:
         yield project
 
 
@@ -79,7 +84,7 @@ def test_a_record_that_another_run_moved_on_is_left_alone(project, local):
 
 def test_a_thread_that_outlives_the_run_publishes_nothing(local):
     number = local.file_issue("Title", "Text")
-    with open_project(local.git, UserSettings(), Summary()) as project:
+    with open_project(run_of(local)) as project:
         issue = project.forge.issue(number)
     with pytest.raises(SkillmendError, match="has ended"):
         project.publisher.post(issue, NOTICE, "Rejected.")

@@ -9,8 +9,8 @@ import re
 from dataclasses import dataclass, field
 
 from skillmend.night import reflect_half, triage_half
-from skillmend.wiring import Run
 from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.run import Run
 from skillmend_core.settings import load_settings, load_user_settings
 from skillmend_core.summary import Summary
 from skillmend_core.system.git import Git
@@ -167,7 +167,7 @@ def installed(git, world, *args, env=None):
 
 
 def wish(action="no edit", request="", drop=()):
-    """For `world.Wish`: what a maintainer's comments ask for."""
+    """For `world.ChangeRequest`: what a maintainer's comments ask for."""
     return lambda _: {"reason": "Noted.", "drop": list(drop), "action": action, "request": request}
 
 

@@ -9,6 +9,7 @@ from threading import Barrier, Thread
 
 import pytest
 
+from skillmend.night import triage_half
 from skillmend_core.errors import ModelUnavailable
 from skillmend_core.issues.markers import Sighting, Sightings, with_marker
 from tests.support.github.wire import WRITE
@@ -29,8 +30,6 @@ from tests.support.world import (
     open_run,
     review,
 )
-from triage.night import triage
-from triage.shards import Shard
 
 RELEASE = replace(ADDRESS, skill="release")
 
@@ -95,8 +94,8 @@ def test_skills_are_worked_on_side_by_side(local):
 def nights_on(people, world, days):
     for day in days:
         run = open_run(people.git, world.model())
-        with run.desk() as desk:
-            triage(replace(desk, today=date(2026, 1, 1) + timedelta(day)), Shard())
+        run.today = date(2026, 1, 1) + timedelta(day)
+        triage_half(run)
     return run.summary
 
 

@@ -33,7 +33,7 @@ def propose(people, *problems):
 
 def tend(people, answer=None, *problems, errors=False):
     world = World(TESTS, ADDRESS, *problems)
-    world.Wish = answer
+    world.ChangeRequest = answer
     return night(people.git, world.model(), errors=errors)
 
 
@@ -147,7 +147,7 @@ def test_review_comments_are_acted_on_once_through_the_gates(people):
     pull = propose(people, TESTS)
     people.review(pull.number, "Say unittests.", path=SKILL)
     world = World(replace(TESTS, new="then deploy"), REWORD)
-    world.Wish = wish("edit", "Mention unittests.")
+    world.ChangeRequest = wish("edit", "Mention unittests.")
     night(people.git, model := world.model())
     assert {"decide", "edit", "play", "review", "publicity"} <= {q.role for q in model.questions}
     assert "Say unittests." in model.questions[0].text
@@ -162,7 +162,7 @@ def test_a_reworded_fix_survives_a_rebuild(people):
     pull = propose(people, TESTS)
     people.review(pull.number, "Say unittests.")
     world = World(replace(TESTS, new="then deploy"), REWORD)
-    world.Wish = wish("edit", "Mention unittests.")
+    world.ChangeRequest = wish("edit", "Mention unittests.")
     night(people.git, world.model())
     people.push("main", {SKILL: fixed(DIRTY)})
     assert tend(people).calls == 0
@@ -173,7 +173,7 @@ def test_a_requested_edit_that_a_gate_stops_is_not_made(people):
     pull = propose(people, TESTS)
     people.review(pull.number, "Say unittests.")
     world = World(replace(TESTS, new="then deploy"), REWORD)
-    world.Wish, passing = wish("edit", "Mention unittests."), world.Review
+    world.ChangeRequest, passing = wish("edit", "Mention unittests."), world.Review
     world.Review = lambda p: review("critical", REWORD.new) if REWORD.new in p else passing(p)
     assert night(people.git, world.model()).needs_person
     assert people.read(SKILL, pull.branch) == fixed(TESTS)

@@ -35,7 +35,7 @@ PULL = (
 
 def test_a_stored_fix_becomes_a_pull_request_with_no_model(local):
     write(local.git.state_folder, {"issues/1.md": "\ufeff" + ISSUE.replace("\n", "\r\n")})
-    [case] = load_backlog(Trust(local.forge(), Settings()), []).cases
+    [case] = load_backlog(Trust(local.forge(), Settings()), []).findings
     assert case.signals == [("loop", 2), ("correction", 1)]
 
     assert skillmend("triage", cwd=local.git.root).returncode == 0

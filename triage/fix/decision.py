@@ -5,11 +5,13 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from skillmend_core.issues.state import TrackedFinding
+from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.targets.excerpt import references_for, show_skill
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
+from triage.fix.result import NoFix
 
 
 class Decision(BaseModel):
@@ -35,7 +37,11 @@ class Decision(BaseModel):
         return f"Problem: {self.problem}\nRemedy: {self.remedy}"
 
 
-def decide(asker: Asker, case: TrackedFinding, skill: Target) -> Decision:
-    prefix = show_skill(skill, references_for(skill, case.finding.text))
-    text = render(__package__, "decide", finding=case.finding, merged=case.merged)
-    return asker.ask(Question("decide", prefix, text), Decision)
+def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Decision:
+    """An acceptance. A rejection is raised as NoFix."""
+    prefix = show_skill(target, references_for(target, tracked.finding.text))
+    text = render(__package__, "decide", finding=tracked.finding, merged=tracked.merged)
+    decision = asker.ask(Question("decide", prefix, text), Decision)
+    if decision.verdict != "accept":
+        raise NoFix(Status.REJECTED, f"{decision.verdict.capitalize()}: {decision.reason}")
+    return decision

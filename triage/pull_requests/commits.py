@@ -49,25 +49,11 @@ def branch_name(skill_name: str, last_part: str) -> str:
 
 def commit_all(tree: Git, message: str, ours: list[str]) -> str:
     """`ours` are paths to add even if an ignore rule covers them."""
-    add = ("-c", "core.autocrlf=false", "--literal-pathspecs", "add", "-A")
-    unconverted = _stored_with_crlf(tree)
-    tree.run(*add)
-    if present := [path for path in (*ours, ".skillmend") if (tree.root / path).exists()]:
-        tree.run(*add, "--force", "--", *present)
-    for mode, path in unconverted:
-        blob = tree.run("hash-object", "-w", "--no-filters", "--", path)
-        tree.run("update-index", "--cacheinfo", mode, blob, path)
+    tree.stage_changes(even_if_ignored=[*ours, ".skillmend"])
     # A fix may be dropped after a person has already taken its words out.
     commit = ("commit", "-q", "--allow-empty", "--cleanup=verbatim")
     tree.run(*commit, "-F", "-", stdin=message, env=BOT)
     return tree.run("rev-parse", "HEAD")
-
-
-def _stored_with_crlf(tree: Git) -> list[tuple[str, str]]:
-    """By mode and path. Under a `text` attribute, `git add` rewrites these even if untouched."""
-    listing = tree.run("ls-files", "-z", "--modified", "--stage", "--eol")
-    entry = r"(?:^|\0)(\d+) [^\t]+\ti/(?:crlf|mixed) +w/(?:crlf|mixed) [^\t]*\t([^\0]+)"
-    return re.findall(entry, listing)
 
 
 def touch_the_same_files(git: Git, one: str, other: str) -> bool:

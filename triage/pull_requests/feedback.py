@@ -1,6 +1,5 @@
 """What maintainers say on a pull request of ours."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -10,16 +9,18 @@ from skillmend_core.issues.backlog import attempts_in
 from skillmend_core.issues.finding import Finding, digest, visible
 from skillmend_core.issues.markers import Attempt, Notice, has_marker
 from skillmend_core.issues.state import TrackedFinding
+from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.targets.excerpt import references_for, show_skill
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
+from triage.fix.result import NoFix
+from triage.issues import record
 from triage.pull_requests.branch import Branch
-from triage.record import record
 
 
-class Wish(BaseModel):
+class ChangeRequest(BaseModel):
     reason: str = Field(description="One or two sentences, in reply to the maintainer.")
     drop: list[str] = Field(description="The ids of the fixes to take out whole. Usually empty.")
     action: Literal["edit", "no edit"]
@@ -27,11 +28,11 @@ class Wish(BaseModel):
 
 
 def read_feedback(branch: Branch) -> Comment | None:
-    """Obey `/skillmend drop`, and make a case of each batch of other comments.
+    """Obey `/skillmend drop`, and track each batch of other comments as a finding.
 
     Gives the newest command, if it has had no answer.
     """
-    project, pull = branch.desk.project, branch.pull
+    project, pull = branch.project, branch.pull
     if pull is None:
         return None
     talk = project.forge.thread_comments(pull)
@@ -51,7 +52,7 @@ def read_feedback(branch: Branch) -> Comment | None:
         text = "\n\n".join(f"{c.place}\n{visible(c.body)}".strip() for c in said if c.id in ids)
         finding = Finding(skill=branch.path, category="other", description=text, direction="")
         attempts = attempts_in(markers, index)
-        branch.cases.append(
+        branch.findings.append(
             TrackedFinding(pull, index, finding, bool(text), attempts=attempts, comments=ids)
         )
     _obey_drops(branch, project.trust.commands(commands, "drop"))
@@ -62,9 +63,9 @@ def read_feedback(branch: Branch) -> Comment | None:
 def answer_command(branch: Branch, command: Comment) -> None:
     """Say what the branch holds, or a mistyped command would pass for a dropped fix."""
     if branch.pull and branch.pending:
-        discreet, known = branch.desk.project.issues_more_private, branch.desk.known(branch.path)
+        discreet, known = branch.project.issues_more_private, branch.project.known(branch.path)
         text = render(__package__, "holds", fixes=branch.pending, discreet=discreet)
-        branch.desk.project.publisher.post(branch.pull, _reply_to(command), text, known)
+        branch.project.publisher.post(branch.pull, _reply_to(command), text, known)
 
 
 def _reply_to(command: Comment) -> Notice:
@@ -72,20 +73,23 @@ def _reply_to(command: Comment) -> Notice:
 
 
 def _obey_drops(branch: Branch, commands: list[list[str]]) -> None:
-    """A command stays on the page, so each is obeyed once, and spares the retry that follows."""
-    for case, _ in branch.pending:
-        obeyed = sum(a.status == "declined" and a.branch == branch.name for a in case.attempts)
-        if sum(any(map(case.is_named, refs)) for refs in commands) > obeyed:
-            record(branch.desk, case, "declined")
+    """Count the commands, since an old one must not drop a fix that was made again on request."""
+    for tracked, _ in branch.pending:
+        obeyed = sum(
+            a.status is Status.DECLINED and a.branch == branch.name for a in tracked.attempts
+        )
+        if sum(any(map(tracked.is_named, refs)) for refs in commands) > obeyed:
+            record(branch.project, tracked, Status.DECLINED)
 
 
-def drop(branch: Branch, refs: Sequence[str]) -> None:
-    for case, _ in branch.pending:
-        if any(map(case.is_named, refs)):
-            record(branch.desk, case, "declined")
-
-
-def read_wish(asker: Asker, case: TrackedFinding, branch: Branch, skill: Target) -> Wish:
-    prefix = show_skill(skill, references_for(skill, case.finding.text))
-    text = render(__package__, "wish", comments=case.finding.text, fixes=branch.pending)
-    return asker.ask(Question("decide", prefix, text), Wish)
+def obey_request(asker: Asker, request: TrackedFinding, branch: Branch, target: Target) -> str:
+    """Drop the fixes that are not wanted, and give the edit that is. Raises NoFix if none is."""
+    prefix = show_skill(target, references_for(target, request.finding.text))
+    text = render(__package__, "request", comments=request.finding.text, fixes=branch.pending)
+    answer = asker.ask(Question("decide", prefix, text), ChangeRequest)
+    for tracked, _ in branch.pending:
+        if any(map(tracked.is_named, answer.drop)):
+            record(branch.project, tracked, Status.DECLINED)
+    if answer.action != "edit":
+        raise NoFix(Status.REJECTED, answer.reason)
+    return answer.request

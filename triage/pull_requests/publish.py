@@ -1,88 +1,76 @@
 """The pull request that presents a branch."""
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import Issue, PullRequest
+from skillmend_core.forge import Issue
 from skillmend_core.issues.markers import Fix, Notice, PullRequestHeader
 from skillmend_core.issues.state import TrackedFinding
+from skillmend_core.issues.status import Status
 from skillmend_core.summary import PullRequestLine
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import brief, count, inert, render
-from triage.context import Desk
+from triage.issues import record
 from triage.pull_requests.branch import Branch
-from triage.record import record
 
 
-def deliver(branch: Branch) -> None:
+def publish(branch: Branch) -> None:
     """Make the branch and its pull request say what the issues' records say. Safe to repeat."""
-    desk, project, tip = branch.desk, branch.desk.project, branch.tip
+    project, tip = branch.project, branch.tip
     branch.update()
-    if branch.pull and branch.tip != tip:
-        _require_open(desk, branch.pull)
+    # A commit that arrives after the merge is not merged.
+    pull = branch.pull
+    if pull and branch.tip != tip and project.forge.pull_request(pull.number).state != "open":
+        raise SkillmendError(f"{pull.url} was merged or closed during this run. Run again.")
     if not (fixes := branch.pending):
-        _leave(branch)
+        _close_if_empty(branch)
         return
-    skill = Target(project.root, branch.path)
+    skill = project.target(branch.path)
     body = render(
         "triage",
         "pull_request",
         fixes=fixes,
         discreet=project.issues_more_private,
         reference=project.forge.issue_reference,
-        closes=_settled_by([case for case, _ in fixes], desk.backlog.cases),
+        closes=_settled_by([tracked for tracked, _ in fixes], project.backlog.findings),
     )
     title = _title(skill, [fix for _, fix in fixes], project.issues_more_private)
-    marker = PullRequestHeader(skill=branch.path)
-    branch.pull = propose(desk, branch.name, branch.pull, title, marker, body, branch.tip != tip)
-    for case, _ in fixes:
-        if case.status == "ready":
-            record(desk, case, "proposed", branch.pull.url if branch.pull else "")
+    propose(branch, title, body, pushed=branch.tip != tip)
+    for tracked, _ in fixes:
+        if tracked.status is Status.READY:
+            record(project, tracked, Status.PROPOSED, branch.pull.url if branch.pull else "")
 
 
-def _require_open(desk: Desk, pull: PullRequest) -> None:
-    """A commit that arrives after the merge is not merged."""
-    if desk.project.forge.pull_request(pull.number).state != "open":
-        raise SkillmendError(f"{pull.url} was merged or closed during this run. Run again.")
-
-
-def _leave(branch: Branch) -> None:
+def _close_if_empty(branch: Branch) -> None:
     """With no fix left, the pull request is closed, unless a person's changes are in it."""
-    project, personal = branch.desk.project, branch.history.has_personal
+    project, personal = branch.project, branch.history.has_personal
     if branch.pull is None:
         branch.tip = branch.tip if personal else None
         return
     keep = personal and project.git.run("diff", "--name-only", f"{project.base}...{branch.tip}")
     text = render(__package__, "emptied", keep=keep)
     if keep:
-        title = inert(f"{brief(Target(project.root, branch.path).name, 64)}: A person's changes")
-        marker = PullRequestHeader(skill=branch.path)
-        branch.pull = propose(branch.desk, branch.name, branch.pull, title, marker, text, False)
+        title = inert(f"{brief(project.target(branch.path).name, 64)}: A person's changes")
+        propose(branch, title, text, pushed=False)
     else:
         project.publisher.post(branch.pull, Notice(key="emptied"), text)
         project.publisher.withdraw(branch.pull)
         branch.pull = branch.tip = None
 
 
-def propose(
-    desk: Desk,
-    branch: str,
-    old: PullRequest | None,
-    title: str,
-    marker: PullRequestHeader,
-    body: str,
-    pushed: bool,
-) -> PullRequest | None:
-    known = desk.known(marker.skill)
-    pull = desk.project.publisher.propose(branch, old, title, marker, body, known)
+def propose(branch: Branch, title: str, body: str, *, pushed: bool, trim: bool = False) -> None:
+    """Open the branch's pull request, or bring it up to date."""
+    project, old, lines = branch.project, branch.pull, branch.project.summary.pull_requests
+    header, known = PullRequestHeader(skill=branch.path, trim=trim), project.known(branch.path)
+    pull = branch.pull = project.publisher.propose(branch.name, old, title, header, body, known)
     if pushed or pull != old or old is None:
-        earlier = desk.summary.pull_requests.get(branch)
-        status = earlier.status if earlier else "updated" if old else "opened"
+        status = (
+            lines[branch.name].status if branch.name in lines else "updated" if old else "opened"
+        )
         number, url = (pull.number, pull.url) if pull else (None, "")
-        desk.summary.pull_requests[branch] = PullRequestLine(branch, number, title, url, status)
-    return pull
+        lines[branch.name] = PullRequestLine(branch.name, number, title, url, status)
 
 
 def _title(skill: Target, fixes: list[Fix], discreet: bool) -> str:
-    unproven = sum(fix.evidence.kind == "reviewed" for fix in fixes)
+    unproven = sum(fix.evidence.is_unproven for fix in fixes)
     if len(fixes) == 1 and not discreet:
         what, mark = fixes[0].title, " (unproven)"
     else:
@@ -90,8 +78,8 @@ def _title(skill: Target, fixes: list[Fix], discreet: bool) -> str:
     return inert(f"{brief(skill.name, 64)}: {what}{mark if unproven else ''}")
 
 
-def _settled_by(fixed: list[TrackedFinding], cases: list[TrackedFinding]) -> list[int]:
+def _settled_by(fixed: list[TrackedFinding], findings: list[TrackedFinding]) -> list[int]:
     """The issues that a merge would leave with nothing open."""
-    numbers = {case.thread.number for case in fixed if isinstance(case.thread, Issue)}
-    unsettled = {c.thread.number for c in cases if not (c.is_settled or c in fixed)}
+    numbers = {tracked.thread.number for tracked in fixed if isinstance(tracked.thread, Issue)}
+    unsettled = {c.thread.number for c in findings if not (c.is_settled or c in fixed)}
     return sorted(numbers - unsettled)

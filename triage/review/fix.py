@@ -1,28 +1,25 @@
 """`--fix`: a model revises the change in a temporary checkout, until the gates agree."""
 
-import posixpath
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pydantic import BaseModel, Field
 
-from gates.publicity_review.gate import PublicityReview
 from gates.skill_review.edit_rules import guard
 from gates.verdict import Change, TargetChange, Verdict
 from skillmend_core.errors import SkillmendError
 from skillmend_core.models import Question
+from skillmend_core.run import Run
 from skillmend_core.system.git import Git
 from skillmend_core.targets.edit import BadEdit, Edit, edited_text
 from skillmend_core.targets.target import mirror_paths
-from skillmend_core.templates import count, render
-from triage.fix.editor import TRIES_TO_APPLY
-from triage.loop import converge
+from skillmend_core.templates import render
+from triage.editor import Editor
 from triage.review.changed_files import MAX_DIFF_CHARACTERS, ChangedFiles
 from triage.review.commits import snapshot
-from triage.review.masking import mask, masked_change
 from triage.review.report import Report
-from triage.review.reviewer import Reviewer
+from triage.review.reviewer import Review, open_review, review
 
 ROUNDS = 3
 # What a change is judged by.
@@ -43,49 +40,47 @@ class Unfinished(Exception):
     """A gate could not judge a revision. The run's summary says why."""
 
 
-def fix(reviewer: Reviewer, failed: Report) -> Report:
+def fix(run: Run, failed: Report) -> Report:
     """The user's files are written only once a revision has passed."""
-    with reviewer.open(failed.target) as first, reviewer.git.worktree(failed.target.head) as tree:
-        on_disk = {name: _read(reviewer.git, name) for name in _editable(first.contents)}
-        fixer = Fixer(reviewer, first.contents, tree, first.intent.text, failed)
+    with open_review(run, failed.target) as first, run.git.worktree(failed.target.head) as tree:
+        if not (on_disk := {name: _read(run.git, name) for name in _editable(first.contents)}):
+            return replace(failed, fix_note="No file was changed: a model may edit none of them.")
+        against = failed.objections(each_once=False)
+        prefix = render(__package__, "files", files=on_disk)
+        text = render(__package__, "fix", intent=first.intent.text, against=against)
+        editor = Editor(Question("edit", prefix, text), Revision, partial(_apply, first, on_disk))
+        gate = WholeReview(first, tree, failed)
         try:
-            start = Change({name: (text, text) for name, text in on_disk.items()}, "")
-            ending = converge(start, [fixer], fixer.revise)
+            draft, result = editor.edit_until_converged(run.askers[:1], [gate], ROUNDS - 1)
         except Unfinished:
             return replace(failed, fix_note="The revision is not judged yet, so no file changed.")
-    if ending.why != "converged":
-        why = fixer.why_none or f"{count(len(ending.history), 'revision')} did not pass."
+    if not result or result.why != "converged":
+        why = draft.why_none or f"{ROUNDS} revisions did not pass."
         return replace(failed, fix_note=f"No file was changed. {why}")
-    revised = {name: new for name, (old, new) in ending.change.files.items() if old != new}
-    if any(_read(reviewer.git, name) != on_disk[name] for name in revised):
+    revised = {name: new for name, (old, new) in result.change.files.items() if old != new}
+    if any(_read(run.git, name) != on_disk[name] for name in revised):
         raise SkillmendError("Your files changed during the review. Run it again.")
     for name, text in revised.items():
-        _write(reviewer.git, name, text)
-    target = replace(failed.target, head=fixer.report.target.head)
-    note = f"To see the revision: git diff {failed.target.head[:12]} {target.head[:12]}"
+        _write(run.git, name, text)
+    scope = replace(failed.target, head=gate.report.target.head)
+    note = f"To see the revision: git diff {failed.target.head[:12]} {scope.head[:12]}"
     # The models' answers are cached, and the checks have yet to run in the user's checkout.
-    return replace(reviewer.review(target), fixed=sorted(revised), fix_note=note)
+    return replace(review(run, scope), fixed=sorted(revised), fix_note=note)
 
 
 @dataclass
-class Fixer:
+class WholeReview:
     """The whole review as one gate. Its changes lead from the user's files to the model's."""
 
-    reviewer: Reviewer
-    original: ChangedFiles
+    first: Review
     tree: Git
-    intent: str
     report: Report
-    why_none: str = ""
-    rounds: int = 0
 
     def check(self, change: Change) -> Verdict:
         """What a model writes into a skill is held to the bot's rules."""
-        if not change.diff:
-            return _as_verdict(self.report)
         for name, (_, new) in change.files.items():
             _write(self.tree, name, new)
-        for each in self.original.skill_changes:
+        for each in self.first.contents.skill_changes:
             edit = TargetChange.between(each.after, replace(each.after, root=self.tree.root), "")
             if edit.files and not (verdict := guard(edit, by_bot=True)).passed:
                 return verdict
@@ -93,74 +88,43 @@ class Fixer:
 
     def judge(self, change: Change) -> Verdict:
         head = snapshot(self.tree, list(change.files))
-        self.report = self.reviewer.review(
-            replace(self.original.target, head=head, in_checkout=False)
-        )
+        scope = replace(self.first.report.target, head=head, in_checkout=False)
+        self.report = review(self.first.run, scope)
         if not self.report.finished:
             raise Unfinished
-        if self.report.failures:
-            return _as_verdict(self.report)
-        publicity = PublicityReview(self.reviewer.scanner, self.reviewer.askers[0])
-        return publicity.judge(masked_change(change, ""))
+        if not self.report.failures:
+            return self.first.gates.publicity_review.judge(change)
+        objections = tuple(self.report.objections(each_once=False))
+        return replace(self.report.failures[0].verdict, result="revise", objections=objections)
 
-    def revise(self, change: Change, verdict: Verdict) -> Change | None:
-        if self.rounds == ROUNDS or not change.files:
-            return None
-        self.rounds += 1
-        shown = {name: mask(new) for name, (_, new) in change.files.items()}
-        prefix, fault = render(__package__, "files", files=shown), ""
-        objections = [mask(objection) for objection in verdict.objections]
-        for sample in range(TRIES_TO_APPLY):
-            text = render(__package__, "fix", intent=self.intent, against=objections, fault=fault)
-            question = Question("edit", prefix, text, self.rounds * TRIES_TO_APPLY + sample)
-            revision = self.reviewer.askers[0].ask(question, Revision)
-            if not revision.edits:
-                self.why_none = revision.why_none
-                return None
-            try:
-                return self._applied(change, revision.edits)
-            except BadEdit as bad:
-                fault = str(bad)
-        self.why_none = f"The model's edits did not apply: {fault}"
-        return None
 
-    def _applied(self, change: Change, edits: Sequence[Edit]) -> Change:
-        files = dict(change.files)
-        for edit in edits:
-            if edit.file not in files:
-                raise BadEdit(f"{edit.file!r} is not one of the files shown.")
-            old, text = files[edit.file]
-            files[edit.file] = old, edited_text(text, edit)
-        for source, copy in self._mirrored():
-            if source in files and copy in files and files[source][0] == files[copy][0]:
-                files[copy] = files[source]
-        return Change(files, "")
-
-    def _mirrored(self) -> list[tuple[str, str]]:
-        return [
-            (posixpath.normpath(f"{change.after.path}/{file}"), f"{mirror}/{file}")
-            for change in self.original.skill_changes
-            for mirror in mirror_paths(change.after, self.reviewer.settings.mirrors)
-            for file in change.files
-        ]
+def _apply(first: Review, on_disk: dict[str, str], revision: Revision) -> Change | None:
+    texts = dict(on_disk)
+    for edit in first.gates.asker.mask.restore_edits(revision.edits):
+        if edit.file not in texts:
+            raise BadEdit(f"{edit.file!r} is not one of the files shown.")
+        texts[edit.file] = edited_text(texts[edit.file], edit)
+    for change in first.contents.skill_changes:
+        for mirror in mirror_paths(change.after, first.run.settings.mirrors):
+            for file in change.files:
+                source, copy = change.after.repo_path(file), f"{mirror}/{file}"
+                if source in texts and on_disk[source] == on_disk.get(copy):
+                    texts[copy] = texts[source]
+    files = {name: (on_disk[name], text) for name, text in texts.items()}
+    return Change(files, "") if revision.edits else None
 
 
 def _editable(contents: ChangedFiles) -> list[str]:
     """The change's own text files, those of skills first, for as long as they fit in a question."""
-    homes = tuple(f"{change.after.path}/" for change in contents.skill_changes)
+    own = {each.after.repo_path(file) for each in contents.skill_changes for file in each.files}
     names, room = [], MAX_DIFF_CHARACTERS
-    for entry in sorted(contents.entries, key=lambda entry: not entry.name.startswith(homes)):
+    for entry in sorted(contents.entries, key=lambda entry: entry.name not in own):
         if entry.mode.startswith("100") and not _JUDGES.search(entry.name):
             texts = contents.texts_of(entry)
             if texts and len(texts[entry.name][1]) <= room:
                 names.append(entry.name)
                 room -= len(texts[entry.name][1])
     return names
-
-
-def _as_verdict(report: Report) -> Verdict:
-    objections = tuple(report.objections(each_once=False))
-    return replace(report.failures[0].verdict, result="revise", objections=objections)
 
 
 def _read(git: Git, name: str) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import Forge
 from skillmend_core.issues.finding import visible
+from skillmend_core.models.mask import Mask
 from skillmend_core.templates import brief, render
-from triage.review.masking import mask
 
 _LINK = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+((?:[\w.-]+/[\w.-]+)?#|\S+/issues/)(\d{1,9})\b",
@@ -23,7 +23,11 @@ class Intent:
     from_issue: bool
 
 
-def find_intent(forge: Forge, description: str) -> Intent:
+def find_intent(forge: Forge, description: str, mask: Mask) -> Intent:
+    def short(text: str) -> str:
+        """Masked first, since half of a secret would not be recognised."""
+        return brief(mask.hide(text.strip()), _CHARACTERS)
+
     said = visible(description)
     issues = []
     for start, number in list(dict.fromkeys(_LINK.findall(said)))[:_ISSUES]:
@@ -31,9 +35,5 @@ def find_intent(forge: Forge, description: str) -> Intent:
         with suppress(SkillmendError):
             issue = forge.issue(int(number))
             if f"{start}{number}" in (forge.issue_reference(issue.number), issue.url):
-                issues.append(_short(f"{issue.title}\n\n{visible(issue.body)}"))
-    return Intent(render(__package__, "intent", issues=issues, said=_short(said)), bool(issues))
-
-
-def _short(text: str) -> str:
-    return brief(mask(text.strip()), _CHARACTERS)
+                issues.append(short(f"{issue.title}\n\n{visible(issue.body)}"))
+    return Intent(render(__package__, "intent", issues=issues, said=short(said)), bool(issues))

@@ -5,18 +5,18 @@ from skillmend_core.forge.connect import open_forge
 from skillmend_core.issues.backlog import Trust
 from skillmend_core.issues.markers import Notice
 from skillmend_core.publisher import Publisher
+from skillmend_core.run import Run
 from skillmend_core.templates import render
 from triage.review.report import Report
-from triage.review.reviewer import Reviewer
 
 
-def post(reviewer: Reviewer, pull: PullRequest, report: Report) -> None:
+def post(run: Run, pull: PullRequest, report: Report) -> None:
     """An unfinished review is posted too, or an older pass would stand over new commits."""
-    forge = open_forge(reviewer.git, reviewer.settings)
+    forge = open_forge(run.git, run.settings)
     visibility = forge.visibility()
 
     def comment(detailed: bool) -> str:
-        model, mask = reviewer.askers[0].model.name, reviewer.scanner.redact
+        model, mask = run.askers[0].model.name, run.scanner().redact
         return render(
             __package__, "comment", report=report, detailed=detailed, model=model, mask=mask
         )
@@ -25,5 +25,5 @@ def post(reviewer: Reviewer, pull: PullRequest, report: Report) -> None:
     text = comment(detailed=visibility.skills_private or not visibility.issues_private)
     if len(text) > MAX_BODY_CHARACTERS - 100:
         text = comment(detailed=False)
-    publisher = Publisher(Trust(forge, reviewer.settings), reviewer.git, reviewer.scanner)
+    publisher = Publisher(Trust(forge, run.settings), run.git, run.scanner())
     publisher.post(pull, Notice(key="review"), text)

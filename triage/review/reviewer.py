@@ -6,25 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
 from gates.publicity_review.gate import leak_verdict
-from gates.skill_review.gate import GeneralReview, SkillReview
-from gates.skill_review.reviewers import Reviewers
-from gates.verdict import Change, TargetChange, Verdict
+from gates.suite import Gates
+from gates.verdict import TargetChange, Verdict
 from gates.verify_diff.commands import Commands
-from gates.verify_diff.gate import VerifyDiff
 from gates.verify_diff.reproduce import reproduce
-from gates.verify_diff.simulator import Simulator
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.leaks import Scanner, documents
+from skillmend_core.leaks import documents
 from skillmend_core.leaks.survey import Survey
-from skillmend_core.models.asker import Asker, run_in_threads
-from skillmend_core.settings import Settings
-from skillmend_core.summary import Summary
-from skillmend_core.system.git import Git
+from skillmend_core.models.asker import run_in_threads
+from skillmend_core.run import Run
 from skillmend_core.templates import brief, count, render
 from triage.review.changed_files import MAX_DIFF_CHARACTERS, ChangedFiles
 from triage.review.intent import Intent, find_intent
-from triage.review.masking import masked_change, masked_skill, masked_skill_change
 from triage.review.report import Report, Result
 from triage.review.scope import Scope
 
@@ -33,34 +27,26 @@ NO_MODEL = "No model was asked, so only the static checks ran. Choose one with -
 NOT_RUN = "The repository's checks were not run, because the code may be a stranger's."
 
 
-@dataclass(frozen=True)
-class Reviewer:
-    git: Git
-    settings: Settings
-    scanner: Scanner
-    # The user's model, then their second one if they have one.
-    askers: Sequence[Asker]
-    summary: Summary
+def review(run: Run, scope: Scope, ask: bool = True, *, narrow: bool = False) -> Report:
+    with open_review(run, scope, narrow=narrow) as opened:
+        opened.check()
+        if not ask and opened.report.files:
+            opened.report.skipped.append(NO_MODEL)
+        elif opened.report.finished and not opened.report.failures:
+            opened.judge()
+        return opened.report
 
-    def review(self, target: Scope, ask: bool = True, *, narrow: bool = False) -> Report:
-        with self.open(target, narrow=narrow) as examination:
-            examination.check()
-            if not ask and examination.report.files:
-                examination.report.skipped.append(NO_MODEL)
-            elif examination.report.finished and not examination.report.failures:
-                examination.judge()
-            return examination.report
 
-    @contextmanager
-    def open(self, target: Scope, *, narrow: bool = False) -> Iterator["ReviewRun"]:
-        with ExitStack() as stack:
-            contents = ChangedFiles(self.git, self.settings, target, stack, narrow)
-            yield ReviewRun(self, contents, Report(target, len(contents.entries)))
+@contextmanager
+def open_review(run: Run, scope: Scope, *, narrow: bool = False) -> Iterator["Review"]:
+    with ExitStack() as stack:
+        contents = ChangedFiles(run.git, run.settings, scope, stack, narrow)
+        yield Review(run, contents, Report(scope, len(contents.entries)))
 
 
 @dataclass(frozen=True)
-class ReviewRun:
-    reviewer: Reviewer
+class Review:
+    run: Run
     contents: ChangedFiles
     report: Report
 
@@ -69,24 +55,27 @@ class ReviewRun:
             return
         self._add(self._noting(WHOLE, self._leaks))
         for change in self.contents.skill_changes:
-            self._add(self._noting(change.after.path, partial(self._skill_review.check, change)))
+            check = partial(self.gates.skill_review("person").check, change)
+            self._add(self._noting(change.after.path, check))
         # Last, since a check may write where it runs.
-        if self._settings.checks and not self.report.target.trusted:
+        if self.run.settings.checks and not self.report.target.trusted:
             self.report.skipped.append(NOT_RUN)
-        elif self._settings.checks:
+        elif self.run.settings.checks:
             self._add(self._noting(WHOLE, self._commands))
 
     def judge(self) -> None:
         others, jobs = self.contents.others, []
         for change in (change for change in self.contents.skill_changes if change.files):
-            shown = masked_skill_change(change, self.intent.text)
-            for gate in (self._verify, self._skill_review.judge):
+            shown = replace(change, intent=self.intent.text)
+            for gate in (self._verify, self.gates.skill_review("person").judge):
                 jobs.append(partial(self._noting, change.after.path, partial(gate, shown)))
         for part in others.parts:
-            gate_on_part = partial(self._general, masked_change(part, self.intent.text))
+            gate_on_part = partial(
+                self.gates.reviewers.judge_files, replace(part, intent=self.intent.text)
+            )
             jobs.append(partial(self._noting, _names(list(part.files)), gate_on_part))
         if jobs:
-            self.reviewer.summary.progress(f"Asking {self._asker.model.name}.")
+            self.run.summary.progress(f"Asking {self.gates.asker.model.name}.")
         for result in run_in_threads(*jobs):
             self._add(result)
         if others.opaque:
@@ -99,13 +88,13 @@ class ReviewRun:
 
     @cached_property
     def intent(self) -> Intent:
-        forge = open_forge(self.reviewer.git, self._settings)
-        return find_intent(forge, self.report.target.description)
+        forge = open_forge(self.run.git, self.run.settings)
+        return find_intent(forge, self.report.target.description, self.gates.asker.mask)
 
     def _leaks(self) -> Verdict:
         target, survey = self.report.target, Survey()
-        added = documents.between(self.reviewer.git, target.base, target.head)
-        survey.add(self.reviewer.scanner, added)
+        added = documents.between(self.run.git, target.base, target.head)
+        survey.add(self.run.scanner(), added)
         if survey.unread and not survey.leaks:
             file, reason = min(survey.unread.items())
             raise SkillmendError(f"{file} was not scanned. {reason}")
@@ -115,15 +104,15 @@ class ReviewRun:
         contents, target = self.contents, self.report.target
         after = contents.git.root if target.in_checkout else contents.runnable(target.head)
         before = cache(partial(contents.runnable, target.base))
-        return Commands(self._settings.checks).verdict(before, after)
+        return Commands(self.run.settings.checks).verdict(before, after)
 
     def _verify(self, change: TargetChange) -> Verdict:
         """The author saw no scenario and none is held out, so this is never a proof."""
-        gate = VerifyDiff(self._stage, Commands(()))
+        gate = self.gates.verify_diff
         if not change.before.text:
             return Verdict("verify-diff", "pass", "a new skill has no old text to compare with")
         problem = render(__package__, "problem", change=change)
-        found = reproduce(self._stage, self.reviewer.scanner, change.before, problem, 1, 1)
+        found = reproduce(self.gates.simulator, self.run.scanner(), change.before, problem, 1, 1)
         if not found.failures:
             return _prefixed("no failure of the old text was reproduced", gate.judge(change))
         guided = replace(gate, guide=found.failures[0][0])
@@ -133,11 +122,8 @@ class ReviewRun:
             return _prefixed("not a proof", verdict) if verdict.passed else verdict
         return _prefixed("a scenario fails on both texts", gate.judge(change))
 
-    def _general(self, change: Change) -> Verdict:
-        return GeneralReview(self._panel).judge(change)
-
     def _noting(self, subject: str, gate: Callable[[], Verdict]) -> Result | None:
-        with self.reviewer.summary.noting(subject):
+        with self.run.summary.noting(subject):
             return Result(subject, gate())
         return None
 
@@ -147,25 +133,9 @@ class ReviewRun:
         else:
             self.report.finished = False
 
-    @property
-    def _settings(self) -> Settings:
-        return self.reviewer.settings
-
-    @property
-    def _asker(self) -> Asker:
-        return self.reviewer.askers[0]
-
     @cached_property
-    def _stage(self) -> Simulator:
-        return Simulator(self._asker, [masked_skill(skill) for skill in self.contents.skills])
-
-    @property
-    def _panel(self) -> Reviewers:
-        return Reviewers([self._asker, self.reviewer.askers[-1]], self._settings.review)
-
-    @property
-    def _skill_review(self) -> SkillReview:
-        return SkillReview(self._panel, self._stage, self._settings.size, author="person")
+    def gates(self) -> Gates:
+        return Gates.of(self.run, self.contents.skills, "review")
 
 
 def _prefixed(words: str, verdict: Verdict) -> Verdict:

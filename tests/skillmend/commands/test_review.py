@@ -74,7 +74,7 @@ def test_secrets_that_were_there_before_never_reach_the_model(repo, server):
     write(repo.root, {SKILL: old.replace(TESTS.old, TESTS.new), "a.sh": "x\n", ".env": None})
 
     assert review(repo).json["verdict"] == "pass"
-    assert "[credential]" in prompts(server)
+    assert "REDACTED_CREDENTIAL" in prompts(server)
     assert not any(text in prompts(server) for text in (fake_token(1), fake_token(2), "mauve"))
 
 
@@ -148,7 +148,7 @@ def revisions(*pairs, file="a.py"):
 
 def test_fix_revises_until_it_passes_and_keeps_line_ends(repo, server):
     server.script.Review = objects_to("bad")
-    server.script.Revision = revisions(("nowhere", ""), ("bad(1)", "bad(2)"), ("bad(2)", "good()"))
+    server.script.Revision = revisions(("nowhere", ""), ("bad(1)", "bad(2)"), ("bad(1)", "good()"))
     write(repo.root, {"a.py": b"\xef\xbb\xbfx = 1\r\nbad(1)\r\n"})
 
     done = review(repo, "--fix")
@@ -161,7 +161,7 @@ def test_fix_revises_until_it_passes_and_keeps_line_ends(repo, server):
 
 def test_fix_stops_after_three_rounds_and_changes_nothing(repo, server):
     server.script.Review = objects_to("bad")
-    server.script.Revision = revisions(*((f"bad({n})", f"bad({n + 1})") for n in range(9)))
+    server.script.Revision = revisions(*(("bad(0)", f"bad({n + 1})") for n in range(9)))
     write(repo.root, {"a.py": "bad(0)\n"})
     done = review(repo, "--fix")
     assert (done.returncode, (repo.root / "a.py").read_text()) == (1, "bad(0)\n")

@@ -40,7 +40,7 @@ def test_a_quiet_night_over_a_thousand_issues_takes_few_requests(github, closed,
     forge.fetch(forge.default_branch())
     backlog = load_backlog(Trust(forge, Settings()), [])
     forge.pull_requests()
-    assert [(c.approved, len(c.attempts)) for c in backlog.cases] == [(True, 1)] * waiting
+    assert [(c.approved, len(c.attempts)) for c in backlog.findings] == [(True, 1)] * waiting
     assert len(github.server.requests) < 30
     assert github.server.sent(WRITE) == []
 

@@ -1,6 +1,7 @@
 import pytest
 
 from skillmend_core.errors import SkillmendError
+from skillmend_core.project import open_project
 from tests.support.repos import DEPLOY, skillmend
 from tests.support.world import TESTS, World, night, open_run, review
 from triage.trim.run import NoTrim, trim
@@ -19,8 +20,8 @@ def trimmer(*answers):
 
 
 def run_trim(people, world):
-    with open_run(people.git, world.model()).desk() as desk:
-        trim(desk, desk.project.skill_called("deploy"))
+    with open_project(open_run(people.git, world.model())) as project:
+        trim(project, project.skill_called("deploy"))
 
 
 def test_a_trim_moves_detail_and_accounts_for_it(people):

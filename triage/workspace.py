@@ -12,7 +12,7 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.project import Project
 from skillmend_core.settings import Settings
 from skillmend_core.system.git import Git
-from skillmend_core.targets.edit import BadEdit, Edit, apply_edits
+from skillmend_core.targets.edit import Edit, apply_edits
 from skillmend_core.targets.target import Target, mirror_paths
 
 
@@ -33,7 +33,8 @@ class Workspace:
 
 
 @contextmanager
-def open_workspace(project: Project, path: str, tip: str) -> Iterator[Workspace]:
+def open_workspace(project: Project, path: str, tip: str | None = None) -> Iterator[Workspace]:
+    tip = tip or project.base
     with ExitStack() as trees:
         old = project.root
         # The repository's checks may write where they run.
@@ -49,10 +50,7 @@ def edit_skill(
     """Apply the edits, and all that the repository wants to follow from an edit."""
     skill = Target(tree.root, path)
     size = Size.of(skill)
-    apply_edits(skill.folder, edits)
-    # The gates see only the skill's own files, and its folder may hold another skill or a project.
-    if foreign := sorted({edit.file for edit in edits} - Target(tree.root, path).texts.keys()):
-        raise BadEdit(f"{foreign[0]!r} is outside the skill's own files.")
+    apply_edits(skill, edits)
     for mirror in mirror_paths(skill, settings.mirrors):
         for edit in edits:
             copy = tree.root / mirror / edit.file
@@ -74,5 +72,5 @@ def _run_after_edit(command: str, skill: Target, title: str) -> None:
     code, output = run_command(command, skill.root, about)
     if code:
         raise SkillmendError(
-            f"after_edit exited with {code}. Mend it in skillmend.toml. It said: {output[-500:]}"
+            f"after_edit exited with {code}. Fix it in skillmend.toml. It said: {output[-500:]}"
         )

@@ -1,0 +1,68 @@
+"""The editor: a model that proposes a change, and revises it when a gate objects."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from gates.verdict import Gate, Verdict
+from skillmend_core.errors import SkillmendError
+from skillmend_core.models import Question
+from skillmend_core.models.asker import Asker
+from skillmend_core.targets.edit import BadEdit
+from skillmend_core.templates import render
+from triage.loop import MAX_REVISIONS, C, LoopResult, converge
+
+TRIES_TO_APPLY = 3
+
+D = TypeVar("D", bound=BaseModel)
+
+
+@dataclass
+class Editor(Generic[D, C]):
+    question: Question
+    draft_type: type[D]
+    # Turns a draft into a change, or into None if the draft gives up. Raises BadEdit.
+    apply: Callable[[D], C | None]
+    # Each draft, with what was said against it.
+    tries: list[tuple[D, Sequence[str]]] = field(default_factory=list)
+
+    def edit_until_converged(
+        self, askers: Sequence[Asker], gates: Sequence[Gate[C]], revisions: int = MAX_REVISIONS
+    ) -> tuple[D, LoopResult[C] | None]:
+        """The last draft, and how its loop ended: None if there was no edit to judge.
+
+        When revising does not converge, a second model gets one fresh try.
+        """
+        draft, result = self._run(askers[0], gates, revisions)
+        if result and result.why in ("out of revisions", "gave up") and askers[1:]:
+            second_draft, second = self._run(askers[1], gates, revisions)
+            return (second_draft, second) if second else (draft, result)
+        return draft, result
+
+    def _run(
+        self, asker: Asker, gates: Sequence[Gate[C]], revisions: int
+    ) -> tuple[D, LoopResult[C] | None]:
+        def revise(_: C, verdict: Verdict) -> C | None:
+            self.tries[-1] = (self.tries[-1][0], verdict.objections)
+            return self._write(asker)
+
+        self.tries = []
+        change = self._write(asker)
+        result = converge(change, gates, revise, revisions) if change else None
+        return self.tries[-1][0], result
+
+    def _write(self, asker: Asker) -> C | None:
+        for _ in range(TRIES_TO_APPLY):
+            text = render(__package__, "revise", task=self.question.text, tries=self.tries)
+            draft = asker.ask(replace(self.question, text=text), self.draft_type)
+            self.tries.append((draft, []))
+            try:
+                return self.apply(draft)
+            except BadEdit as fault:
+                self.tries[-1] = (draft, [str(fault)])
+        raise SkillmendError(
+            f"{asker.model.name} wrote {TRIES_TO_APPLY} edits in a row that do not apply. "
+            "Choose a stronger model."
+        )
