@@ -89,13 +89,12 @@ def _make_fix(work: Work, branch: Branch, workspace: Workspace) -> Fix:
         return fix_fault(gates, work.fault, workspace)
     if isinstance(work, RequestedChange):
         _give_up_if_stuck(project, tracked)
-        problem = intent = obey_request(gates.asker, tracked, branch, workspace.before)
+        accepted = obey_request(gates.asker, tracked, branch, workspace.before)
     else:
         # It was asked already, so the answer comes from the cache.
-        decision = decide(gates.asker, tracked, work.target)
-        problem, intent = decision.problem, decision.intent
+        accepted = decide(gates.asker, tracked, work.target)
         _count_today(project, work)
-    return fix_wording(project, gates, tracked, workspace, problem, intent)
+    return fix_wording(project, gates, tracked, workspace, accepted)
 
 
 def _make_room(project: Project, work: Trim) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from pydantic import BaseModel
 
@@ -11,6 +11,8 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.targets.edit import BadEdit
+from skillmend_core.targets.excerpt import Excerpt
+from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.templates import render
 from triage.loop import MAX_REVISIONS, C, LoopResult, converge
 
@@ -25,6 +27,8 @@ class Editor(Generic[D, C]):
     draft_type: type[D]
     # Turns a draft into a change, or into None if the draft gives up. Raises BadEdit.
     apply: Callable[[D], C | None]
+    # What is shown of the target, for drafts that may ask for more. It goes before the question.
+    excerpt: Excerpt | None = None
     # Each draft, with what was said against it.
     tries: list[tuple[D, Sequence[str]]] = field(default_factory=list)
 
@@ -53,10 +57,16 @@ class Editor(Generic[D, C]):
         result = converge(change, gates, revise, revisions) if change else None
         return self.tries[-1][0], result
 
+    def _ask(self, asker: Asker, question: Question) -> D:
+        if self.excerpt and issubclass(self.draft_type, MayAskForMore):
+            draft, self.excerpt = ask_with_lookups(asker, question, self.draft_type, self.excerpt)
+            return cast(D, draft)
+        return asker.ask(question, self.draft_type)
+
     def _write(self, asker: Asker) -> C | None:
         for _ in range(TRIES_TO_APPLY):
             text = render(__package__, "revise", task=self.question.text, tries=self.tries)
-            draft = asker.ask(replace(self.question, text=text), self.draft_type)
+            draft = self._ask(asker, replace(self.question, text=text))
             self.tries.append((draft, []))
             try:
                 return self.apply(draft)

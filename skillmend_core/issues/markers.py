@@ -21,12 +21,20 @@ class Evidence(BaseModel, frozen=True):
     kind: Literal["replayed", "proven", "simulated", "reviewed"]
     # The check that was replayed, or why there is no proof. Written by code.
     detail: str = ""
-    # The held-out scenario's passes on each text, out of `plays`.
+    # Good outcomes on each text, out of `plays`.
     old: int = 0
     new: int = 0
     plays: int = 0
-    # The real agent that did the tasks of a proof.
+    # The real agent that did the tasks of a proof, and its model.
     agent: str = ""
+    model: str = ""
+    # One short outcome, or a command's output, on each text.
+    before: str = ""
+    after: str = ""
+    # Whether tasks showed the problem. None if none was tried.
+    reproduced: bool | None = None
+    # How to get stronger evidence.
+    remedy: str = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -59,6 +67,9 @@ class Fix(BaseModel, frozen=True):
     model: str = ""
     calls: int = 0
     tokens: int = 0
+    # Of the agent under test.
+    runs: int = 0
+    run_tokens: int = 0
 
     def is_in(self, texts: Mapping[str, str]) -> bool:
         """Whether these files have the new wording."""
@@ -119,6 +130,9 @@ class Sighting(BaseModel, frozen=True):
     signals: dict[str, int]
     # The attempt whose merged fix the loaded skill already had, or 0.
     after_fix: int = 0
+    # What the trouble was seen with, where the log says.
+    client: str = ""
+    model: str = ""
 
 
 class Report(BaseModel, frozen=True):

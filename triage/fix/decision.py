@@ -1,20 +1,22 @@
 """Accept or reject. Later steps read the restated problem, and never the issue's own text."""
 
+from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
-from skillmend_core.targets.excerpt import references_for, show_skill
+from skillmend_core.targets.excerpt import Excerpt, choose_excerpt
+from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 from triage.fix.result import NoFix
 
 
-class Decision(BaseModel):
+class Decision(MayAskForMore):
     reason: str = Field(description="One or two sentences for the issue's author. Name the step.")
     verdict: Literal[
         "accept",
@@ -32,16 +34,22 @@ class Decision(BaseModel):
     )
     remedy: str = Field(description="If accepted, in under 40 words: what should happen instead.")
 
-    @property
-    def intent(self) -> str:
-        return f"Problem: {self.problem}\nRemedy: {self.remedy}"
+
+@dataclass(frozen=True)
+class Accepted:
+    problem: str
+    # The problem and its remedy.
+    intent: str
+    # What the model was shown, with all that it asked for.
+    excerpt: Excerpt
 
 
-def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Decision:
-    """An acceptance. A rejection is raised as NoFix."""
-    prefix = show_skill(target, references_for(target, tracked.finding.text))
+def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Accepted:
+    """A rejection is raised as NoFix."""
+    excerpt = choose_excerpt(target, tracked.finding.text)
     text = render(__package__, "decide", finding=tracked.finding, merged=tracked.merged)
-    decision = asker.ask(Question("decide", prefix, text), Decision)
+    decision, excerpt = ask_with_lookups(asker, Question("decide", "", text), Decision, excerpt)
     if decision.verdict != "accept":
         raise NoFix(Status.REJECTED, f"{decision.verdict.capitalize()}: {decision.reason}")
-    return decision
+    intent = f"Problem: {decision.problem}\nRemedy: {decision.remedy}"
+    return Accepted(decision.problem, intent, excerpt)

@@ -1,6 +1,6 @@
 """A fix that a model writes: reproduce the failure, edit until the gates agree, then prove it."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from gates.skill_review.budget import Size, is_spent, room
 from gates.skill_review.gate import OVER_BUDGET
@@ -10,11 +10,14 @@ from skillmend_core.issues.markers import Fix
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
+from skillmend_core.models.mask import Mask
 from skillmend_core.project import Project
 from skillmend_core.targets.edit import BadEdit, Edit
-from skillmend_core.targets.excerpt import references_for, show_skill
+from skillmend_core.targets.excerpt import choose_excerpt
+from skillmend_core.targets.lookup import MayAskForMore
 from skillmend_core.templates import brief, render
 from triage.editor import Editor
+from triage.fix.decision import Accepted
 from triage.fix.proof import Proof
 from triage.fix.result import NoFix, describe_fix, stopped_by_gate
 from triage.workspace import Workspace
@@ -22,7 +25,7 @@ from triage.workspace import Workspace
 MAX_EDIT_CHARACTERS = 12_000
 
 
-class Draft(BaseModel):
+class Draft(MayAskForMore):
     title: str = Field(description="A commit subject: imperative, under 60 characters.")
     edits: list[Edit] = Field(description="Empty only if no small, safe edit would do.")
     why_none: str = Field(description="If there is no edit, why. Else empty.")
@@ -33,34 +36,43 @@ def fix_wording(
     gates: Gates,
     tracked: TrackedFinding,
     workspace: Workspace,
-    problem: str,
-    intent: str,
+    accepted: Accepted,
 ) -> Fix:
-    target = workspace.before
+    target, intent = workspace.before, accepted.intent
     no_room = NoFix(Status.NO_ROOM, size=Size.of(target).total)
-    if is_spent(target, gates.settings.size):
+    # A maintainer's request may well shorten the text, so the gate judges the edit itself.
+    if not tracked.is_request and is_spent(target, gates.settings.size):
         raise no_room
     proof = Proof.begin(gates, tracked, target, intent)
-    editor = fix_editor(workspace, intent, proof.found.guide, tracked)
+    editor = fix_editor(workspace, accepted, gates.asker.mask, proof.found.guide, tracked)
     in_order = gates.in_order(proof.verify_diff(project, target.path))
     draft, result = editor.edit_until_converged(gates.askers, in_order)
     if result is None:
         raise NoFix(Status.FAILED, f"The editor found no small, safe edit: {draft.why_none}")
     if result.why != "converged":
-        raise no_room if result.verdicts[0].summary == OVER_BUDGET else stopped_by_gate(result)
-    evidence, test = proof.finish(result.change, draft.edits)
-    fix = describe_fix(gates, result, draft.title, problem, draft.edits, evidence)
+        too_big = result.verdicts[0].summary == OVER_BUDGET and not tracked.is_request
+        raise no_room if too_big else stopped_by_gate(result)
+    edits = gates.asker.mask.restore_edits(draft.edits)
+    evidence, test = proof.finish(result.change, edits)
+    fix = describe_fix(gates, result, draft.title, accepted.problem, edits, evidence)
     return fix.model_copy(update={"scenario": test})
 
 
 def fix_editor(
-    workspace: Workspace, intent: str, guide: object = None, tracked: TrackedFinding | None = None
+    workspace: Workspace,
+    accepted: Accepted,
+    mask: Mask,
+    guide: object = None,
+    tracked: TrackedFinding | None = None,
 ) -> Editor[Draft, TargetChange]:
     """`guide` is a run in which the old text went wrong, for the template."""
     target, tried = workspace.before, (Status.MERGED, Status.DECLINED, Status.FAILED)
+    intent = accepted.intent
     earlier = [a for a in tracked.attempts if a.status in tried] if tracked else []
     free = room(target, workspace.settings.size)
-    text = render(__package__, "edit", intent=intent, guide=guide, earlier=earlier, room=free)
+    text = render(
+        __package__, "edit", target=target, intent=intent, guide=guide, earlier=earlier, room=free
+    )
     failed = tracked.merged.fix if tracked and tracked.merged else None
 
     def apply(draft: Draft) -> TargetChange | None:
@@ -68,10 +80,12 @@ def fix_editor(
             return None
         if sum(len(edit.old + edit.new) for edit in draft.edits) > MAX_EDIT_CHARACTERS:
             raise BadEdit("The edit is far too long. Quote only the sentences that change.")
-        change = workspace.change(draft.edits, intent, brief(draft.title, 72))
+        change = workspace.change(mask.restore_edits(draft.edits), intent, brief(draft.title, 72))
         if failed and failed.is_in(target.texts) and failed.is_in(change.after.texts):
             raise BadEdit("The earlier fix's wording is still there. Replace or revert it.")
         return change
 
-    shown = show_skill(target, references_for(target, intent))
-    return Editor(Question("edit", shown, text), Draft, apply)
+    # The branch may have other fixes, which the excerpt of the decision lacks.
+    same = accepted.excerpt.target.texts == target.texts
+    excerpt = accepted.excerpt if same else choose_excerpt(target, intent)
+    return Editor(Question("edit", "", text), Draft, apply, excerpt)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from skillmend_core.forge import Comment
 from skillmend_core.issues.backlog import attempts_in
@@ -12,15 +12,17 @@ from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
-from skillmend_core.targets.excerpt import references_for, show_skill
+from skillmend_core.targets.excerpt import choose_excerpt
+from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
+from triage.fix.decision import Accepted
 from triage.fix.result import NoFix
 from triage.issues import record
 from triage.pull_requests.branch import Branch
 
 
-class ChangeRequest(BaseModel):
+class ChangeRequest(MayAskForMore):
     reason: str = Field(description="One or two sentences, in reply to the maintainer.")
     drop: list[str] = Field(description="The ids of the fixes to take out whole. Usually empty.")
     action: Literal["edit", "no edit"]
@@ -82,14 +84,14 @@ def _obey_drops(branch: Branch, commands: list[list[str]]) -> None:
             record(branch.project, tracked, Status.DECLINED)
 
 
-def obey_request(asker: Asker, request: TrackedFinding, branch: Branch, target: Target) -> str:
+def obey_request(asker: Asker, request: TrackedFinding, branch: Branch, target: Target) -> Accepted:
     """Drop the fixes that are not wanted, and give the edit that is. Raises NoFix if none is."""
-    prefix = show_skill(target, references_for(target, request.finding.text))
+    excerpt = choose_excerpt(target, request.finding.text)
     text = render(__package__, "request", comments=request.finding.text, fixes=branch.pending)
-    answer = asker.ask(Question("decide", prefix, text), ChangeRequest)
+    answer, excerpt = ask_with_lookups(asker, Question("decide", "", text), ChangeRequest, excerpt)
     for tracked, _ in branch.pending:
         if any(map(tracked.is_named, answer.drop)):
             record(branch.project, tracked, Status.DECLINED)
     if answer.action != "edit":
         raise NoFix(Status.REJECTED, answer.reason)
-    return answer.request
+    return Accepted(answer.request, answer.request, excerpt)
