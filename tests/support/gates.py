@@ -7,8 +7,8 @@ from gates.verify_diff.scenario import Scenario
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.settings import NightLimits
 from tests.support.models import Scripted
+from tests.support.proof_roles import scenario
 from tests.support.skills import make_skill, skill_text
-from tests.support.world import scenario
 
 
 def asker(script, **named):

@@ -5,6 +5,7 @@ An agent does right in that problem's scenarios only when the skill has the bett
 These answers test the plumbing, and say nothing of quality.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 
@@ -17,6 +18,7 @@ from skillmend_core.system.git import Git
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import ModelServer
 from tests.support.models import Scripted
+from tests.support.proof_roles import ProofRoles
 from tests.support.repos import DEPLOY, skillmend
 
 SKILL = "skills/deploy/SKILL.md"
@@ -61,12 +63,7 @@ def corrected(git, path, key="smoketests", text=DEPLOY, **log):
     return log.say("Done.").user(f"No, that is wrong. You forgot {key}.").write(path)
 
 
-def scenario(situation, must_call):
-    checks = {"must_call": [must_call], "must_not_call": [], "must_say": []}
-    return {"kind": "step", "situation": situation, "references": [], "expectation": "", **checks}
-
-
-class World:
+class World(ProofRoles):
     """Call it as `script(prompt, schema)`. To change a role, set `world.ANSWER_TYPE = function`."""
 
     def __init__(self, *problems):
@@ -112,19 +109,13 @@ class World:
         reason = f"The steps say nothing of {p.key}."
         return {"reason": reason, "verdict": p.verdict, "problem": p.description, "remedy": "Say."}
 
-    def Scenarios(self, prompt):
-        key = self.about(prompt).key
-        written = [scenario(f"Case {n} of {key}. Go on.", "right") for n in (1, 2)]
-        return {"cause": "It is silent.", "scenarios": written}
-
-    def Play(self, prompt):
-        text = "right" if self.about(prompt).new in prompt else "wrong"
-        return {"actions": [{"kind": "tool", "text": text}]}
-
     def Draft(self, prompt):
-        p = self.about(prompt.partition("Mend this problem")[2].split("```")[1])
-        tries = prompt.count("turned down")
-        edit = {"file": p.file, "old": p.old, "new": [*p.drafts, p.new][min(tries, len(p.drafts))]}
+        stated = [p for p in self.problems if p.description in prompt]
+        p = min(stated, key=lambda p: prompt.find(p.description)) if stated else self.about(prompt)
+        # The prompt of a revision holds the last draft, as JSON.
+        shown = (n for n, text in enumerate(p.drafts, 1) if f'"new":{json.dumps(text)}' in prompt)
+        tries = max(shown, default=0)
+        edit = {"file": p.file, "old": p.old, "new": [*p.drafts, p.new][tries]}
         return {"title": f"Cover {p.key}", "edits": [edit], "why_none": ""}
 
     def Review(self, prompt):
