@@ -12,13 +12,13 @@ from reflector.logs import events
 from reflector.logs.claude_queue import Queue
 from reflector.logs.claude_records import Block, Record
 from reflector.logs.claude_results import INTERRUPT, aborted_load, answers, error_events, note_agent
-from reflector.logs.events import Action, Event, Header, Loaded, loaded, text_of
+from reflector.logs.events import Action, Called, Event, Header, Loaded, loaded, text_of
 from reflector.logs.injected_text import human_words, tagged, unwrapped
 from reflector.logs.lines import Lines, parse
 from skillmend_core.system.home import claude_folder
 
 _DECODER = Decoder(Record)
-_READ = frozenset({"user", "assistant", "attachment", "queue-operation", "pr-link"})
+_READ = frozenset({"user", "assistant", "attachment", "system", "queue-operation", "pr-link"})
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Bash", "PowerShell"), "shell"),
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
@@ -30,6 +30,7 @@ _ACTIONS: dict[str, Action] = {
 }
 # The client runs these sub-agents itself, and they retell the conversation.
 _CHORES = ("acompact", "aprompt_suggestion")
+_LOCAL_ERROR = "<local-command-stderr>"
 _BASE = "Base directory for this skill:"
 # So many record ids are remembered, twice over, to know a repeated record in bounded memory.
 _REMEMBERED = 200_000
@@ -84,39 +85,41 @@ class _Reader:
         self._command: Loaded | None = None
         self.queue = Queue()
 
-    def events(self, line: int, record: Record) -> Iterator[Event]:
-        time = record.timestamp or ""
-        key = f"{record.uuid or (self._header.session, line)}@{time}"
+    def events(self, line: int, record: Record) -> list[Event]:
+        """A list is cheaper than a generator, on this most travelled path."""
+        time, message, header = record.timestamp or "", record.message, self._header
+        key = f"{record.uuid or (header.session, line)}@{time}"
         if record.cwd and (record.cwd, record.git_branch) != self._place:
             self._note_place(record)
-        if record.message is None:
-            yield from self._aside(line, time, record)
-            return
+        if message is None:
+            return list(self._aside(line, time, key, record))
         if not self._begun:
             self._begin(record)
-        if self._header.agent:
+        found: list[Event] = []
+        if header.agent:
             if not record.is_sidechain:
-                self._header.agent = self._header.parent = ""
+                header.agent = header.parent = ""
         elif record.is_sidechain or self._thread:
-            yield from self._switch(line, time, record)
-        content = record.message.content
+            found += self._switch(line, time, record)
+        content = message.content
         blocks = [Block("text", content)] if isinstance(content, str) else content
         if record.type == "user":
             text, results = "", False
             for block in blocks:
                 if block.type == "tool_result":
                     results = True
-                    yield from self._result(line, time, key, record, block)
+                    found += self._result(line, time, key, record, block)
                 elif block.text:
                     text += f"{block.text}\n"
             if text and (not results or text.startswith(INTERRUPT)):
-                yield from self._user(line, time, key, record, unwrapped(text))
-        elif record.message.model == "<synthetic>":
-            yield events.Broke(line, time, key)
+                found += self._user(line, time, key, record, unwrapped(text))
+        elif message.model == "<synthetic>":
+            found.append(events.Broke(line, time, key))
         else:
-            if not self._thread:
-                self._header.model = record.message.model or self._header.model
-            yield from self._agent(line, time, key, record, blocks)
+            if message.model and not self._thread:
+                header.model = message.model
+            found += self._agent(line, time, key, record, blocks)
+        return found
 
     def _note_place(self, record: Record) -> None:
         self._place = (record.cwd, record.git_branch)
@@ -143,43 +146,40 @@ class _Reader:
 
     def _agent(
         self, line: int, time: str, key: str, record: Record, blocks: list[Block]
-    ) -> Iterator[Event]:
+    ) -> list[Event]:
         self._command = None
+        found: list[Event] = []
         if self.queue.handed_over and not record.is_sidechain:
-            yield from self.queue.deliver()
+            found += self.queue.deliver()
         if record.attribution_skill != self._skill:
             self._skill = record.attribution_skill
-            yield events.Attributed(line, time, key, (self._skill or "").rpartition(":")[2])
+            found.append(events.Attributed(line, time, key, (self._skill or "").rpartition(":")[2]))
         if record.attribution_agent and self._header.agent:
             self._header.agent_type = record.attribution_agent
         for block in blocks:
             if block.type == "tool_use":
                 action = _ACTIONS.get(block.name, "other")
-                yield events.Called(line, time, key, block.id, block.name, action, block.input)
+                found.append(Called(line, time, key, block.id, block.name, action, block.input))
                 if action in ("spawn", "ask"):
                     self._watched[block.id] = action
                 elif block.name == "Skill" and (name := _skill_name(block)):
                     self._bodiless.append(load := loaded(line, time, key, name, block.id))
-                    yield load
+                    found.append(load)
             elif block.text:
                 self._bodiless.clear()
-                yield events.Said(line, time, key, block.text)
+                found.append(events.Said(line, time, key, block.text))
+        return found
 
-    def _result(
-        self, line: int, time: str, key: str, record: Record, block: Block
-    ) -> Iterator[Event]:
+    def _result(self, line: int, time: str, key: str, record: Record, block: Block) -> list[Event]:
         call = block.tool_use_id
         action = self._watched.pop(call, None)
         if block.is_error:
             self._bodiless = deque((load for load in self._bodiless if load.call != call), 8)
-            yield from error_events(line, time, key, record, block)
-            return
+            return error_events(line, time, key, record, block)
         result = events.Returned(line, time, key, call, False, block.content)
         if action == "spawn":
             note_agent(result, record)
-        yield result
-        if action == "ask":
-            yield from answers(line, time, key, record)
+        return [result, *answers(line, time, key, record)] if action == "ask" else [result]
 
     def _user(self, line: int, time: str, key: str, record: Record, text: str) -> Iterator[Event]:
         command, self._command = self._command, None
@@ -189,7 +189,7 @@ class _Reader:
             yield events.StopBlocked(line, time, key, text.partition(":")[2].strip())
         elif text.startswith(("<command-message>", "<command-name>")):
             yield from self._slash(line, time, key, text)
-        elif text.startswith("<local-command-stderr>"):
+        elif text.startswith(_LOCAL_ERROR):
             if aborted := aborted_load(line, time, key, text):
                 self._bodiless.clear()
                 yield from [command, *aborted] if command else aborted
@@ -235,17 +235,19 @@ class _Reader:
         load.use.kind = "skill" if folder else "command"
         load.use.file = f"{folder}/SKILL.md" if folder else None
 
-    def _aside(self, line: int, time: str, record: Record) -> Iterator[Event]:
-        key, attached = time, record.attachment
+    def _aside(self, line: int, time: str, key: str, record: Record) -> Iterator[Event]:
+        attached = record.attachment
         if attached and not record.is_sidechain:
             human = attached.command_mode == "prompt" and not attached.is_meta
             human = human and (not attached.origin or attached.origin.kind == "human")
-            key = f"{record.uuid}@{time}" if record.uuid else time
             yield from self._prompt(line, time, key, text_of(parse(attached.prompt)), human)
+        elif record.type == "system":
+            if (text := text_of(parse(record.content))).startswith(_LOCAL_ERROR):
+                yield from self._user(line, time, key, record, text)
         elif record.operation:
             words = human_words(text_of(parse(record.content)))
             self.queue.apply(
-                record.operation, events.Typed(line, time, key, words) if words else None
+                record.operation, events.Typed(line, time, time, words) if words else None
             )
         elif record.pr_repository:
             self._header.remotes.add(record.pr_repository)

@@ -21,7 +21,7 @@ BOM = b"\xef\xbb\xbf"
 # as fit on the stack. To count them ourselves would take another pass over every byte.
 BAD_JSON = (DecodeError, UnicodeError, RecursionError)
 
-_BUFFER = 2**18
+_BUFFER = 2**16
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 # JavaScript writes half of a surrogate pair when it cuts a text inside an emoji.
 _ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.I)

@@ -5,6 +5,8 @@ ClaudeLog().skill("deploy", folder, text).user("Ship it").bash("make", "ok").say
 """
 
 import json
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from uuid import uuid4
@@ -186,6 +188,21 @@ class CodexLog(_Builder):
             )
         return self.bash(f"sed -n '1,220p' {file}", text)
 
+    def script(self, source, *ran, printed=""):
+        """The `exec` tool. Each of `ran` is a command, its output and its exit code."""
+        call = f"call_{uuid4().hex}"
+        self.record(
+            "response_item", type="custom_tool_call", name="exec", input=source, call_id=call
+        )
+        for command, output, code in ran:
+            item = {"type": "CommandExecution", "id": f"exec-{uuid4()}", "exit_code": code}
+            item |= {"command": ["/bin/bash", "-lc", command], "aggregated_output": output}
+            self.record("event_msg", type="item_completed", item=item)
+        output = [{"text": "Script completed\nWall time 0.1 seconds\nOutput:\n"}, {"text": printed}]
+        return self.record(
+            "response_item", type="custom_tool_call_output", call_id=call, output=output
+        )
+
     def deny(self, command):
         return self.tool("exec_command", {"cmd": command}, "exec command rejected by user")
 
@@ -239,3 +256,192 @@ class GeminiLog(_Builder):
 
     def interrupt(self):
         return self.record("info", "Request cancelled.")
+
+
+class CursorLog(_Builder):
+    def install(self, home):
+        project = self.cwd.strip("/").replace("/", "-").replace(".", "-")
+        folder = Path(home, ".cursor/projects", project, "agent-transcripts", self.session)
+        return self.write(folder / f"{self.session}.jsonl")
+
+    def record(self, role, **block):
+        return self.raw({"role": role, "message": {"content": [block]}})
+
+    def user(self, text, context=""):
+        stamp = "<timestamp>Friday, May 1, 2026, 2:30 PM (UTC+5:30)</timestamp>"
+        query = f"{context}{stamp}\n<user_query>\n{text}\n</user_query>"
+        return self.record("user", type="text", text=query)
+
+    def say(self, text):
+        return self.record("assistant", type="text", text=text)
+
+    def bash(self, command, output="", error=False):
+        return self.record("assistant", type="tool_use", name="Shell", input={"command": command})
+
+    def skill(self, name, folder=None, text="Follow the steps.", typed=False):
+        file = f"{folder or f'{self.cwd}/.cursor/skills/{name}'}/SKILL.md"
+        if not typed:
+            return self.record("assistant", type="tool_use", name="Read", input={"path": file})
+        body = f"Attached.\n\nSkill Name: {name}\nPath: {file}\nSKILL.md content:\n{text}"
+        tag = "manually_attached_skills"
+        return self.user(f"/{name}", f"<{tag}>\n{body}\n</{tag}>\n")
+
+    def interrupt(self):
+        return self.raw({"type": "turn_ended", "status": "error", "error": "User aborted request"})
+
+
+class CopilotLog(_Builder):
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.record("session.start", sessionId=self.session, context={"cwd": self.cwd})
+
+    def install(self, home):
+        return self.write(Path(home, ".copilot/session-state", self.session, "events.jsonl"))
+
+    def record(self, kind, **data):
+        return self.raw({"type": kind, "data": data, "id": str(uuid4()), "timestamp": self.tick()})
+
+    def user(self, text, **fields):
+        return self.record("user.message", content=text, **fields)
+
+    def say(self, text):
+        return self.record("assistant.message", content=text, model="m1")
+
+    def tool(self, name, given, **outcome):
+        call = uuid4().hex
+        self.record("tool.execution_start", toolCallId=call, toolName=name, arguments=given)
+        return self.record("tool.execution_complete", toolCallId=call, **outcome)
+
+    def bash(self, command, output="", error=False):
+        result = {"content": f"{output}\n<exited with exit code {int(error)}>"}
+        return self.tool("bash", {"command": command}, success=True, result=result)
+
+    def skill(self, name, folder=None, text="Follow the steps.", typed=False):
+        folder = folder or f"{self.cwd}/.github/skills/{name}"
+        body = f"Base directory for this skill: {folder}\n\n{text}"
+        context = f'<skill-context name="{name}">\n{body}\n</skill-context>'
+        if typed:
+            return self.user(f'The user explicitly invoked the "/{name}" skill.\n\n{context}')
+        self.tool("skill", {"skill": name}, success=True, result={"content": "Loaded."})
+        self.record("skill.invoked", name=name, path=f"{folder}/SKILL.md", content=text)
+        return self.user(context, source=f"skill-{name}")
+
+    def deny(self, command):
+        error = {"message": "The user rejected this tool call."}
+        return self.tool("bash", {"command": command}, success=False, error=error)
+
+    def interrupt(self):
+        return self.record("abort", reason="user initiated")
+
+
+class PiLog(_Builder):
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.raw({"type": "session", "id": self.session, "cwd": self.cwd, "timestamp": self.tick()})
+
+    def install(self, home):
+        return self.write(Path(home, ".pi/agent/sessions/--a--", f"{self.session}.jsonl"))
+
+    def record(self, role, *content, **fields):
+        entry = {"type": "message", "id": uuid4().hex[:8], "timestamp": self.tick()}
+        return self.raw(entry | {"message": {"role": role, "content": list(content), **fields}})
+
+    def user(self, text):
+        return self.record("user", {"type": "text", "text": text})
+
+    def say(self, text):
+        return self.record("assistant", {"type": "text", "text": text}, model="m1")
+
+    def tool(self, name, given, output="", error=False):
+        call = uuid4().hex
+        self.record("assistant", {"type": "toolCall", "id": call, "name": name, "arguments": given})
+        result = {"type": "text", "text": output}
+        return self.record("toolResult", result, toolCallId=call, isError=error)
+
+    def bash(self, command, output="", error=False):
+        end = "\n\nCommand exited with code 1" if error else ""
+        return self.tool("bash", {"command": command}, output + end, error)
+
+    def skill(self, name, folder=None, text="Follow the steps.", typed=False):
+        file = f"{folder or f'{self.cwd}/.pi/skills/{name}'}/SKILL.md"
+        if typed:
+            return self.user(f'<skill name="{name}" location="{file}">\n{text}\n</skill>')
+        return self.tool("read", {"path": file}, text)
+
+    def interrupt(self):
+        return self.record("assistant", stopReason="aborted")
+
+
+class OpenCodeLog(_Builder):
+    """`write` makes an export, and `install` adds the session to the database."""
+
+    TABLES = """
+        PRAGMA journal_mode = WAL;
+        CREATE TABLE IF NOT EXISTS session
+            (id PRIMARY KEY, parent_id, directory, time_created, time_updated);
+        CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, data);
+        CREATE TABLE IF NOT EXISTS part
+            (id PRIMARY KEY, message_id, session_id, time_updated, data);
+    """
+
+    def __init__(self, *args, parent=None, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.parent = parent
+
+    def write(self, path):
+        info = {"id": self.session, "directory": self.cwd, "parentID": self.parent}
+        Path(path).write_text(json.dumps({"info": info, "messages": self.records}, indent=2))
+        return Path(path)
+
+    def install(self, home):
+        path = Path(home, ".local/share/opencode/opencode.db")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        now = int(self.clock.timestamp() * 1000)
+        with closing(sqlite3.connect(path)) as database, database:
+            database.executescript(self.TABLES)
+            session = (self.session, self.parent, self.cwd, now, now)
+            database.execute("REPLACE INTO session VALUES (?, ?, ?, ?, ?)", session)
+            for number, message in enumerate(self.records):
+                name = f"{self.session}-{number}"
+                row = (name, self.session, number, json.dumps(message["info"]))
+                database.execute("REPLACE INTO message VALUES (?, ?, ?, ?)", row)
+                row = (name, name, self.session, now, json.dumps(message["parts"][0]))
+                database.execute("REPLACE INTO part VALUES (?, ?, ?, ?, ?)", row)
+        return path
+
+    def record(self, role, part, **fields):
+        self.tick()
+        time = {"created": int(self.clock.timestamp() * 1000)}
+        return self.raw({"info": {"role": role, "time": time, **fields}, "parts": [part]})
+
+    def user(self, text, **fields):
+        return self.record("user", {"type": "text", "text": text, **fields})
+
+    def say(self, text):
+        return self.record("assistant", {"type": "text", "text": text}, modelID="m1")
+
+    def tool(self, name, given, status="completed", **state):
+        part = {"type": "tool", "tool": name, "callID": uuid4().hex}
+        return self.record(
+            "assistant", part | {"state": {"status": status, "input": given, **state}}
+        )
+
+    def bash(self, command, output="", error=False):
+        return self.tool("bash", {"command": command}, output=output, metadata={"exit": int(error)})
+
+    def skill(self, name, folder=None, text="Follow the steps.", typed=False):
+        folder = folder or f"{self.cwd}/.opencode/skills/{name}"
+        body = f"{text}\n\nBase directory for this skill: {folder}\nRelative paths in this skill..."
+        if typed:
+            return self.user(body)
+        output = f'<skill_content name="{name}">\n# Skill: {name}\n\n{body}\n</skill_content>'
+        return self.tool("skill", {"name": name}, output=output, metadata={"dir": folder})
+
+    def deny(self, command):
+        error = "The user rejected permission to use this specific tool call."
+        return self.tool("bash", {"command": command}, "error", error=error)
+
+    def interrupt(self):
+        return self.record(
+            "assistant", {"type": "step-start"}, error={"name": "MessageAbortedError"}
+        )
