@@ -44,6 +44,8 @@ def _denials(
     found: dict[Fault, list[Moment]] = {}
     for moment in moments:
         if moment.denial and moment.denial.by in by and moment.denial.tool == "Bash":
+            if moment.denial.by == "permission" and moment.denial.grant_ended:
+                continue  # No `allowed-tools` entry would have allowed it.
             for fault in denied_faults(skill, moment.denial.command):
                 found.setdefault(fault, []).append(moment)
     return found

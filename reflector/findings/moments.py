@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reflector.findings.ownership import Owners
 from reflector.logs.events import Use
-from reflector.signals.model import Denial, Log, Signal, Turn
+from reflector.signals.model import Denial, Log
 from skillmend_core.issues.finding import digest
 from skillmend_core.targets.target import Target
 
@@ -25,7 +25,7 @@ class Moment:
 
 def log_key(log: Log) -> str:
     """How issues know a session. A sub-agent's log is no second witness."""
-    return digest(log.parent or log.session or log.file.name)
+    return digest(log.conversation)
 
 
 def moments_by_skill(logs: Sequence[Log], owners: Owners) -> dict[Target, list[Moment]]:
@@ -40,10 +40,8 @@ def moments_by_skill(logs: Sequence[Log], owners: Owners) -> dict[Target, list[M
 
 
 def _moments(log: Log) -> Iterator[Moment]:
-    items: dict[str, Signal | Turn] = {turn.id: turn for turn in log.turns}
+    items = {turn.id: turn for turn in log.turns}
     items |= {signal.id: signal for signal in log.signals}
     for item in sorted(items.values(), key=lambda item: item.line):
-        if isinstance(item, Turn):
-            yield Moment(item.id, log, item.use, TURN, item.excerpt, item.denial)
-        elif item.use:
-            yield Moment(item.id, log, item.use, item.kind, item.excerpt, item.denial)
+        if use := item.use or next(iter(item.loaded), None):
+            yield Moment(item.id, log, use, item.kind, item.excerpt, item.denial)

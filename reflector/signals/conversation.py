@@ -1,5 +1,6 @@
 """Follow one agent's events, and note each use, signal and human turn in the log."""
 
+import re
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -9,16 +10,21 @@ from msgspec.structs import replace
 from reflector.logs import events
 from reflector.logs.events import Called, Event, Header, Use, moment, stable_id
 from reflector.logs.names import logins_in, remotes_in
+from reflector.signals.agent_turn import AgentTurn, is_dialog
 from reflector.signals.blame import blaming_passage
 from reflector.signals.corrections import TurnContext, is_correction
 from reflector.signals.excerpts import clip, excerpt, with_sequel
-from reflector.signals.in_use import InUse
-from reflector.signals.model import Denial, Kind, Log, Signal, Turn
+from reflector.signals.failures import Failures
+from reflector.signals.jobs import Jobs
+from reflector.signals.model import Denial, Kind, Log, Signal, Spawn
 from reflector.signals.repetition import Repetitions, says_it_is_repeated
-from reflector.signals.stretch import Stretch, is_dialog
-from reflector.signals.subagents import Errands
+from reflector.signals.subagents import Subagents, agent_use
 
 _OPEN_CALLS = 200
+# Git names the project's remote here. After a `cd`, it may be that of another project.
+_OWN_REMOTE = re.compile(
+    r"(?!.*\b(?:cd|clone|ssh|upstream) ).*?\bgit (?:push|pull|fetch|remote)", re.S
+)
 
 
 class Conversation:
@@ -26,20 +32,21 @@ class Conversation:
 
     def __init__(self, log: Log, header: Header, agent: str = "", use: Use | None = None) -> None:
         self._log, self._header, self._agent = log, header, agent
-        self.skills = InUse(use)
+        self._jobs = Jobs(use)
         self._trail: deque[Event] = deque(maxlen=5)
         self._calls: dict[str, Called] = {}
         self._loading: dict[str, Use] = {}
-        self._errands = Errands(log.spawns)
+        self._subagents = Subagents(log.spawns)
+        self._failures = Failures(log.failures, header)
         self._repetitions = Repetitions()
-        self._now = Stretch()
+        self._now = AgentTurn()
         self._first = True
         self._writes_skills = False
         self.handlers: dict[type[Event], Callable[[Any], None]] = {
             events.Typed: self._typed,
             events.Commanded: self._commanded,
             events.Said: self._said,
-            events.Attributed: lambda event: self.skills.resume(event.skill),
+            events.Attributed: lambda event: self._jobs.resume(event.skill),
             events.Loaded: self._loaded,
             events.Called: self._called,
             events.Returned: self._returned,
@@ -51,19 +58,26 @@ class Conversation:
             events.Reported: self._reported,
         }
 
+    def for_subagent(self, agent: str) -> "Conversation":
+        spawns = self._log.spawns
+        return Conversation(
+            self._log, self._header, agent, spawns[-1].use if spawns else self._jobs.current
+        )
+
     def _typed(self, event: events.Typed) -> None:
         now, kind = self._now, self._judge(event.text)
-        if now.acted and not event.answer:
-            self.skills.fade(new_task=not (kind or now.asked or now.stopped))
-        self._begin_stretch(event, event.text)
+        use = self._jobs.current
+        if not event.answer:
+            use = self._jobs.user_wrote(event.text, now, complains=bool(kind))
+        self._begin_turn(event, event.text)
         self._header.remotes.update(logins_in(event.text))
-        use = (kind and self.skills.named_in(event.text)) or self.skills.current
         name = stable_id(event.key, event.text)
         if kind:
+            use = self._jobs.named_in(event.text, use)
             self._signal(kind, event, use, name)
-        if use:
+        if use or self._jobs.is_recent:
             context = excerpt(list(self._trail)[-3:])
-            self._log.turns.append(Turn(name, event.line, moment(event.time), use, context))
+            self._log.turns.append(self._new_signal(name, "turn", event, use, context))
 
     def _judge(self, text: str) -> Kind | None:
         now = self._now
@@ -78,15 +92,17 @@ class Conversation:
             return "correction"
         if not self._first and says_it_is_repeated(text):
             return "repetition"
-        return "blame" if self.skills.current and blaming_passage(text) else None
+        return "blame" if self._jobs.current and blaming_passage(text) else None
 
     def _commanded(self, event: events.Commanded) -> None:
-        self._begin_stretch(event, f"/{event.name}")
+        self._begin_turn(event, f"/{event.name}")
         if event.name == "clear":
-            self.skills, self._repetitions, self._first = InUse(), Repetitions(), True
+            self._jobs, self._repetitions, self._first = Jobs(), Repetitions(), True
             self._trail.clear()
+        elif event.name in ("exit", "quit"):
+            self._jobs.end()
 
-    def _begin_stretch(self, event: Event, words: str) -> None:
+    def _begin_turn(self, event: Event, words: str) -> None:
         """What the user says after stopping the agent tells why."""
         if stop := self._now.stop:
             stop.excerpt = with_sequel(stop.excerpt, event)
@@ -95,21 +111,21 @@ class Conversation:
                 self._weigh(stop, words)
         self._log.human_turns += 1
         self._trail.append(event)
-        self._errands.forget()
-        self._now = Stretch(words)
+        self._subagents.forget()
+        self._now = AgentTurn(words, self._now.reply)
 
     def _weigh(self, stop: Signal, reason: str) -> None:
         """Stopping the agent for a reason of one's own is no trouble."""
         if self._now.stopped_for_own_reason(reason):
             self._log.signals[:] = [one for one in self._log.signals if one is not stop]
-            if stop.denial and stop.use:
-                turn = Turn(stop.id, stop.line, stop.time, stop.use, stop.excerpt, stop.denial)
-                self._log.turns.append(turn)
+            # A refusal that was no trouble is still the user's "no" to that command.
+            if stop.denial and stop.loaded:
+                self._log.turns.append(replace(stop, kind="turn"))
 
     def _said(self, event: events.Said) -> None:
-        now, end = self._now, event.text[-200:]
+        now = self._now
         now.acted, now.stopped, self._first = True, False, False
-        now.asked = "?" in end or "？" in end
+        now.reply = event.text
         self._blame(event, event.text)
         self._trail.append(event)
 
@@ -118,9 +134,7 @@ class Conversation:
             return
         self._now.blamed = True
         # Where a skill is being written, "the skill" is that one.
-        use = self.skills.named_in(passage) or (
-            None if self._writes_skills else self.skills.current
-        )
+        use = self._jobs.named_in(passage, None if self._writes_skills else self._jobs.meant)
         said = replace(
             event, **{"output" if isinstance(event, events.Returned) else "text": passage}
         )
@@ -128,25 +142,36 @@ class Conversation:
 
     def _loaded(self, event: events.Loaded) -> None:
         self._log.uses.append(event.use)
-        self.skills.start(event.use)
+        self._jobs.start(event.use, nested=self._now.loaded or not event.use.by_user)
+        self._now.loaded, self._now.reply = True, ""
         if event.call:
             self._loading[event.call] = event.use
 
     def _called(self, event: Called) -> None:
         now = self._now
-        now.acted, now.stopped, now.asked, self._first = True, False, False, False
+        now.acted, now.stopped, now.reply, self._first = True, False, "", False
         self._calls[event.call] = now.last_call = event
         if len(self._calls) > _OPEN_CALLS:
             del self._calls[next(iter(self._calls))]
         self._trail.append(event)
-        if event.action == "spawn" and self._errands.send(event, self.skills.current):
-            self._signal("subagent", event, self.skills.current)
+        if event.action == "spawn":
+            self._spawned(event)
+
+    def _spawned(self, call: Called) -> None:
+        self._jobs.note_work()
+        if agent := agent_use(call, self._header.model):
+            self._log.uses.append(agent)
+            self._loading[call.call] = agent
+            self._jobs.remember(agent)
+        spawn = Spawn(moment(call.time), agent or self._jobs.current, loaded=self._jobs.loaded)
+        if self._subagents.send(call, spawn):
+            self._signal("subagent", call, spawn.use)
 
     def _returned(self, event: events.Returned) -> None:
         if not (call := self._calls.pop(event.call, None)):
             return
         if call.action == "spawn":
-            self._errands.started(event)
+            self._subagents.started(event)
             if not event.background:
                 self._came_back(event, event.agent or event.call)
             return
@@ -155,23 +180,32 @@ class Conversation:
             self._not_loaded(event.call)
         elif call.action == "edit":
             self._now.edited = True
-            self._errands.forget()
+            self._jobs.note_work()
+            self._subagents.forget()
             self._writes_skills = self._writes_skills or "SKILL.md" in call.head
         else:
-            self.skills.note_reading(call, event)
+            self._jobs.note_success(call, event)
+        if call.action != "edit":
+            self._failures.note(call, event, self._jobs)
         if call.action == "shell":
-            self._header.remotes.update(remotes_in(call, event))
+            self._note_remotes(call, event)
         if self._now.loops.stuck(call, event):
             self._looped(event)
+
+    def _note_remotes(self, call: Called, result: events.Returned) -> None:
+        if remotes := remotes_in(call, result):
+            self._header.remotes.update(remotes)
+            if not self._header.repository and _OWN_REMOTE.match(call.subject):
+                self._header.repository = remotes[0] if "/" in remotes[0] else ""
 
     def _reported(self, event: events.Reported) -> None:
         self._came_back(event, event.agent)
 
     def _came_back(self, event: events.Returned | events.Reported, name: str) -> None:
-        spawn = self._errands.came_back(name, event.failed)
+        spawn = self._subagents.came_back(name, event.failed)
         if event.failed:
             self._trail.append(event)
-            use = spawn.use if spawn else self.skills.current
+            use = spawn.use if spawn else self._jobs.current
             self._signal("subagent", event, use, event.agent and stable_id("subagent", event.agent))
         else:
             self._blame(event, event.text)
@@ -184,9 +218,13 @@ class Conversation:
         self._trail.append(event)
         self._not_loaded(event.call)
         if self._now.is_new_denial(event, call):
-            signal = self._signal("denial", event, self.skills.current)
             tool, command = (call.tool, call.subject) if call else ("", "")
-            signal.denial = Denial(event.by, tool, clip(command, 2000))
+            use = self._jobs.current
+            if call and call.action == "shell":
+                use = self._jobs.owner_of_command(command)
+            signal = self._signal("denial", event, use)
+            grant_ended = use is not None and event.turn > use.turn
+            signal.denial = Denial(event.by, tool, clip(command, 2000), grant_ended)
             if not event.text:
                 self._now.stop = signal
             elif event.by == "user":
@@ -199,7 +237,7 @@ class Conversation:
         if not now.stopped:
             self._trail.append(event)
             if now.interrupted and not self._subagent:
-                now.stop = self._signal("interrupt", event, self.skills.current)
+                now.stop = self._signal("interrupt", event, self._jobs.current)
         now.stopped = True
 
     def _broke(self, event: events.Broke) -> None:
@@ -209,20 +247,20 @@ class Conversation:
         if not self._trail or self._trail[-1] is not event:
             self._trail.append(event)
         if agent := self._subagent:
-            self._signal("subagent", event, self.skills.current, stable_id("subagent", agent))
+            self._signal("subagent", event, self._jobs.current, stable_id("subagent", agent))
         else:
-            self._signal("loop", event, self.skills.current)
+            self._signal("loop", event, self._jobs.current)
 
     def _stop_blocked(self, event: events.StopBlocked) -> None:
         self._trail.append(event)
         if self._now.is_hook_loop(event):
-            use = self.skills.named_in(event.text) or self.skills.current
+            use = self._jobs.named_in(event.text, self._jobs.current)
             self._signal("hook-loop", event, use)
 
     def _not_loaded(self, call: str) -> None:
         if use := self._loading.pop(call, None):
             self._log.uses.remove(use)
-            self.skills.cancel(use)
+            self._jobs.cancel(use)
 
     @property
     def _subagent(self) -> str:
@@ -230,6 +268,12 @@ class Conversation:
 
     def _signal(self, kind: Kind, event: Event, use: Use | None, name: str = "") -> Signal:
         name = name or stable_id(kind, event.key, getattr(event, "call", ""))
-        signal = Signal(name, kind, event.line, moment(event.time), use, excerpt(self._trail))
+        signal = self._new_signal(name, kind, event, use, excerpt(self._trail))
         self._log.signals.append(signal)
         return signal
+
+    def _new_signal(
+        self, name: str, kind: Kind, event: Event, use: Use | None, text: str
+    ) -> Signal:
+        loaded, model = self._jobs.loaded, self._header.model
+        return Signal(name, kind, event.line, moment(event.time), use, text, None, loaded, model)

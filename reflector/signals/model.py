@@ -8,8 +8,17 @@ from msgspec import Struct, field
 
 from reflector.logs.events import Client, Refuser, Use
 
+# A `turn` is a human turn that no detector flagged. It is no trouble, but a model may screen it.
 Kind = Literal[
-    "correction", "repetition", "loop", "blame", "denial", "interrupt", "hook-loop", "subagent"
+    "correction",
+    "repetition",
+    "loop",
+    "blame",
+    "denial",
+    "interrupt",
+    "hook-loop",
+    "subagent",
+    "turn",
 ]
 
 
@@ -22,38 +31,53 @@ class Denial(Struct):
     by: Refuser
     tool: str
     command: str
+    # The user wrote again after the target was loaded, so its `allowed-tools` no longer applied.
+    grant_ended: bool = False
 
 
 class Signal(Struct):
-    """`id` stays the same when the log grows or is forked."""
+    """A sign of trouble. `id` stays the same when the log grows or is forked."""
 
     id: str
     kind: Kind
     line: int
     time: datetime | None
+    # The target in whose own job it arose. None when there is none, or the log leaves it in doubt.
     use: Use | None
     excerpt: str
     denial: Denial | None = None
+    # The targets that were loaded before it, the latest first. A model may choose among them.
+    loaded: tuple[Use, ...] = ()
+    model: str = ""
 
 
-class Turn(Struct):
-    """A human turn during a skill's use. If it is a signal too, the two share their `id`."""
+class Failure(Struct):
+    """A failed call that an instruction might prevent. `line` is that of its result."""
 
     id: str
+    # The same for the same problem in any log, on any machine. A hash, so it holds no text.
+    signature: str
     line: int
     time: datetime | None
-    use: Use
-    excerpt: str
-    # A refusal that was no trouble is still the user's "no" to that command.
-    denial: Denial | None = None
+    use: Use | None
+    tool: str
+    # The part of the shell command that failed. For another tool, its file or name.
+    command: str
+    error: str
+    # The call that did the same work soon afterwards, if there was one.
+    worked: str = ""
+    loaded: tuple[Use, ...] = ()
+    model: str = ""
 
 
 class Spawn(Struct):
     """A sub-agent was sent. `agent` is empty where the log does not name it."""
 
     time: datetime | None
+    # The sub-agent's own definition if it has one, or else the target that sent it.
     use: Use | None
     agent: str = ""
+    loaded: tuple[Use, ...] = ()
 
 
 class Log(Struct):
@@ -63,6 +87,8 @@ class Log(Struct):
     client: Client | None
     session: str = ""
     cwd: str = ""
+    # The address of the project's remote, where the log shows it.
+    repository: str = ""
     started: datetime | None = None
     # For a sub-agent's own file: its id, and the session that sent it.
     agent: str = ""
@@ -76,5 +102,12 @@ class Log(Struct):
     human_turns: int = 0
     uses: list[Use] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
-    turns: list[Turn] = field(default_factory=list)
+    # Human turns during a target's job or soon after it. One that is a signal too shares its `id`.
+    turns: list[Signal] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
     spawns: list[Spawn] = field(default_factory=list)
+
+    @property
+    def conversation(self) -> str:
+        """Names the user's session. A sub-agent's log is part of the session that sent it."""
+        return self.parent or self.session or self.file.name

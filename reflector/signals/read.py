@@ -4,21 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 from reflector.logs.copies import copied_lines
-from reflector.logs.events import (
-    Header,
-    Switched,
-    Use,
-    moment,
-)
+from reflector.logs.events import Header, Switched, Use, moment
 from reflector.logs.formats import Source, is_own, open_log
 from reflector.logs.lines import NotALog
 from reflector.logs.names import revealed_names
 from reflector.logs.reference import LogRef
 from reflector.signals.conversation import Conversation
-from reflector.signals.model import Log, Signal, Spawn, Turn
+from reflector.signals.model import Failure, Log, Signal, Spawn
 from skillmend_core.system.parallel import usable_cores
 
 # A session of this many lines in which nobody typed means that the format has changed.
@@ -27,8 +21,6 @@ _BIG_LOG = 50
 _PARALLEL_BYTES = 64 * 2**20
 _MAX_WORKERS = 4
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
-
-_Item = TypeVar("_Item", Use, Signal, Turn)
 
 
 def read_log(log: LogRef | Path) -> Log:
@@ -51,7 +43,7 @@ def read_logs(
         logs.append(log)
         headers.append(header)
         progress(len(logs), len(references))
-    _inherit_skills(logs)
+    _inherit_targets(logs)
     for log, last_line in zip(logs, copied_lines(headers), strict=True):
         _drop_until(log, last_line)
     seen: set[str] = set()
@@ -68,7 +60,7 @@ def _read(reference: LogRef) -> tuple[Log, Header]:
     if is_own(header):
         log = Log(path, source.client, own=True)
     log.session, log.cwd, log.started = header.session, header.cwd, moment(header.started)
-    log.agent, log.parent = header.agent, header.parent
+    log.agent, log.parent, log.repository = header.agent, header.parent, header.repository
     log.names = revealed_names(header, log.uses)
     log.lines, log.skipped_lines = source.lines.count, source.lines.skipped
     if log.lines >= _BIG_LOG and not (log.human_turns or log.own or log.agent or header.scripted):
@@ -82,13 +74,7 @@ def _read(reference: LogRef) -> tuple[Log, Header]:
 
 def keep_since(log: Log, since: datetime) -> bool:
     """Drop what happened earlier, and say whether there was any. What has no time stays."""
-    count = len(log.uses) + len(log.signals) + len(log.turns)
-
-    def recent(items: list[_Item]) -> list[_Item]:
-        return [item for item in items if not item.time or item.time >= since]
-
-    log.uses, log.signals, log.turns = recent(log.uses), recent(log.signals), recent(log.turns)
-    return len(log.uses) + len(log.signals) + len(log.turns) < count
+    return _keep(log, lambda item: not item.time or item.time >= since)
 
 
 def _follow(source: Source, log: Log) -> None:
@@ -100,8 +86,7 @@ def _follow(source: Source, log: Log) -> None:
             handler(event)
         elif isinstance(event, Switched):
             if event.key not in threads:
-                use = main.skills.current
-                threads[event.key] = Conversation(log, source.header, event.key, use)
+                threads[event.key] = main.for_subagent(event.key)
             handlers = threads[event.key].handlers
 
 
@@ -130,14 +115,15 @@ def _read_or_warn(log: LogRef) -> tuple[Log, Header]:
     return Log(log.path, None, warning=warning), Header()
 
 
-def _inherit_skills(logs: list[Log]) -> None:
-    """A sub-agent works for the skill that was in use when it was sent."""
+def _inherit_targets(logs: list[Log]) -> None:
+    """A sub-agent works for its own definition, or else for the target that sent it."""
     sent: defaultdict[str, list[Spawn]] = defaultdict(list)
     for log in sorted(logs, key=lambda log: (bool(log.agent), log.started or _LONG_AGO)):
         if log.agent and (spawn := _spawn_of(log, sent[log.parent])):
-            heirs: list[Signal | Spawn] = [*log.signals, *log.spawns]
+            heirs: list[Signal | Failure | Spawn] = [*log.signals, *log.failures, *log.spawns]
             for heir in heirs:
                 heir.use = heir.use or spawn.use
+                heir.loaded += spawn.loaded
         sent[log.session] += log.spawns
 
 
@@ -149,21 +135,25 @@ def _spawn_of(log: Log, spawns: list[Spawn]) -> Spawn | None:
 
 
 def _drop_until(log: Log, line: int) -> None:
-    log.uses = [use for use in log.uses if use.line > line]
-    log.signals = [signal for signal in log.signals if signal.line > line]
-    log.turns = [turn for turn in log.turns if turn.line > line]
+    _keep(log, lambda item: item.line > line)
 
 
 def _drop_seen(log: Log, seen: set[str]) -> None:
-    log.uses = _unseen(log.uses, seen, "use")
-    log.signals = _unseen(log.signals, seen, "signal")
-    log.turns = _unseen(log.turns, seen, "turn")
+    def is_new(item: Use | Signal | Failure) -> bool:
+        # A turn that is a signal too has that signal's id.
+        key = f"turn {item.id}" if isinstance(item, Signal) and item.kind == "turn" else item.id
+        known = len(seen)
+        seen.add(key)
+        return len(seen) > known
+
+    _keep(log, is_new)
 
 
-def _unseen(items: list[_Item], seen: set[str], kind: str) -> list[_Item]:
-    new = []
-    for item in items:
-        if kind + item.id not in seen:
-            seen.add(kind + item.id)
-            new.append(item)
-    return new
+def _keep(log: Log, wanted: Callable[[Use | Signal | Failure], bool]) -> bool:
+    """Whether anything was dropped."""
+    lists = (log.uses, log.signals, log.turns, log.failures)
+    log.uses = list(filter(wanted, log.uses))
+    log.signals = list(filter(wanted, log.signals))
+    log.turns = list(filter(wanted, log.turns))
+    log.failures = list(filter(wanted, log.failures))
+    return lists != (log.uses, log.signals, log.turns, log.failures)

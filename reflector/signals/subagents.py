@@ -5,39 +5,57 @@ from collections import deque
 
 from rapidfuzz.fuzz import ratio
 
-from reflector.logs.events import Called, Returned, Use, moment
+from reflector.logs.events import Called, Returned, Use, moment, stable_id
 from reflector.signals.model import Spawn
 
 _ALIKE = 90
 _LONGEST = 4000
 _DETAIL = re.compile(r"(?<!\S)(?=\S*?(?:[\d/]|\.\w))\S+")
+# The clients' own types of sub-agent, which have no file to mend.
+_BUILT_IN = frozenset(
+    {"", "general-purpose", "explore", "plan", "bash", "claude-code-guide", "statusline-setup"}
+    | {"claude", "fork", "default", "explorer", "worker", "awaiter", "general", "build", "task"}
+    | {"generalist", "generalpurpose", "codebase_investigator", "cli_help", "shell"}
+)
 
 
-class Errands:
+def agent_use(call: Called, model: str) -> Use | None:
+    """The use of the sub-agent definition that the call asks for."""
+    name = call.agent_type
+    if name.lower() in _BUILT_IN:
+        return None
+    plugin, _, agent = name.rpartition(":")
+    use_id = stable_id("use", call.key, call.call, name)
+    return Use(
+        use_id, agent, plugin or None, call.line, moment(call.time), kind="agent", model=model
+    )
+
+
+class Subagents:
     def __init__(self, spawns: list[Spawn]) -> None:
         self._spawns = spawns
         # By call, and once it is known by the sub-agent's id.
-        self._away: dict[str, tuple[str, Spawn]] = {}
+        self._running: dict[str, tuple[str, Spawn]] = {}
         self._done: deque[str] = deque(maxlen=8)
 
-    def send(self, call: Called, use: Use | None) -> bool:
+    def send(self, call: Called, spawn: Spawn) -> bool:
         """Whether this task has come back before, with no edit or human turn since."""
-        task, spawn = call.subject[:_LONGEST], Spawn(moment(call.time), use)
+        task = call.subject[:_LONGEST]
         self._spawns.append(spawn)
-        self._away[call.call] = (task, spawn)
+        self._running[call.call] = (task, spawn)
         again = any(_same(task, done) for done in self._done)
         if again:
             self.forget()
         return again
 
     def started(self, result: Returned) -> None:
-        if result.agent and (errand := self._away.pop(result.call, None)):
-            errand[1].agent = result.agent
-            self._away[result.agent] = errand
+        if result.agent and (sent := self._running.pop(result.call, None)):
+            sent[1].agent = result.agent
+            self._running[result.agent] = sent
 
     def came_back(self, name: str, failed: bool) -> Spawn | None:
         """To send a failed one again is part of the same trouble."""
-        task, spawn = self._away.pop(name, ("", None))
+        task, spawn = self._running.pop(name, ("", None))
         if not failed:
             self._done.append(task)
         return spawn

@@ -10,7 +10,7 @@ from typer import Option
 
 from reflector.fixes.snapshot import load_fixes
 from reflector.logs.events import Use
-from reflector.logs.places import all_logs, named_logs, parse_since
+from reflector.logs.discovery import all_logs, named_logs, parse_since
 from reflector.signals.model import Log, Signal
 from reflector.signals.read import keep_since, read_logs
 from skillmend.options import All, Json, Logs, Since

@@ -60,7 +60,7 @@ def test_a_skill_ends_when_the_user_moves_on(log, found):
 )
 def test_repetition(log, found, first, again):
     log.user(first).edit().say("Done.").user(again)
-    assert found()[-1] == ("repetition", "deploy")
+    assert found()[-1][0] == "repetition"
 
 
 @pytest.mark.parametrize(

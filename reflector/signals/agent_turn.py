@@ -1,4 +1,4 @@
-"""What has happened since the last human turn."""
+"""What the agent has done since the user last wrote."""
 
 import re
 from collections import Counter
@@ -26,13 +26,23 @@ _SECOND_THOUGHT = re.compile(
     re.I,
 )
 _WAITING = re.compile(r"(?:TaskOutput|BashOutput|wait_agent) |\S+ (?:sleep \d|gh .*\bwatch\b)")
+# A question that offers more work comes after the job is done. Any other is part of the job.
+_OFFER = re.compile(
+    r"want me to|like me to|shall i|should i|ready to|anything else|want to \w+ (?:it|this|any)"
+    r"|要不要|需要我|要我|ましょうか|드릴까요",
+    re.I,
+)
+_OPTIONS = re.compile(r"[?？]\W*(?:\n+\W*(?:\w[.)]|[-*]) .*)+\s*\Z")
 
 
-class Stretch:
-    def __init__(self, prompt: str = "") -> None:
+class AgentTurn:
+    """`reply` is the agent's last message, if it has done nothing since."""
+
+    def __init__(self, prompt: str = "", reply: str = "") -> None:
         self._prompt = prompt
+        self.reply = reply
         self.acted = False
-        self.asked = False
+        self.loaded = False
         self.edited = False
         self.broke = False
         self.blamed = False
@@ -46,6 +56,16 @@ class Stretch:
         self.loops = Loops()
         self._denied: set[str] = set()
         self._blocks: Counter[str] = Counter()
+
+    @property
+    def is_unfinished(self) -> bool:
+        return not self.reply or self.stopped or self.broke
+
+    @property
+    def awaits_answer(self) -> bool:
+        end = self.reply[-200:]
+        asks = "?" in end or "？" in end or _OPTIONS.search(self.reply[-1200:])
+        return bool(asks) and not _OFFER.search(end)
 
     def stopped_for_own_reason(self, next_words: str) -> bool:
         reworded = not self.acted and self._prompt[:15] == next_words[:15]

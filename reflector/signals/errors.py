@@ -1,0 +1,216 @@
+"""Which line of a call's output tells of a failure that an instruction could prevent?
+
+Failing tests, compiler errors and conflicts are the work itself, and the client's own errors are
+not the project's. What is left is a call that was made in the wrong way or the wrong place.
+"""
+
+import re
+from typing import NamedTuple
+
+from reflector.logs.events import Called, Returned
+from reflector.signals.commands import program_of, simple_commands
+
+# Errors come at the start of the output or at its end.
+_EDGE = 1500
+_LONGEST_LINE = 300
+_SHELL = r"(?:\(eval\)|\S*\b(?:ba|z|da)?sh)(?::(?: ?(?:line |eval:|-c: line )?\d+:)*) "
+# Each pattern's `subject` has to be in the command: output can quote somebody else's error.
+_SHELL_ERRORS = {
+    "not found": rf"{_SHELL}(?:command not found: (?P<subject>\S+)"
+    r"|(?P<other>[^\s:]+): (?:command )?not found)",
+    "unquoted": rf"{_SHELL}(?:no matches found|bad pattern): (?P<subject>.+)",
+    "read-only": rf"{_SHELL}read-only variable: (?P<subject>\w+)",
+    "no file": rf"(?:{_SHELL}|\(eval\):)(?:cd:\d*:? )?(?:no such file or directory: (?P<subject>.+)"
+    r"|(?P<other>[^:]+): No such file or directory)",
+    "option": r"(?i:.{0,40}\b(?:unknown|unrecognized|invalid|illegal|unexpected|no such)"
+    r" (?:shorthand )?(?:flag|option|arguments?|json field|command))"
+    r"(?::| --)? ['\"`‘]?(?P<subject>[\w-]+)",
+}
+_SHELL_ERROR = {kind: re.compile(f"^{pattern}", re.M) for kind, pattern in _SHELL_ERRORS.items()}
+# One of these is in each error above, and they are found much faster.
+_QUICK_SIGNS = re.compile(
+    rb"no(?:t found|wn (?:flag|option|command|JSON|short)| matches found| such file)"
+    rb"|No such file|nized (?:option|arg)|l(?:id|egal) option|read-only var|bad pattern"
+)
+# The tool could not start its work. That holds even when the work was to run tests.
+_WRONG_SETUP = re.compile(
+    r"cannot find main module|go\.mod file not found|does not contain main module"
+    r"|missing script|no rule to make target|no (?:such )?task|script not found"
+    r"|could not find `?cargo\.toml|no (?:configuration file|pyproject|package\.json|makefile)"
+    r"|could not read package\.json|couldn't find a package\.json|ERR_PNPM_NO_"
+    r"|could not find a mix\.project|the task .* could not be found|no module named"
+    r"|externally-managed-environment|failed to spawn|can't open file|not a git repository"
+    r"|are not trusted|are ignored by one of|cannot connect to the docker"
+    r"|command .* not found|(?:variable|env var)\S* .*(?:not set|missing)",
+    re.I,
+)
+_CHECKS = re.compile(
+    r"\b(?:\w*tests?|spec|jest|e2e|\w*lint\w*|\w*check|build|compile|vet|tsc|mypy|pyright|ruff"
+    r"|clippy|credo|dialyzer|biome|knip|prettier|fmt|format|ci|verify|precommit|xcodebuild)\b"
+)
+_WORK_IN_PROGRESS = re.compile(
+    r"^\S+\.\w+[:(]\d+[:,]\d+|\bFAIL|\b\d+ (?:failed|failing|fail|failures?|errors?)\b|CONFLICT"
+    r"|AssertionError|^panic:|could not apply|^Traceback|^\s+at .*:\d+:\d+|husky - .* failed",
+    re.M,
+)
+_ERROR = re.compile(
+    r"\b(?:error|fatal|failed|cannot|can't|couldn't|could not|unable|usage:|not found|no such"
+    r"|denied|invalid|unknown|not (?:a |an )?(?:supported|allowed|permitted|set|valid|installed)"
+    r"|missing|required?s?|must|refus\w+|does not exist|already (?:exists|used|checked)"
+    r"|unexpected|unsupported|bad )|\bERR|\wError\b",
+    re.I,
+)
+_NOT_PREVENTABLE = re.compile(
+    # The client's own errors, and its sandbox.
+    r"<tool_use_error>|operation not permitted|sandbox|exceeds maximum|InputValidationError"
+    r"|write_stdin"
+    # Passing conditions.
+    r"|timed? ?out|rate limit|could not resolve host|error connecting|connection (?:re|closed)"
+    r"|HTTP 5\d\d|index\.lock|interrupted|aborted|cancell?ed"
+    # Answers to a question about the state of things, and summaries that name no cause.
+    r"|no upstream configured|HTTP 404|failed to push some refs|would be overwritten"
+    r"|unstaged changes|task failed|ELIFECYCLE|exit(?:ed with)? (?:code|status)",
+    re.I,
+)
+# These look for something, so not finding it is an answer.
+_PROBES = frozenset({"ls", "which", "type", "command", "test", "[", "stat", "find", "grep", "rg"})
+_READERS = frozenset({"cat", "head", "tail", "sed", "wc", "nl"})
+_COLOURS = re.compile(r"\x1b\[[\d;]*\w")
+_PATH = re.compile(r"[^\s'\"`(]*/[^\s'\"`):,]*")
+_VARYING = re.compile(r"\b(?:[\da-f]{7,}[\da-f-]*|\d+)\b")
+
+
+class Error(NamedTuple):
+    # What stays the same each time that this problem occurs.
+    problem: str
+    command: str
+    line: str
+
+
+def shell_error(call: Called, result: Returned) -> Error | None:
+    """A pipe or a later command can hide a failure from the client, so any output is searched."""
+    if not (result.failed or _has_quick_sign(result)):
+        return None
+    text, script = _edges(result.text), call.subject
+    if text.startswith("<tool_use_error>") or not (commands := simple_commands(script)):
+        return None
+    for kind, pattern in _SHELL_ERROR.items():
+        for found in pattern.finditer(text):
+            subject = found["subject"] or found["other"]
+            if error := _known_error(
+                kind, subject.strip(), _line_at(text, found.start()), commands
+            ):
+                return error
+    return _other_error(text, commands) if result.failed else None
+
+
+def tool_error(call: Called, result: Returned) -> Error | None:
+    """A failed call to an MCP server. The errors of the client's own tools are left out."""
+    line = _edges(result.text).strip().partition("\n")[0][:_LONGEST_LINE]
+    is_mcp = call.tool.startswith("mcp") or "__" in call.tool
+    if not (is_mcp and line) or _NOT_PREVENTABLE.search(line):
+        return None
+    return Error(f"{call.tool} {_general(line)}", call.tool, line)
+
+
+def missing_file(path: str, command: str, line: str) -> Error:
+    """Worktrees and clones differ in all but the end of a path."""
+    return Error(f"no file {'/'.join(path.rstrip('/').split('/')[-2:])}", command, line)
+
+
+def _has_quick_sign(result: Returned) -> bool:
+    output = result.output
+    data = _edges(output).encode(errors="replace") if isinstance(output, str) else bytes(output)
+    if len(data) > 2 * _EDGE:
+        data = data[:_EDGE] + data[-_EDGE:]
+    return bool(_QUICK_SIGNS.search(data))
+
+
+def _edges(text: str) -> str:
+    if len(text) > 2 * _EDGE:
+        # Whole lines only: half of a secret would no longer be recognised and masked.
+        head, tail = text[:_EDGE].rpartition("\n")[0], text[-_EDGE:].partition("\n")[2]
+        text = f"{head}\n{tail}"
+    return _COLOURS.sub("", text).replace("\r", "")
+
+
+def _line_at(text: str, position: int) -> str:
+    """With the next line too, if this one ends in a colon."""
+    line, _, rest = text[text.rfind("\n", 0, position) + 1 :].partition("\n")
+    following = rest.partition("\n")[0].strip() if line.endswith(":") else ""
+    return f"{line.strip()}\n{following}".strip()
+
+
+def _known_error(kind: str, subject: str, line: str, commands: list[str]) -> Error | None:
+    command = _with_word(subject, commands)
+    if not command:
+        return None
+    if kind == "no file":
+        return missing_file(subject, command, line)
+    if kind == "unquoted":
+        if "*" in subject and not subject.startswith("-") and program_of(command) == "ls":
+            return None
+        # One rule mends all paths with brackets, and another all patterns.
+        subject = "pattern" if "*" in subject else "path"
+    elif kind == "option":
+        subject = f"{program_of(command)} {subject}"
+    elif kind == "not found" and command.split()[1:] in (["--version"], ["-v"], ["-V"]):
+        return None
+    return Error(f"{kind} {subject}", command, line)
+
+
+def _with_word(word: str, commands: list[str]) -> str:
+    whole = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)|\s-\w*{re.escape(word)}")
+    return next((command for command in commands if whole.search(command.partition("<<")[0])), "")
+
+
+def _other_error(text: str, commands: list[str]) -> Error | None:
+    found = _WRONG_SETUP.search(text)
+    if not found or re.search(r"\bFAIL|\b\d+ (?:failed|passed)", text):
+        if _WORK_IN_PROGRESS.search(text):
+            return None
+        # Such an error ends the output. Further up is what earlier commands printed.
+        lines = text.rstrip().split("\n")
+        found = _ERROR.search(text, sum(len(line) + 1 for line in lines[:-12]))
+        if not found:
+            return None
+    line = _line_at(text, found.start())
+    first = line.partition("\n")[0]
+    command = _culprit(first, commands)
+    program = program_of(command)
+    if found.re is _ERROR and (any(map(_is_check, commands)) or len(first.split()) < 3):
+        return None
+    if _NOT_PREVENTABLE.search(first) or len(first) > _LONGEST_LINE:
+        return None
+    if "no such file" in first.lower() or first.endswith(" not found"):
+        if program in _PROBES:
+            return None
+        if program in _READERS and (path := _PATH.search(first) or re.search(r"\S+\.\w+", first)):
+            return missing_file(path[0], command, line)
+    return Error(_general(first), command, line)
+
+
+def _is_check(command: str) -> bool:
+    """Whether it builds, tests or lints, so that to fail is a part of its work."""
+    program = program_of(command)
+    if program in ("git", "gh", "echo", "cd") or program in _PROBES | _READERS:
+        return False
+    return bool(_CHECKS.search(" ".join(word.rpartition("/")[2] for word in command.split()[:5])))
+
+
+def _culprit(line: str, commands: list[str]) -> str:
+    """The command whose program the error names, or else that shares the most words with it."""
+    words = set(re.findall(r"[\w.-]{2,}", line))
+    if "ignored by" in line:
+        words.add("add")
+
+    def likeness(command: str) -> tuple[bool, int]:
+        named = line.startswith(f"{program_of(command)}:")
+        return named, len(words.intersection(re.findall(r"[\w.-]+", " ".join(command.split()[:3]))))
+
+    return max(commands, key=likeness)
+
+
+def _general(line: str) -> str:
+    """Without the paths, numbers and hashes that differ from one session to the next."""
+    return _VARYING.sub("0", _PATH.sub("/", line))

@@ -1,0 +1,69 @@
+"""Failures that recur: the same problem in two or more of a project's sessions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reflector.logs.events import Use
+from reflector.signals.model import Failure, Log
+
+FEWEST_SESSIONS = 2
+
+
+class Occurrence(NamedTuple):
+    log: Log
+    failure: Failure
+
+
+@dataclass(frozen=True)
+class Recurring:
+    project: str
+    signature: str
+    # The oldest first.
+    occurrences: list[Occurrence]
+
+    @property
+    def sessions(self) -> int:
+        return _sessions(self.occurrences)
+
+    @property
+    def use(self) -> Use | None:
+        """A use of the target in whose job it arose in most of the sessions, if there is one."""
+        by_target: defaultdict[str, list[Occurrence]] = defaultdict(list)
+        for each in self.occurrences:
+            if each.failure.use:
+                by_target[each.failure.use.skill].append(each)
+        most = max(by_target.values(), key=_sessions, default=[])
+        return most[-1].failure.use if 2 * _sessions(most) > self.sessions else None
+
+    @property
+    def example(self) -> Occurrence:
+        """The latest that shows the commonest remedy, so that one odd recovery is not shown."""
+        remedies = Counter(each.failure.worked.partition(" ")[0] for each in self.occurrences)
+        remedies[""] = 0
+        return max(
+            self.occurrences[::-1], key=lambda e: remedies[e.failure.worked.partition(" ")[0]]
+        )
+
+
+def find_recurring(logs: Sequence[Log], projects: Mapping[str, str]) -> list[Recurring]:
+    """Those in the most sessions come first. `projects` is from `name_projects`."""
+    groups: defaultdict[tuple[str, str], list[Occurrence]] = defaultdict(list)
+    for log in logs:
+        for failure in log.failures if projects[log.cwd] else ():
+            groups[projects[log.cwd], failure.signature].append(Occurrence(log, failure))
+    found = [
+        Recurring(project, signature, sorted(group, key=_timestamp))
+        for (project, signature), group in groups.items()
+        if _sessions(group) >= FEWEST_SESSIONS
+    ]
+    return sorted(found, key=lambda each: (-each.sessions, -len(each.occurrences), each.project))
+
+
+def _sessions(occurrences: Sequence[Occurrence]) -> int:
+    return len({each.log.conversation for each in occurrences})
+
+
+def _timestamp(occurrence: Occurrence) -> float:
+    return occurrence.failure.time.timestamp() if occurrence.failure.time else 0
