@@ -2,30 +2,31 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from reflector.logs.events import Header
 
 
-def copied_lines(headers: Sequence[Header]) -> Iterator[int]:
+def copied_lines(headers: Sequence[Header]) -> list[int]:
     """For each log, oldest first, the last line that repeats another of the logs, or 0."""
-    originals: defaultdict[str, list[Header]] = defaultdict(list)
+    # By the first message, and then by the first long reply.
+    originals: defaultdict[str, dict[str, list[Header]]] = defaultdict(dict)
     last_lines = [0] * len(headers)
-    for index, header in sorted(enumerate(headers), key=lambda each: each[1].imported):
-        if header.prompts:
-            others = originals[header.prompts[0][1]]
-            shared = (_shared(header, other) for other in others if _is_copy(header, other))
-            last_lines[index] = max(shared, default=0)
-            others.append(header)
-    return iter(last_lines)
+    for index, log in sorted(enumerate(headers), key=lambda each: each[1].imported):
+        if log.prompts:
+            alike = originals[log.prompts[0][1]]
+            last_lines[index] = max((_shared(log, one) for one in _sources(log, alike)), default=0)
+            alike.setdefault(log.long_reply, []).append(log)
+    return last_lines
 
 
-def _is_copy(log: Header, other: Header) -> bool:
+def _sources(log: Header, alike: dict[str, list[Header]]) -> list[Header]:
     """People type the same words in many sessions, but no model repeats a long reply exactly."""
+    if log.imported:
+        return [other for others in alike.values() for other in others]
+    others = alike.get(log.long_reply, []) if log.long_reply else []
     # Within any client but Cursor, a fork keeps its keys.
-    new_keys = log.client != other.client or log.client == "cursor"
-    same_reply = bool(log.long_reply) and log.long_reply == other.long_reply
-    return log.imported or (new_keys and same_reply)
+    return [other for other in others if other.client != log.client or log.client == "cursor"]
 
 
 def _shared(log: Header, other: Header) -> int:

@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from reflector.logs import events
-from reflector.logs.events import Action, Called, Event, Header, loaded
+from reflector.logs.events import Action, Called, Event, Header, loaded, stable_id
 from reflector.logs.files_read import SkillReads
 from reflector.logs.injected_text import human_words, tagged
 from reflector.logs.lines import Lines
@@ -38,6 +38,7 @@ _OWN_QUERIES = (
     "Implement the plan as specified",
     "[Previous conversation summary]",
 )
+_ID_LENGTH = 36
 _PLAN = "\nImplement the plan as specified, it is attached for your reference."
 
 
@@ -80,6 +81,9 @@ def is_project_of(log: Path, folder: str) -> bool:
 
 def read(lines: Lines, header: Header) -> Iterator[Event]:
     header.session, project = lines.path.stem, _project(lines.path)
+    if not project and len(header.session) < _ID_LENGTH:
+        # A file that was saved under another name may share it with others.
+        header.session = stable_id(str(lines.path.resolve()))
     if lines.path.parent.name == "subagents":
         header.agent, header.parent = header.session, lines.path.parent.parent.name
     skills, time = SkillReads(header), ""

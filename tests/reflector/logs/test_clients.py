@@ -174,6 +174,11 @@ def test_a_cursor_command_is_a_use_and_its_time_has_a_zone(tmp_path):
     assert use.time == built.clock
 
 
+def test_cursor_logs_of_one_name_are_different_sessions(tmp_path):
+    built = CursorLog().user("Go").say("Done.").user(WRONG)
+    assert corrections(*(built.write(tmp_path / name / "chat.jsonl") for name in "ab")) == [1, 1]
+
+
 def test_a_fork_keeps_the_key_of_a_turn_that_was_queued(tmp_path):
     built = ClaudeLog().user("Go").say("Done.").user(WRONG)
     fork = built.write(tmp_path / "fork")
