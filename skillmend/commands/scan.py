@@ -25,6 +25,9 @@ _ADVICE = {
     "internal_host": "An internal host. Use a name under example.com.",
     "private_ip": "A private address. Use one in 192.0.2.0/24.",
     "email": "An e-mail address. Use one at example.com.",
+    "phone": "A phone number. Remove it, or use one kept for fiction, such as 202-555-0100.",
+    "card_number": "A payment card number. Remove it, or use your provider's test number.",
+    "account_number": "A bank account or identity number. Remove it.",
     "private_word": "One of your private words. Say it in general terms.",
     "forbidden": "A text or file that must never be committed. Remove it.",
 }
@@ -42,7 +45,7 @@ def command(
     format: Format = Style.TEXT,
     as_json: Json = False,
 ) -> None:
-    """Look for credentials, home folders, internal hosts, addresses and private words.
+    """Look for credentials, home folders, internal hosts, personal details and private words.
 
     Exits with 1 if there is a leak, and else with 3 if a file could not be read.
     """

@@ -4,9 +4,8 @@ import base64
 import re
 from collections.abc import Iterator
 
-from skillmend_core.leaks.rule import Hit, Looks, Rule, lead_in
-from skillmend_core.leaks.secrecy import (
-    RANDOM_CUE,
+from skillmend_core.leaks.rule import Hit, Looks, Rule, Search, text_before
+from skillmend_core.leaks.values import (
     as_password,
     as_random_token,
     as_token,
@@ -20,13 +19,6 @@ _PREFIXES = (
 )
 # Tokens of one length, which the prefix alone does not tell from words or a digest.
 _EXACT = r"A[KS]IA[A-Z0-9]{16}|(?<![a-z][-_])key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2}"
-# What APIs put before the id of an object, and before a key that is meant to be published.
-_ID_PREFIX = re.compile(
-    r"(?:^|[-_])(?:pk|phc|pub|public|id|msg|req|resp|call|toolu|srvtoolu|chatcmpl|cmpl|file|run|cs"
-    r"|thread|asst|batch|evt|sess|session|user|org|trace|span|job|task|dpl|prj|sha\d*|hash)[-_]"
-)
-_MIXED = re.compile(r"(?<![A-Za-z0-9])(?=[0-9A-Z]*+[a-z])(?=[0-9a-z]*+[A-Z])[A-Za-z0-9]++")
-_ANNOUNCES = re.compile(r"(token|secret|key|password|credential|(?<![a-z])pat)s?\W{1,5}$")
 _PASSWORD_NAMES = "pass(?:word|wd|phrase)?|pwd"
 _TOKEN_NAMES = "secret|token|key(?:_base)?|credentials?|auth"
 _NAMES = f"(?i:{_PASSWORD_NAMES}|{_TOKEN_NAMES})"
@@ -40,11 +32,10 @@ _PAIRS = (
     r"""|["')\]]{0,2}[ ](?:\|\||\?\?)[ ]|[ ]--(?:body|value)[ =]["']?"""
 )
 _QUOTED_DEFAULT = r"""["')\]]{0,2}(?:[ ]?(?:\|\||\?\?)=?[ ]?|[ ]or[ ])["'`]"""
-# In YAML, a value may stand on the line under its name.
-_NAME_ABOVE = re.compile(rf"""(?P<name>{_NAMES})(?:["']?\s+value:[ ]["']?|:[ ][>|]-?\s+)\Z""")
 _IN_TOKEN = r"[\w+/=.~:|!@#$%^&*?-]"
 _CODE = re.compile(
     r"[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[\w.#]+[(\[<]|[~.]{0,2}/[a-z.]+/|\w+://|arn:"
+    r"|[\w./-]+\.[a-z]{1,4}:\d+$"
 )
 _PUBLIC_NAME = re.compile(
     r"(?:pub|public|publishable|page|next|continuation|sync|site|cache|idempotency).?(?:key|token)$"
@@ -86,18 +77,6 @@ def _prefixed(match: re.Match[str]) -> Looks:
     return max(as_random_token(match["body"]), as_random_token(match["body"][:36]))
 
 
-def _unknown(match: re.Match[str]) -> Looks:
-    """A long random string is masked in logs, and reported if a prefix or a word announces it."""
-    body, prefix, before = match["body"], match["prefix"], lead_in(match).lower()
-    # Names are made of words, numbers and digests, and few of those mix the two cases.
-    mixed = sum(map(len, _MIXED.findall(body))) > 0.6 * len(body)
-    if not mixed or _ID_PREFIX.search(prefix.lower()):
-        return Looks.HARMLESS
-    name = _ANNOUNCES.search(before)
-    announced = name and not _PUBLIC_NAME.search(before[: name.end(1)])
-    return min(as_random_token(body), Looks.REAL if prefix or announced else Looks.EXAMPLE)
-
-
 def _assigned(match: re.Match[str]) -> Looks:
     return _named(match, match["value"])
 
@@ -107,25 +86,22 @@ def _paired(match: re.Match[str]) -> Looks:
     return _named(match, match["value"]) if _is_jumble(match["value"]) else Looks.HARMLESS
 
 
-def _under_its_name(match: re.Match[str]) -> Looks:
-    start, value = match.start("value"), match["value"]
-    above = _NAME_ABOVE.search(match.string[max(0, start - 120) : start])
-    return _named(above, value) if above and _is_jumble(value) else Looks.HARMLESS
-
-
 def _is_jumble(value: str) -> bool:
     return is_random(value) and bool(re.search("[A-Za-z0-9]{8}", value))
 
 
 def _named(naming: re.Match[str], value: str) -> Looks:
-    name = (lead_in(naming, 20) + naming["name"]).lower()
+    name = (text_before(naming, 20) + naming["name"]).lower()
     dotted_secret = "/" not in value and any(
         len(part) >= 16 and part.isalnum() and is_random(part) for part in value.split(".", 4)
     )
     if _CODE.match(value) and not dotted_secret:
         return Looks.HARMLESS
     if naming["name"].lower().startswith(("pass", "pw")):
-        return Looks.HARMLESS if name.endswith(("bypass", "compass")) else as_password(value)
+        is_word = re.search(r"(?:by|com|mini|multi|over|sur|tres|low|high|band)pass$", name)
+        # As in "if the tests pass: continue".
+        is_word = is_word or (re.search(r"[a-z-] pass$", name) and value.isalpha())
+        return Looks.HARMLESS if is_word else as_password(value)
     if not re.fullmatch(rf"{_IN_TOKEN}{{16,}}", value):
         return Looks.HARMLESS
     # In lower case, a bare `key` is as often a table's.
@@ -156,17 +132,9 @@ RULES = (
         judge=_prefixed,
     ),
     Rule(
-        "random-token",
-        "credential",
-        cue=RANDOM_CUE,
-        pattern=r"""(?<![\w+/-])_?(?P<value>(?P<prefix>(?:(?:[a-z]{2,9}\d?|[A-Z]{3,9})[-_]){0,3})
-            (?P<body>[\w-]{32,400}+))(?![+/=]|\.[A-Za-z0-9])""",
-        judge=_unknown,
-    ),
-    Rule(
         "jwt",
         "credential",
-        cue=r"\.eyJ",
+        cue=r"(?:^|[^A-Za-z0-9])eyJ",
         pattern=r"(?<![A-Za-z0-9])(?P<value>eyJ[\w-]{10,1000}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+)",
         judge=lambda match: as_token(match["value"]),
     ),
@@ -209,13 +177,6 @@ RULES = (
         cue=rf"{_NAMES}{_QUOTED_DEFAULT}{_IN_TOKEN}{{8}}",
         pattern=rf"(?P<name>{_NAMES}){_QUOTED_DEFAULT}(?P<value>{_IN_TOKEN}{{8,2000}})",
         judge=_assigned,
-    ),
-    Rule(
-        "yaml-secret",
-        "credential",
-        cue=rf"""[ ]value:[ ]["']?{_IN_TOKEN}{{10}}|[ ][ ][\w+/=-]{{24}}""",
-        pattern=rf"""(?m)^[ ]++(?:value:[ ]["']?)?(?P<value>{_IN_TOKEN}{{10,2000}}+)["']?\r?$""",
-        judge=_under_its_name,
     ),
     Rule(
         "django-key",
@@ -263,7 +224,6 @@ RULES = (
     ),
 )
 
-PRIVATE_KEY_CUE = "PRIVATE KEY(?: BLOCK)?-----"
 # A key that was cut short has no END line, so the body ends where the Base64 does.
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN[A-Z0-9 ]{0,20} PRIVATE KEY(?: BLOCK)?-----"
@@ -274,8 +234,13 @@ _PRIVATE_KEY = re.compile(
 )
 
 
-def private_keys(text: str) -> Iterator[Hit]:
-    for match in _PRIVATE_KEY.finditer(text):
+def _private_keys(text: str, start: int, end: int) -> Iterator[Hit]:
+    for begin in re.finditer("-----BEGIN", text[start:end]):
+        if not (match := _PRIVATE_KEY.match(text, start + begin.start())):
+            continue
         whole = len(match["body"]) >= 60 and len(set(match["body"])) > 25
         looks = Looks.REAL if whole else Looks.EXAMPLE
         yield Hit(*match.span(), "credential", "private-key", looks)
+
+
+SEARCHES = (Search(("PRIVATE KEY(?: BLOCK)?-----",), _private_keys),)

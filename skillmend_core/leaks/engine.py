@@ -1,83 +1,64 @@
-"""Kingfisher's native matcher. Only its offline scanner is used: its validators call providers."""
+"""Searches for many patterns in one pass, with Hyperscan."""
 
-import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from hashlib import sha256
 from threading import Lock
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.system import home
 
 if TYPE_CHECKING:
-    import kingfisher_sdk
-
-
-# Past 64 KiB its time grows with the square of the matches, so it gets overlapping pieces.
-_PIECE = 60_000
-_OVERLAP = 8_000
-
-
-class Found(NamedTuple):
-    rule: str
-    start: int
-    end: int
+    import hyperscan
 
 
 class Engine:
-    """Patterns by name, or else kingfisher's own credential rules. They load at first use."""
+    """The patterns compile at first use, and are then kept in the user's cache folder."""
 
-    def __init__(self, patterns: Mapping[str, str] | None = None) -> None:
-        self._patterns = patterns
-        self._scanner: kingfisher_sdk.Scanner | None = None
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._patterns = sorted(set(patterns))
+        # Hyperscan's scratch space serves one search at a time.
         self._lock = Lock()
 
-    def find(self, data: bytes) -> set[Found]:
-        with _failing_closed():
-            with self._lock:
-                scanner = self._scanner = self._scanner or self._load()
-            places = [
-                (finding.rule_id.partition(".")[2], offset, finding.location)
-                for offset in range(0, max(1, len(data) - _OVERLAP), _PIECE - _OVERLAP)
-                for finding in scanner.scan(data[offset : offset + _PIECE])
-                if finding.visible
-            ]
-        return {
-            Found(rule, offset + place["start_offset"], offset + place["end_offset"])
-            for rule, offset, place in places
-        }
+    def find(self, data: bytes) -> dict[str, list[int]]:
+        """For each pattern that matches, the offsets at which its matches end, in order."""
+        ends: defaultdict[int, list[int]] = defaultdict(list)
 
-    def _load(self) -> "kingfisher_sdk.Scanner":
-        from kingfisher_sdk import Rules, Scanner
+        def record(number: int, _start: int, end: int, _flags: int, _context: object) -> None:
+            ends[number].append(end)
 
-        # With no DetectionPolicy, no comment in the text can switch a rule off.
-        if self._patterns is None:
-            return Scanner(Rules(cache_dir=_cache()))
-        rules = [
-            {"id": f"skillmend.{name}", "name": name, "pattern": f"({pattern})", "min_entropy": 0}
-            for name, pattern in self._patterns.items()
-        ]
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "rules.yml")
-            path.write_text(json.dumps({"rules": rules}))
-            return Scanner(Rules([path], builtins=False, cache_dir=_cache()), base64=False)
+        with self._lock, _failing_closed():
+            self._database.scan(data, record)
+        return {self._patterns[number]: sorted(found) for number, found in ends.items()}
 
+    @cached_property
+    def _database(self) -> "hyperscan.Database":
+        import hyperscan
 
-def _cache() -> Path | None:
-    """A home that cannot be written costs only time."""
-    try:
-        return home.cache_folder("rules")
-    except OSError:
-        return None
+        name = sha256(repr(self._patterns).encode()).hexdigest()[:32]
+        # A cache that is missing, damaged, read-only or from another Hyperscan costs only time.
+        with suppress(OSError, hyperscan.error):
+            saved = (home.cache_folder("rules") / f"{name}.vscdb").read_bytes()
+            database = hyperscan.loadb(saved, hyperscan.HS_MODE_BLOCK)
+            database.scratch = hyperscan.Scratch(database)
+            return database
+        database = hyperscan.Database()
+        patterns = [pattern.encode() for pattern in self._patterns]
+        database.compile(patterns, ids=list(range(len(patterns))))
+        # Hyperscan refuses a partly written file by its checksum.
+        with suppress(OSError):
+            (home.cache_folder("rules") / f"{name}.vscdb").write_bytes(hyperscan.dumpb(database))
+        return database
 
 
 @contextmanager
 def _failing_closed() -> Iterator[None]:
     try:
         yield
-    except (ImportError, OSError, RuntimeError, ValueError) as error:
+    except Exception as error:  # noqa: BLE001
         # The engine's own message may quote the text.
         raise SkillmendError(
             f"The leak scan failed ({type(error).__name__}), so nothing was checked. "

@@ -1,26 +1,36 @@
 """What a rule is, and what it finds."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 Category = Literal[
-    "credential", "home_path", "internal_host", "private_ip", "email", "private_word", "forbidden"
+    "credential",
+    "home_path",
+    "internal_host",
+    "private_ip",
+    "email",
+    "phone",
+    "card_number",
+    "account_number",
+    "private_word",
+    "forbidden",
 ]
 
 
 class Looks(IntEnum):
     HARMLESS = auto()
-    # Probably documentation: not reported, but masked in logs.
+    # Probably documentation: masked, but not reported.
     EXAMPLE = auto()
     REAL = auto()
 
 
 class Hit(NamedTuple):
-    """A place in a Reading's bytes."""
+    """A place in the bytes of a normalized text."""
 
     start: int
     end: int
@@ -29,9 +39,38 @@ class Hit(NamedTuple):
     looks: Looks = Looks.REAL
 
 
+class Near(NamedTuple):
+    """A cue of two parts: a label, and a value that ends within `reach` bytes after it."""
+
+    label: str
+    value: str
+    reach: int = 130
+    # Whether the line to search is the label's, and not the value's.
+    at_label: bool = False
+
+    def ends(self, found: dict[str, list[int]]) -> list[int]:
+        values, ends = found.get(self.value, []), []
+        for label in found.get(self.label, ()) if values else ():
+            first = bisect_right(values, label)
+            near = values[first : bisect_right(values, label + self.reach, first)]
+            ends += [label] if near and self.at_label else near
+        return ends
+
+
+class Search(NamedTuple):
+    """Hyperscan looks for the `cues` everywhere, and `find` runs only on the lines that have one.
+
+    `find` gets the whole text, with a character for each byte, and the start and end of a line. Of
+    a very long line, it gets the part around the cue.
+    """
+
+    cues: tuple[str | Near, ...]
+    find: Callable[[str, int, int], Iterable[Hit]]
+
+
 @dataclass(frozen=True)
 class Rule:
-    """The native engine looks for `cue` everywhere, and `pattern` runs only on lines that have it.
+    """A search by one pattern, whose matches `judge` grades.
 
     A pattern names its leak `value`, and sees each byte as one character. To stay linear, it must
     not start inside a run that it can then read to the end.
@@ -39,7 +78,7 @@ class Rule:
 
     name: str
     category: Category
-    cue: str
+    cue: str | Near
     pattern: str
     judge: Callable[[re.Match[str]], Looks]
 
@@ -53,7 +92,7 @@ class Rule:
                 yield Hit(*match.span("value"), self.category, self.name, looks)
 
 
-def lead_in(match: re.Match[str], length: int = 40) -> str:
+def text_before(match: re.Match[str], length: int = 40) -> str:
     """What stands just before a match, on its line."""
     return match.string[max(match.pos, match.start() - length) : match.start()]
 

@@ -1,17 +1,54 @@
 """Every built-in rule, run over one text."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
-from skillmend_core.leaks import credentials, people, places, providers
+from skillmend_core.leaks import (
+    context,
+    credentials,
+    emails,
+    encoded,
+    hosts_and_paths,
+    personal_numbers,
+    providers,
+    tables,
+)
 from skillmend_core.leaks.engine import Engine
-from skillmend_core.leaks.rule import Hit, Looks
-from skillmend_core.leaks.secrecy import RANDOM_CUE
+from skillmend_core.leaks.rule import Hit, Looks, Near, Search
+from skillmend_core.leaks.values import RANDOM_CUE, Shape, shape_of
 
-_RULES = (*credentials.RULES, *places.RULES, *people.RULES)
-_CUES = sorted({RANDOM_CUE, credentials.PRIVATE_KEY_CUE, *(rule.cue for rule in _RULES)})
-_CUE_FINDER = Engine({str(number): cue for number, cue in enumerate(_CUES)})
+_RULES = (
+    *credentials.RULES,
+    *context.RULES,
+    *hosts_and_paths.RULES,
+    *emails.RULES,
+    *personal_numbers.RULES,
+)
+_SEARCHES = (
+    *(Search((rule.cue,), rule.hits) for rule in _RULES),
+    *credentials.SEARCHES,
+    *context.SEARCHES,
+    *tables.SEARCHES,
+    *encoded.SEARCHES,
+    *personal_numbers.SEARCHES,
+    Search((RANDOM_CUE,), providers.provider_tokens),
+    Search((encoded.BASE64_CUE,), partial(encoded.in_base64, search=lambda data: _hits(data))),
+)
+_CUE_FINDER = Engine(
+    pattern
+    for search in _SEARCHES
+    for cue in search.cues
+    for pattern in ((cue.label, cue.value) if isinstance(cue, Near) else (cue,))
+)
+# A line up to this length is searched whole.
+_LONG_LINE = 500
+_AROUND_CUE = 150
+_UP_TO_A_GAP = re.compile(r"""[^\s"',;]*""")
+_EXAMPLE_FILE = re.compile(
+    r"(?i)(?:^|[/._-])(?:example|sample|tutorial)s?[/._-]|\.(?:example|sample)$"
+)
+_TEST_FILE = re.compile(r"(?:^|[/._])(?:tests?|spec|fixtures?)[/._]")
 _FORBIDDEN_FILE = re.compile(
     r"(?i)[/\\](?:\.env(?:\.[\w.-]+)?|[._]netrc|\.pgpass|\.git-credentials|\.htpasswd"
     r"|\.credentials\.json|\.aws[/\\]credentials|id_(?:rsa|dsa|ecdsa|ed25519)"
@@ -24,8 +61,6 @@ _TEMPLATE_FILE = re.compile(
 
 def load() -> None:
     _CUE_FINDER.find(b"")
-    for rule in _RULES:
-        rule.compiled.match("")
 
 
 def is_forbidden_file(file: str) -> bool:
@@ -33,25 +68,62 @@ def is_forbidden_file(file: str) -> bool:
 
 
 def built_in_hits(data: bytes, file: str) -> Iterator[Hit]:
-    if not (lines := _cued_lines(data)):
+    if not (hits := list(_hits(data))):
+        return
+    encrypted = encoded.encrypted_spans(data.decode("latin-1")) if b"encryptedD" in data else []
+    sealed = {offset for span in encrypted for offset in range(*span)}
+    for hit in hits:
+        harmless = hit.start in sealed or _is_meant_to_be_read(hit, data, file)
+        yield hit._replace(looks=Looks.EXAMPLE) if harmless else hit
+
+
+def _is_meant_to_be_read(hit: Hit, data: bytes, file: str) -> bool:
+    """Whether it is an author's credit, or a value that an example or a test makes up."""
+    example = _EXAMPLE_FILE.search("/".join(file.split("/")[-3:]))
+    match hit.category:
+        case "email":
+            return emails.is_byline(data, hit.start, file)
+        case "private_ip":
+            return bool(example or _TEST_FILE.search(file.rpartition("/")[2]))
+        case "internal_host":
+            return bool(example)
+        case "credential" if example:
+            return shape_of(data[hit.start : hit.end].decode("latin-1")) is Shape.WORDLIKE
+    return False
+
+
+def _hits(data: bytes) -> Iterator[Hit]:
+    if not (cued := _CUE_FINDER.find(data)):
         return
     text = data.decode("latin-1")
-    yield from providers.provider_tokens(text, lines[RANDOM_CUE])
-    if lines[credentials.PRIVATE_KEY_CUE]:
-        yield from credentials.private_keys(text)
-    for rule in _RULES:
-        for line in lines.get(rule.cue, ()):
-            for hit in rule.hits(text, *line):
-                signed = hit.category == "email" and people.is_byline(data, hit.start, file)
-                yield hit._replace(looks=Looks.EXAMPLE) if signed else hit
+    for cues, find in _SEARCHES:
+        ends: list[int] = []
+        for cue in cues:
+            ends += cue.ends(cued) if isinstance(cue, Near) else cued.get(cue, ())
+        if ends:
+            for start, end in _lines(text, sorted(ends)):
+                yield from find(text, start, end)
 
 
-def _cued_lines(data: bytes) -> defaultdict[str, list[tuple[int, int]]]:
-    """For each cue, the start and end of the lines that have it, in order."""
-    lines: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
-    for number, start, _ in sorted(_CUE_FINDER.find(data)):
-        cued = lines[_CUES[int(number)]]
-        if not cued or start > cued[-1][1]:
-            end = data.find(b"\n", start)
-            cued.append((data.rfind(b"\n", 0, start) + 1, len(data) if end < 0 else end))
+def _lines(text: str, ends: list[int]) -> list[list[int]]:
+    """The start and end of each line in which a cue ends, or of its part around the cue."""
+    lines: list[list[int]] = []
+    covered = -1
+    for offset in ends:
+        if offset <= covered:
+            continue
+        # A cue may end with the line break after its value.
+        start = text.rfind("\n", max(0, offset - _LONG_LINE), offset - 1) + 1
+        if not start and offset > _LONG_LINE:
+            start = offset - _AROUND_CUE
+        end = text.find("\n", offset - 1, offset + _LONG_LINE)
+        covered = end + 1
+        if end < 0:
+            rest = _UP_TO_A_GAP.match(text, offset + _AROUND_CUE)
+            end = len(text) if offset + _LONG_LINE >= len(text) or not rest else rest.end()
+            covered = end if end == len(text) else end - _AROUND_CUE // 2
+        if lines and start < lines[-1][1]:
+            lines[-1][1] = max(end, lines[-1][1])
+        else:
+            lines.append([start, end])
     return lines

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from skillmend_core.leaks.reading import Reading, decode, encode
+from skillmend_core.leaks.normalize import Normalized, decode, encode
 from skillmend_core.leaks.rule import Category, Looks
 from skillmend_core.leaks.rules import built_in_hits, is_forbidden_file
 from skillmend_core.leaks.words import find_words, spellings_of
@@ -136,23 +136,23 @@ class Scanner:
 
     def _matches(self, text: str, file: str) -> list[_Match]:
         """In order, and the longer first."""
-        reading = Reading(text)
+        normalized = Normalized(text)
         matches = [
             _Match(
-                *reading.span(start, end),
+                *normalized.span(start, end),
                 category,
                 rule,
-                reading.data[start:end].decode(errors="replace"),
+                normalized.data[start:end].decode(errors="replace"),
                 looks,
             )
-            for start, end, category, rule, looks in built_in_hits(reading.data, file)
+            for start, end, category, rule, looks in built_in_hits(normalized.data, file)
         ]
-        matches = _in_characters(reading.source, matches)
+        matches = _in_characters(normalized.source, matches)
         if self._spellings or self._settings.forbidden:
             # Both spellings count: `\n` is a line end in JSON, and starts a name in C:\nimbus.
             matches += self._own_matches(text)
-            if reading.data != reading.source:
-                matches += self._own_matches_in(reading)
+            if normalized.data != normalized.source:
+                matches += self._own_matches_in(normalized)
         return sorted(matches, key=lambda match: (match.start, -match.end, match.rule))
 
     def _own_matches(self, text: str) -> Iterator[_Match]:
@@ -165,23 +165,23 @@ class Scanner:
                 if found[0]:
                     yield _Match(*found.span(), "forbidden", f"forbidden-{number}", found[0])
 
-    def _own_matches_in(self, reading: Reading) -> list[_Match]:
-        plain = decode(reading.data)
+    def _own_matches_in(self, normalized: Normalized) -> list[_Match]:
+        plain = decode(normalized.data)
         matches = list(self._own_matches(plain))
         offsets = {0: 0}
         done = 0
         for offset in _edges(matches):
             offsets[offset] = offsets[done] + len(encode(plain[done:offset]))
             done = offset
-        spans = [(m, reading.span(offsets[m.start], offsets[m.end])) for m in matches]
+        spans = [(m, normalized.span(offsets[m.start], offsets[m.end])) for m in matches]
         moved = [m._replace(start=start, end=end) for m, (start, end) in spans]
-        return _in_characters(reading.source, moved)
+        return _in_characters(normalized.source, moved)
 
     def _standing_in(self, known: str, matches: list[_Match]) -> set[str]:
         """The values that the known text has whole, and not as part of a longer name or number."""
         if not matches:
             return set()
-        plain = decode(Reading(known).data)
+        plain = decode(Normalized(known).data)
         own = {m.value.casefold() for text in (known, plain) for m in self._own_matches(text)}
         return {
             value

@@ -1,18 +1,16 @@
 """The scan of many documents, as `skillmend scan` reports it."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.leaks import providers, rules
+from skillmend_core.leaks import rules
 from skillmend_core.leaks.documents import Document
 from skillmend_core.leaks.scanner import Leak, Scanner
 from skillmend_core.system.parallel import map_in_processes
 
-# So many files almost always need the providers' rules, and are worth a process of their own.
+# So many files are worth a process of their own.
 _MANY = 300
 
 
@@ -26,7 +24,11 @@ class Survey:
     unread: dict[str, str] = field(default_factory=dict)
 
     def add(self, scanner: Scanner, documents: Iterable[Document]) -> None:
-        for part in map_in_processes(partial(_survey, scanner), _listed(documents), _MANY):
+        listed = list(documents)
+        if len(listed) > _MANY:
+            # Once, and not in each forked process.
+            rules.load()
+        for part in map_in_processes(partial(_survey, scanner), listed, _MANY):
             self.files += part.files
             self.leaks |= part.leaks
             self.unread |= part.unread
@@ -34,18 +36,6 @@ class Survey:
 
 def shown(file: str) -> str:
     return Scanner().redact(file, only="credential")
-
-
-def _listed(documents: Iterable[Document]) -> list[Document]:
-    """The rules load while a large folder is listed, and before any process is forked."""
-    rest = iter(documents)
-    first = list(islice(rest, _MANY))
-    if len(first) < _MANY:
-        return first
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(providers.load)
-        rules.load()
-        return [*first, *rest]
 
 
 def _survey(scanner: Scanner, documents: Sequence[Document]) -> Survey:

@@ -8,7 +8,7 @@ import yaml
 
 from benchmarks.leak_samples import Values
 from benchmarks.timing import SKILLMEND
-from skillmend_core import home as user_files
+from skillmend_core.system import home as user_files
 from tests.support.repos import PERSON, commit, skillmend, write
 
 fill = Values(3).fill

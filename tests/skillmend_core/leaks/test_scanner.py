@@ -218,15 +218,19 @@ def test_a_leak_at_the_end_of_one_huge_line(filler):
     assert SCANNER.scan(text)[-1].end == len(text)
 
 
-def test_nothing_is_lost_where_the_engine_cuts_a_long_text():
-    engine = Engine({"mark": "<[0-9]{90}>"})
-    data = b"".join(b"<%090d>" % number for number in range(2_000))
-    assert sorted(found.start for found in engine.find(data)) == list(range(0, len(data), 92))
+def test_a_damaged_cache_of_compiled_patterns_is_made_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert Engine(["ab+c"]).find(b"abbc") == {"ab+c": [4]}
+    (saved,) = tmp_path.rglob("*.vscdb")
+    whole = saved.read_bytes()
+    for damaged in (whole, b"", whole[:-50], whole[:200] + b"?" * 8 + whole[208:]):
+        saved.write_bytes(damaged)
+        assert Engine(["ab+c"]).find(b"abbc") == {"ab+c": [4]}
 
 
 def test_an_engine_that_fails_is_an_error_and_quotes_nothing():
     with pytest.raises(SkillmendError, match="nothing was checked") as raised:
-        Engine({"broken": "("}).find(TOKEN.encode())
+        Engine(["("]).find(TOKEN.encode())
     assert TOKEN not in str(raised.value)
 
 

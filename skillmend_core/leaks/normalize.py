@@ -81,7 +81,7 @@ _PATTERNS = [
 ]
 
 
-class Reading:
+class Normalized:
     """`data` is the plain text in UTF-8, and `span` leads from it back to `source`."""
 
     def __init__(self, text: str) -> None:

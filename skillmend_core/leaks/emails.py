@@ -2,8 +2,8 @@
 
 import re
 
-from skillmend_core.leaks.places import is_placeholder_domain, is_stock_domain
-from skillmend_core.leaks.rule import Looks, Rule, lead_in, words
+from skillmend_core.leaks.hosts_and_paths import is_placeholder_domain, is_stock_domain
+from skillmend_core.leaks.rule import Looks, Rule, text_before, words
 
 _FILE_ENDINGS = words(
     """png jpg jpeg gif svg webp avif ico js mjs ts tsx jsx json md txt yml yaml toml py sh css html
@@ -14,7 +14,9 @@ _NOBODY = words(
     """support help info contact hello sales security privacy legal press abuse admin team dev ops
     oncall alerts billing feedback opensource conduct postmaster webmaster notifications bot ci
     action actions user username name email you me your someone test foo bar example
-    john.doe jane.doe johndoe jdoe first.last firstname.lastname customer recipient sender"""
+    john.doe jane.doe johndoe jdoe first.last firstname.lastname customer recipient sender
+    redacted cloud office mail service services enquiries inquiries partners careers jobs marketing
+    community developers engineering devops hr api docs list users announce maintainers"""
 )
 # What follows an SSH login in a repository's address.
 _GIT_PATH = re.compile(r":[\w./~-]{1,200}\.git\b")
@@ -33,12 +35,15 @@ def _address(match: re.Match[str]) -> Looks:
         or is_stock_domain(host)
         or host.rpartition(".")[2] in _FILE_ENDINGS
         or host == "openssh.com"
+        or re.search(r"\.[A-Z]?[a-z]+[A-Z]|\.[A-Z]{2,}[a-z]", match["host"])
         or _GIT_PATH.match(match.string, match.end())
-        or re.search(r"://[^\s/]*$", lead_in(match, 200))
+        or re.search(r"://[^\s/]*$", text_before(match, 200))
         or (match.string.startswith("(", match.end()) and len(name) <= 2)
     ):
         return Looks.HARMLESS
-    made_up = name in _NOBODY or name.startswith("your") or len(name) == 1
+    made_up = name in _NOBODY or name.startswith(("your", "example")) or len(name) == 1
+    # A project's own mailbox has the name of its domain.
+    made_up = made_up or name == host.split(".")[-2] or host.startswith(("your-", "lists."))
     return Looks.EXAMPLE if made_up or is_placeholder_domain(host) else Looks.REAL
 
 
@@ -77,7 +82,9 @@ def is_byline(data: bytes, offset: int, file: str) -> bool:
         return bool(re.search(_ROLE + rb"[\w-]*:(?:.*|(?:.*\n){1,2}\s+email:.*)\Z", before))
     signed = re.match(
         rb"\W*(?:Copyright (?:\(|\xc2\xa9|\d)|__(?:author|email)__|SPDX-File)"
-        rb"|\W*@author|[#/* ]*[#/*] Author:",
+        rb"|\W*@author|[#/* ]*[#/*] Author:"
+        rb"|(?i:\W*(?:authors?|maintainers?)\W{0,3}:"
+        rb"|.*\b(?:created|written|maintained|developed|contributed) by\b)",
         line,
     )
     return bool(_CREDITS.search(file) or (file and signed))

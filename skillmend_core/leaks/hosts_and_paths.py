@@ -2,7 +2,7 @@
 
 import re
 
-from skillmend_core.leaks.rule import Looks, Rule, lead_in, words
+from skillmend_core.leaks.rule import Looks, Rule, text_before, words
 
 _SHARED_ACCOUNTS = words(
     """user users username user_name user-name name you me myuser myname someone somebody example
@@ -12,10 +12,14 @@ _SHARED_ACCOUNTS = words(
     testuser demo pi site postgres deploy dev developer devuser builder build ci worker index
     login other nobody airflow gradle path project projects settings dashboard profile"""
 )
-_STOCK_NAMES = words("johndoe janedoe john.doe jane.doe jdoe doe")
+_STOCK_NAMES = words(
+    """johndoe janedoe john.doe jane.doe john_doe jdoe doe alice bob carol charlie eve mallory john
+    jane joe johnsmith john.smith jsmith"""
+)
 _STOCK_DOMAINS = words(
     """example test invalid localhost company mycompany domain mydomain myorg org contoso
-    university myapp foo bar"""
+    university myapp foo bar acme acmecorp acme-corp corp mycorp my-company email website site
+    mysite fabrikam sample demo"""
 )
 
 
@@ -26,7 +30,7 @@ def is_stock_domain(host: str) -> bool:
 
 def is_placeholder_domain(host: str) -> bool:
     return any(
-        label in _STOCK_DOMAINS or label.startswith("your")
+        label in _STOCK_DOMAINS or label.startswith(("your", "example"))
         for label in re.sub(r"\.(?:co|ac|com)(?=\.\w\w$)", "", host.lower()).split(".")[-2:-1]
     )
 
@@ -35,7 +39,8 @@ def _account(name: str) -> Looks:
     name = re.sub(r"(?<=[a-z])\d$", "", name.lower())
     if len(name) == 1 or name in _SHARED_ACCOUNTS or name.startswith(("your", "my_", "my-", "xxx")):
         return Looks.HARMLESS
-    return Looks.EXAMPLE if name in _STOCK_NAMES else Looks.REAL
+    stock = name in _STOCK_NAMES or re.search(r"[_-]user$|^(?:user|test|example)[_-]", name)
+    return Looks.EXAMPLE if stock else Looks.REAL
 
 
 # What may stand before a home folder: a drive, a mount, a compiler's flag, or no path at all.
@@ -49,11 +54,11 @@ _ROOT = re.compile(
 
 
 def _home(match: re.Match[str]) -> Looks:
-    before = lead_in(match, 60)
+    before = text_before(match, 60)
     windows = re.search(r"(?<![A-Za-z])[A-Za-z]:[\\/]*$", before)
     if match["folder"] not in ("Users", "home") and not windows:
         return Looks.HARMLESS
-    if re.search(r"\.(?:html?|[jt]sx?|vue|php|md|css|png|svg|json|py)$", match["name"]):
+    if re.search(r"\.(?:html?|[jt]sx?|vue|php|md|css|png|svg|jsonl?|py)$", match["name"]):
         return Looks.HARMLESS
     looks = _account(match["name"].rstrip("_"))
     is_route = re.search(r"(?:GET|POST|PUT|PATCH|DELETE) $|(?:href|to)=.$", before)
@@ -83,12 +88,12 @@ _IMPORTS = re.compile(r"(?:import|package|^\s*from|using) $|[\s\"'`/]\.$|^\.$")
 _BEFORE_CODE = re.compile(rf"{_IMPORTS.pattern}|\w/$")
 _BEFORE_HOST = re.compile(r"(?i)(?:host|ssh|ping|server)\w*\W{1,4}$")
 _STOCK_NAMESPACE = re.compile(
-    r"\.(?:default|namespace|istio-system|kube-system|monitoring)\.svc(?:\.cluster\.local)?$"
+    r"\.(?:default|namespace|istio-system|kube-system|monitoring|production|staging)\.svc(?:\.cluster\.local)?$"
 )
 _WELL_KNOWN_HOST = re.compile(
     r"(?:^|\.)(?:docker|containers|google|minikube|lima|orb)\.internal$|^localhost\."
     r"|^(?:ec2|compute)\.internal$|^(?:svc\.)?cluster\.local$"
-    r"|^(?:com|org|net|io|java|jdk|sun|android|kotlin)\."
+    r"|^0\.0\.0-use\.local$|^(?:com|org|net|io|java|jdk|sun|android|kotlin)\."
 )
 _CODE_NAMES = words(
     """self this settings env config threading os sys process window module exports options opts
@@ -97,14 +102,14 @@ _CODE_NAMES = words(
 )
 _STOCK_LABELS = _STOCK_DOMAINS | words(
     """default namespace ns svc cluster service services api app host hostname server backend
-    frontend web my internal local name"""
+    frontend web my internal local name db database obj"""
 )
 
 
 def _host(match: re.Match[str]) -> Looks:
     host = match["value"][-253:].lower()
     labels = host.split(".")
-    before, after = lead_in(match), match.string[match.end() : match.end() + 3]
+    before, after = text_before(match), match.string[match.end() : match.end() + 3]
     addressed = before.endswith(("://", "@")) or re.match(r":\d\d", after)
     private = _PRIVATE_HOST.search(host) or (addressed and _DOUBTFUL_HOST.search(host))
     if not private:
@@ -126,7 +131,7 @@ def _host_in_name(match: re.Match[str]) -> Looks:
     first, *middle, last = host.split(".")
     numbered = re.search(r"(?<!\bv)(?<!\d)\d+$", first)
     doubtful = not numbered and (last == "local" or (last == "internal" and not middle))
-    if doubtful or first in _CODE_NAMES or _IMPORTS.search(lead_in(match)):
+    if doubtful or first in _CODE_NAMES or _IMPORTS.search(text_before(match)):
         return Looks.HARMLESS
     return _private_host(host)
 
@@ -135,17 +140,20 @@ def _private_host(host: str) -> Looks:
     if is_stock_domain(host) or _WELL_KNOWN_HOST.search(host):
         return Looks.HARMLESS
     stock = all(
-        label in _STOCK_LABELS or label.startswith(("my-", "your"))
+        label in _STOCK_LABELS or label.startswith(("my-", "your")) or "example" in label
         for label in host.split(".")[:-1]
     )
     example = stock or _STOCK_NAMESPACE.search(host) or is_placeholder_domain(host)
     return Looks.EXAMPLE if example else Looks.REAL
 
 
+# The first networks of each range, with the small or round host numbers that writers pick.
 _TEXTBOOK_ADDRESS = re.compile(
-    r"(?:10\.[01]\.[0-2]|192\.168\.[01]|172\.1[67]\.0)\.(?:1|2|10|100|254)"
-    r"|10\.1\.2\.3|10\.10\.10\.10|10\.96\.0\.10?"
+    r"(?:10\.(?:[01]\.(?:[0-3]|10)|10\.10|20\.20)|192\.168\.(?:[0-2]|10|100)|172\.1[678]\.[01])"
+    r"\.(?:\d|1[0-5]|2[0-2]|[35]0|10[0-5]|123|20[01]|254)"
+    r"|10\.1\.2\.3|10\.20\.30\.40|10\.96\.0\.10?|100\.(?:64\.0\.1|100\.100\.100|101\.102\.103)"
 )
+_AS_AN_EXAMPLE = re.compile(r"(?i)\b(?:e\.g\.|for example|for instance|such as|example:)[^.]*$")
 
 
 def _address(match: re.Match[str]) -> Looks:
@@ -161,9 +169,12 @@ def _address(match: re.Match[str]) -> Looks:
         return Looks.HARMLESS
     is_version = re.search(
         r"(?i)(?:version|\b(?:release|build|ver|cuda|section)|\xc2\xa7)\W{0,4}$|\w[=~<>]=$",
-        lead_in(match),
+        text_before(match),
     )
-    if is_version or last in (0, 255) or _TEXTBOOK_ADDRESS.fullmatch(match["value"]):
+    made_up = _TEXTBOOK_ADDRESS.fullmatch(match["value"]) or _AS_AN_EXAMPLE.search(
+        text_before(match)
+    )
+    if is_version or last in (0, 255) or made_up:
         return Looks.EXAMPLE
     return Looks.REAL
 

@@ -1,0 +1,91 @@
+import json
+
+import pytest
+
+from benchmarks.export_provider_rules import exported
+from benchmarks.leak_contexts import cases
+from benchmarks.leak_samples import Values
+from benchmarks.score_leaks import is_found, is_masked
+from skillmend_core.leaks import Scanner
+from skillmend_core.leaks.providers import RULES_FILE
+
+fill = Values(3).fill
+SCANNER = Scanner()
+CASES = [case for seed in (21, 22) for case in cases(seed)]
+SECRETS = [case for case in CASES if case.secret]
+
+
+def categories(text, file=""):
+    return [leak.category for leak in SCANNER.scan(text, file)]
+
+
+def test_secrets_of_no_known_shape_are_reported_and_masked():
+    found = [is_found(case, {leak.line for leak in SCANNER.scan(case.text)}) for case in SECRETS]
+    assert sum(found) >= 0.97 * len(SECRETS)
+    assert sum(map(is_masked, SECRETS)) >= 0.98 * len(SECRETS)
+
+
+def test_look_alikes_are_not_reported():
+    assert [
+        case.text for case in CASES if not case.secret and categories(case.text, case.file)
+    ] == []
+
+
+def test_a_lone_random_key_is_masked_whatever_its_alphabet():
+    keys = [fill(shape) for shape in ("{b40}", "{u43}", "{n20}", "{h32}") for _ in range(100)]
+    left = [key for key in keys if SCANNER.redact(f"got {key} here") != "got [credential] here"]
+    assert len(left) <= 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "If the tests pass: continue. Run `npm install react@17 @web3auth/modal`.",
+        "def login(email: string, password: string) in src/auth/OAuth2Client.ts:42",
+        fill("git revert {h40} in ~/.claude/projects/app/{uuid}.jsonl"),
+        "password=REDACTED_CREDENTIAL_3FA9C1D2 Bearer REDACTED_PRIVATE_WORD_0B1C2D3E",
+        "On 2031-04-05 at 10:22, 1 024 768 rows took 1234.5678 ms with Python 3.11.7.",
+    ],
+    ids=range(5),
+)
+def test_ordinary_text_stays_readable(text):
+    assert SCANNER.redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("form", "category"),
+    [
+        ("+1 415 86{d1} 23{d2}", "phone"),
+        ("06 52 {d2} 71 {d2}", "phone"),
+        ("4539 1488 0343 " + "6467", "card_number"),
+        ("3745 129834 " + "57104", "card_number"),
+        ("536-9{d1}-17{d2}", "account_number"),
+    ],
+)
+def test_a_personal_number_is_stopped_before_it_is_published(form, category):
+    number = fill(form)
+    text = f"It failed for a customer ({number})."
+    assert [leak.category for leak in SCANNER.new_leaks(text, "")] == [category]
+    assert SCANNER.new_leaks(text, known=f"Ours is {number}.") == []
+    assert SCANNER.redact(text) == text.replace(number, f"[{category}]")
+
+
+def test_an_example_file_may_make_up_addresses_but_not_hold_a_token():
+    text = fill("10.44.{octet}.7 ghp_{n36}")
+    assert categories(text, "docs/setup.md") == ["private_ip", "credential"]
+    assert categories(text, "examples/setup.md") == ["credential"]
+
+
+def test_a_sealed_secret_is_clean_but_a_plain_value_in_it_is_not():
+    form = "kind: SealedSecret\nspec:\n  encryptedData:\n    api-key: {}\n"
+    assert categories(form.format(fill("Ag{b120}"))) == []
+    assert categories(form.format(fill("ghp_{n36}"))) == ["credential"]
+
+
+def test_a_provider_is_known_by_its_pattern():
+    assert "pulumi-api-token" in [leak.rule for leak in SCANNER.scan(fill("pul-{h40}"))]
+
+
+@pytest.mark.slow
+def test_the_providers_patterns_are_those_of_the_pinned_kingfisher():
+    assert json.loads(RULES_FILE.read_text()) == exported()
