@@ -1,6 +1,7 @@
 """The leak scan: what it finds, what it wrongly flags, and its time beside the kingfisher CLI's."""
 
 import shutil
+import sysconfig
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,11 @@ from skillmend_core.leaks.documents import documents_at
 from skillmend_core.leaks.survey import Survey
 
 COPIES = 10
+_XML = '<xsd:element name="row{0}" type="CT_TableCell" minOccurs="0" maxOccurs="unbounded"/>\n'
+_CJK = (
+    "## 手順 {0}\n設定ファイルを開き、APIキー（任意）を入れてから `make test` を実行します。\n"
+    "第{0}步：先检查配置文件，然后运行测试；如果失败，请查看日志。\n"
+)
 # Without these, the CLI sends what it finds to the providers, and looks for an update.
 OFFLINE = ("--no-validate", "--no-update-check")
 
@@ -55,6 +61,22 @@ def _copy_apart(skills: Path, copy: Path) -> None:
             file.write_bytes(file.read_bytes() + f"\n{copy.name}\n".encode())
 
 
+def _mixed_repository(skills: Path, tree: Path, copies: int) -> None:
+    """Skills with scripts, XML, and Japanese and Chinese text: about 20 MB for each copy."""
+    scripts = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-m]*.py"))
+    for number in range(copies):
+        copy = tree / f"copy-{number}"
+        _copy_apart(skills, copy)
+        for index, script in enumerate(scripts):
+            texts = {
+                script.name: script.read_text(encoding="utf-8"),
+                f"schema-{index}.xsd": "".join(_XML.format(row) for row in range(300)),
+                f"guide-{index}.md": "".join(_CJK.format(row) for row in range(60)),
+            }
+            for name, text in texts.items():
+                (copy / name).write_text(f"{text}\n# {number} {index}\n", encoding="utf-8")
+
+
 def main(corpus: Path) -> None:
     skills = corpus / "skills"
     _accuracy(skills)
@@ -66,6 +88,9 @@ def main(corpus: Path) -> None:
         for number in range(COPIES):
             _copy_apart(skills, Path(tree, f"copy-{number}"))
         _race(f"{COPIES} copies of every skill", Path(tree))
+    with TemporaryDirectory() as tree:
+        _mixed_repository(skills, Path(tree), copies=4)
+        _race("A mixed repository of 80 MB", Path(tree))
 
 
 if __name__ == "__main__":

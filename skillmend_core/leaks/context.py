@@ -59,7 +59,7 @@ _NAMED_KEY = re.compile(r"""(?:[A-Za-z]_?KEY|[a-z][_-]key|[a-z]Key|[?&]key|-key)
 _LOGIN_WORDS = (
     r"log[ -]?(?:in|on)|sign[ -]?in|auth|connect|user|admin|root|account|cred|ftp|sql|ldap|smb"
     r"|ssh|smtp|imap|vpn|wi-?fi|ssid|mongo|redis|rabbit|passw|securestring|unlock|crypt"
-    r"|zip|7z|rar|net use"
+    r"|zip |7z a|rar a|net use"
 )
 _LOGIN = re.compile(rf"(?i){_LOGIN_WORDS}|[ ]-u|\w@[\w-]+\.\w")
 # What parts a user's name or an option from the password after it.
@@ -185,10 +185,15 @@ def _as_login(text: str, before: str, start: int, end: int, shape: Shape) -> Loo
     if _URL.search(before) or not gap:
         return Looks.HARMLESS
     option, login = bool(gap and gap["option"]), bool(_LOGIN.search(before))
+    login = login and (option or bool(_LOGIN.search(before[-50:])))
     if shape is Shape.PASSWORD:
         symbol = bool(re.search("[!#$%&*@^]", value))
         sure = (option and login) or (symbol and (option or login))
-        sure = sure or (login and len(value) >= 10 and (before[-1] != " " or is_random(value)))
+        sure = sure or (
+            login
+            and len(value) >= 10
+            and (before[-1] != " " or (is_random(value) and "_" not in value))
+        )
         doubtful = option or login or symbol
     else:
         random = shape is Shape.RANDOM and not _ID_PREFIX.match(value)
@@ -214,7 +219,7 @@ def _as_unlabelled(value: str, shape: Shape, before: str) -> Looks:
         return as_token(value)
     if shape is Shape.RANDOM:
         announced = (prefix and len(body) >= 28 and not _HAS_JOINTS.search(body[:24])) or (
-            len(value) >= 24 and _VARIABLE.search(before)
+            len(value) >= 24 and _VARIABLE.search(before) and not is_generated(before)
         )
         return min(as_token(value), Looks.REAL if announced else Looks.EXAMPLE)
     if prefix and prefix[0].endswith("_") and re.fullmatch(r"[0-9a-z]{32,}", body):

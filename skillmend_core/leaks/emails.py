@@ -83,7 +83,7 @@ def is_byline(data: bytes, offset: int, file: str) -> bool:
     signed = re.match(
         rb"\W*(?:Copyright (?:\(|\xc2\xa9|\d)|__(?:author|email)__|SPDX-File)"
         rb"|\W*@author|[#/* ]*[#/*] Author:"
-        rb"|(?i:\W*(?:authors?|maintainers?)\W{0,3}:"
+        rb"|(?i:\W*(?:authors?|maintainers?)(?:-email)?\W{0,3}:"
         rb"|.*\b(?:created|written|maintained|developed|contributed) by\b)",
         line,
     )

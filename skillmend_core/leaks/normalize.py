@@ -1,10 +1,11 @@
-"""Text as its reader gets it, so that escapes and invisible characters hide nothing."""
+"""Undoes escapes and drops invisible characters, so that they hide no leak."""
 
 import html
 import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import lru_cache
 
 # Format characters, fillers and variation selectors.
 _INVISIBLE = re.compile(
@@ -26,13 +27,17 @@ def decode(data: bytes) -> str:
     return data.decode(errors="surrogatepass")
 
 
+@lru_cache(1024)
 def _plain(text: str) -> bytes:
     return encode(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)))
 
 
 def _backslash(match: re.Match[bytes]) -> bytes:
     # In C:\Users\name the backslash is a separator, not the start of a line end.
-    profile = _PROFILES.search(match.string, max(0, match.start() - 50), match.start())
+    before = match.string[max(0, match.start() - 50) : match.start()].lower()
+    profile = (
+        b"users" in before or b"home" in before or b"settings" in before
+    ) and _PROFILES.search(before)
     if profile and (not profile["account"] or match["mark"] == b"."):
         return b"/" + match[0].lstrip(b"\\")
     if code := match["code"]:

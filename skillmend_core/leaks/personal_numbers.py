@@ -14,7 +14,9 @@ _NUMBER = re.compile(
 )
 _NAMES_A_CODE = re.compile(r"(?i)pin|code|cv[vc]|pass|pw|[\x80-\xff]")
 _DATE = re.compile(r"(?:19|20)\d\d([.-])\d\d?\1\d\d?(?!\d)|\d\d?([.-])\d\d?\2(?:19|20)\d\d(?!\d)")
-_DECIMAL_OR_ADDRESS = re.compile(r"\+?\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}|.*\.\d+ .*|.* \d+\.\d.*")
+_DECIMAL_OR_ADDRESS = re.compile(
+    r"\+?\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}|.*\.\d+ .*|.* \d+\.\d.*|\d.*-\d+\.\d-.*"
+)
 _ISSUER = re.compile(r"(?:4|5[1-5]|2[2-7]|35|6[0245])\d{14,15}|3[47]\d{13}|3[068]\d{12}|62\d{17}")
 _CARD_GROUPS = re.compile(r"\d{4}([ .-])(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3})?|\d{6}\1\d{4,5})")
 # What payment providers publish for tests, where the digits do not show it.
@@ -48,7 +50,10 @@ def _numbers(text: str, start: int, end: int) -> Iterator[Hit]:
             continue
         if len(value) < 7 and len(before) > 100 and not re.search(r"[ \n\xe3-\xed]", before):
             continue
-        if re.search(r"\b[A-Z]{2}\d\d(?:[ ]\w{4})+[ ]$", before[-40:]):
+        # The rest of an IBAN, or a place in a numbered list.
+        if (value.isdigit() and len(value) < 7 and f" {int(value) - 1}," in before) or re.search(
+            r"\b[A-Z]{2}\d\d(?:[ ]\w{4})+[ ]$", before[-40:]
+        ):
             continue
         # A card's expiry date or code may follow it.
         if card := _CARD_GROUPS.match(value):

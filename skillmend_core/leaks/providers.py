@@ -45,6 +45,8 @@ def provider_tokens(text: str, start: int, end: int) -> Iterator[Hit]:
         for provider in {provider for keyword in keywords for provider in by_keyword[keyword]}:
             for left, right in {span for form in forms for span in provider.spans(form)}:
                 value = region[left:right]
+                if follows_digest_name(text, first + left):
+                    continue
                 if is_random(value, 0.25) and (looks := as_token(value)) is not Looks.HARMLESS:
                     yield Hit(first + left, first + right, "credential", provider.name, looks)
 

@@ -48,6 +48,7 @@ _UP_TO_A_GAP = re.compile(r"""[^\s"',;]*""")
 _EXAMPLE_FILE = re.compile(
     r"(?i)(?:^|[/._-])(?:example|sample|tutorial)s?[/._-]|\.(?:example|sample)$"
 )
+_MEDIA_FILE = re.compile(r"(?i)\.(?:[ot]tf|woff2?|eot|png|jpe?g|gif|webp|ico|mp[34]|wasm)$")
 _TEST_FILE = re.compile(r"(?:^|[/._])(?:tests?|spec|fixtures?)[/._]")
 _FORBIDDEN_FILE = re.compile(
     r"(?i)[/\\](?:\.env(?:\.[\w.-]+)?|[._]netrc|\.pgpass|\.git-credentials|\.htpasswd"
@@ -73,12 +74,14 @@ def built_in_hits(data: bytes, file: str) -> Iterator[Hit]:
     encrypted = encoded.encrypted_spans(data.decode("latin-1")) if b"encryptedD" in data else []
     sealed = {offset for span in encrypted for offset in range(*span)}
     for hit in hits:
-        harmless = hit.start in sealed or _is_meant_to_be_read(hit, data, file)
+        harmless = hit.start in sealed or _is_harmless_in_file(hit, data, file)
         yield hit._replace(looks=Looks.EXAMPLE) if harmless else hit
 
 
-def _is_meant_to_be_read(hit: Hit, data: bytes, file: str) -> bool:
-    """Whether it is an author's credit, or a value that an example or a test makes up."""
+def _is_harmless_in_file(hit: Hit, data: bytes, file: str) -> bool:
+    """Whether it is an author's credit, a value made up for an example or a test, or noise."""
+    if _MEDIA_FILE.search(file) and hit.rule in ("secret-in-context", "phone", "card-number"):
+        return True
     example = _EXAMPLE_FILE.search("/".join(file.split("/")[-3:]))
     match hit.category:
         case "email":

@@ -79,6 +79,8 @@ _CODE = re.compile(
     r"|^[A-Za-z_$][\w$-]{0,19}(?:[?!]?\.[A-Za-z_$][a-zA-Z_$]{0,25}\d{0,2})+!?$|%[sdYm]\W|&&|\*\*|^--[a-z]"
     r"|^\W?\w[\w/.-]*#L?\d{1,5}$(?<![a-z]#\d\d)(?<![a-z]#\d{4})|^\$[A-Z_]{3}|\$\d$|^#[0-9a-fA-F]+$"
     r"|^@[a-z][\w-]*/|^[a-z][a-z-]*@(?:\d{1,2}|latest|next)$|^![a-z]\w*\.|^0x[0-9a-fA-F]{40}$"
+    # A conditional, a query, and the path of an SVG picture.
+    r"|[./]\w+\?\w|^[\d.-]*(?:[MLHVCSQTAZmlhvcsqtaz]{1,2}[\d.-]*+){3,}(?<!^\D{7})$"
 )
 _TECHNICAL = re.compile(
     r"(?i)(?<![a-z])(?:sha|aes|rsa|hs|rs|es|ed|x|rfc|iso|cve|cwe|utf|u?int|float|base|win|windows|arm"
