@@ -81,7 +81,7 @@ def reflect_half(
         confirm = ask_at_terminal
     if named and logs and not any(map(peek, logs)):
         raise UsageError(read_logs(logs[:1])[0].warning)
-    tip = newest_tip(run.git, run.settings)
+    tip = newest_tip(run.git)
     run.adopt(settings_at(run.git, tip) or run.settings)
     reflect(run, tip, [LogRef.of(log) for log in logs], since, confirm)
 

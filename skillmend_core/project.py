@@ -9,14 +9,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from skillmend_core.errors import SkillmendError, UsageError
+from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import Forge
-from skillmend_core.forge.connect import open_forge
+from skillmend_core.forge.connect import connect, no_commit
 from skillmend_core.issues.backlog import Backlog, Trust, load_backlog
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.publisher import Publisher
 from skillmend_core.run import Run
-from skillmend_core.settings import Settings, load_settings, settings_at
+from skillmend_core.settings import Settings
 from skillmend_core.summary import Summary
 from skillmend_core.system.git import Git
 from skillmend_core.targets.discovery import find_targets, target_called
@@ -90,11 +90,8 @@ class Project:
 
 @contextmanager
 def open_project(run: Run) -> Iterator[Project]:
-    git, summary, local = run.git, run.summary, load_settings(run.git)
-    forge = open_forge(git, local)
-    if not (base := forge.fetch(forge.default_branch())):
-        raise _no_commit(forge.default_branch())
-    settings = settings_at(git, base) or local
+    git, summary, connection = run.git, run.summary, connect(run.git)
+    forge, base, settings = connection.forge, connection.base, connection.settings
     run.adopt(settings)
     withheld = summary.withheld if run.dry_run else None
     publisher = Publisher(Trust(forge, settings), git, run.scanner(), withheld)
@@ -109,19 +106,13 @@ def open_project(run: Run) -> Iterator[Project]:
             publisher.closed = True
 
 
-def newest_tip(git: Git, settings: Settings) -> str:
+def newest_tip(git: Git) -> str:
     """The forge's default branch or, offline, that branch as this clone last knew it."""
     with suppress(SkillmendError):
-        forge = open_forge(git, settings)
-        if commit := forge.fetch(forge.default_branch()):
-            return commit
+        return connect(git).base
     if commit := git.default_tip():
         return commit
-    raise _no_commit(git.default_branch)
-
-
-def _no_commit(branch: str) -> UsageError:
-    return UsageError(f"The branch {branch} has no commit. Commit your skills to it first.")
+    raise no_commit(git.default_branch)
 
 
 def own_skills(root: Path, settings: Settings) -> list[Target]:

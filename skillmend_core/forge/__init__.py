@@ -6,6 +6,10 @@ from typing import Literal, Protocol
 
 IssueState = Literal["open", "completed", "not_planned"]
 MAX_BODY_CHARACTERS = 65_536
+# It marks an issue as meant for skillmend.
+LABEL = "skillmend"
+# How our branches' names start. A Claude Code Routine may push only below `claude/`.
+BRANCH_PREFIXES = OWN_PREFIX, ROUTINE_PREFIX = "skillmend/", "claude/skillmend/"
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,9 @@ class Forge(Protocol):
 
     def default_branch(self) -> str: ...
 
+    def branch_prefix(self) -> str:
+        """The one of BRANCH_PREFIXES that a new branch takes."""
+
     def login(self) -> str | None:
         """Whom we write as. An app's token, such as that of Actions, cannot tell."""
 
@@ -107,7 +114,11 @@ class Forge(Protocol):
     def pull_request(self, number: int) -> PullRequest: ...
 
     def pull_request_from(self, branch: str) -> PullRequest | None:
-        """The newest one from this repository's branch, in any state."""
+        """The newest one from this repository's branch, in any state.
+
+        "merged" means that the default branch took it, and "closed" that somebody closed it.
+        Any other end, such as a renamed branch, is an error.
+        """
 
     def fetch(self, branch: str) -> str | None:
         """The branch's tip, now present in the local repository. None if there is no branch."""

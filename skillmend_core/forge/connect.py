@@ -1,8 +1,35 @@
 """The forge that the settings choose."""
 
+from dataclasses import dataclass
+
+from skillmend_core.errors import UsageError
 from skillmend_core.forge import Forge
-from skillmend_core.settings import Settings
+from skillmend_core.settings import Settings, load_settings, settings_at
 from skillmend_core.system.git import Git
+
+
+@dataclass(frozen=True)
+class Connection:
+    forge: Forge
+    # The newest commit of the default branch, and the settings in it.
+    base: str
+    settings: Settings
+
+
+def connect(git: Git) -> Connection:
+    """Fetch the default branch, and open the forge that its settings name. It makes no checkout."""
+    known = load_settings(git)
+    forge = open_forge(git, known)
+    if not (base := forge.fetch(forge.default_branch())):
+        raise no_commit(forge.default_branch())
+    settings = settings_at(git, base) or known
+    if (settings.forge, settings.issues_repo) != (known.forge, known.issues_repo):
+        forge = open_forge(git, settings)
+    return Connection(forge, base, settings)
+
+
+def no_commit(branch: str) -> UsageError:
+    return UsageError(f"The branch {branch} has no commit. Commit your skills to it first.")
 
 
 def open_forge(git: Git, settings: Settings) -> Forge:

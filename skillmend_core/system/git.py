@@ -192,7 +192,7 @@ class Git:
         if head := refs.pop(f"{ORIGIN}HEAD", ""):
             return head.removeprefix(ORIGIN)
         names = {r.removeprefix(LOCAL).removeprefix(ORIGIN) for r in (*refs, *_broken_refs(done))}
-        if not (names := {name for name in names if not name.startswith("skillmend/")}):
+        if not (names := {name for name in names if "skillmend" not in name.split("/")[:-1]}):
             return self.query("symbolic-ref", "-q", "--short", "HEAD") or "main"
         likely = names & (_USUAL_DEFAULTS | _OTHER_DEFAULTS)
         if len(likely) == 1 and likely <= _USUAL_DEFAULTS:

@@ -1,6 +1,7 @@
 """The forge on github.com or an Enterprise host."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -9,6 +10,8 @@ from github.Repository import Repository
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import (
+    OWN_PREFIX,
+    ROUTINE_PREFIX,
     Check,
     Comment,
     Issue,
@@ -21,11 +24,12 @@ from skillmend_core.forge import (
 from skillmend_core.forge.github import comments, values
 from skillmend_core.forge.github.address import find_token, locate, repository_name
 from skillmend_core.forge.github.api import Api, Refused
-from skillmend_core.forge.github.known import Known
+from skillmend_core.forge.github.lookups import Lookups
 from skillmend_core.forge.github.remote import Remote
 from skillmend_core.forge.github.rights import Rights
 from skillmend_core.forge.github.values import same_text
-from skillmend_core.system.git import Git
+from skillmend_core.forge.merges import has_landed
+from skillmend_core.system.git import LOCAL, Git
 
 LABEL_COLOUR = "5319e7"
 LABEL_DESCRIPTION_CHARACTERS = 100
@@ -34,17 +38,17 @@ LABEL_DESCRIPTION_CHARACTERS = 100
 class GitHubForge:
     def __init__(self, git: Git, issues_repo: str | None) -> None:
         address = locate(git)
-        self._git = git
+        self._git, self._git_proxy = git, address.git_proxy
         self._skills_name = address.repository
         self._issues_name = repository_name(issues_repo or address.repository, "issues_repo")
         self._token = find_token(address)
         self._api = Api(address, self._token)
-        self._known = Known(self._api)
+        self._lookups = Lookups(self._api)
         self._filed: dict[int, datetime] = {}
 
     def checks(self) -> list[Check]:
         names = self._skills_name, self._issues_name
-        return Rights(self._api, self._known, lambda: self._remote, *names).checks()
+        return Rights(self._api, self._lookups, lambda: self._remote, *names).checks()
 
     def visibility(self) -> Visibility:
         return Visibility(issues_private=self._issues.private, skills_private=self._skills.private)
@@ -52,14 +56,17 @@ class GitHubForge:
     def default_branch(self) -> str:
         return self._skills.default_branch
 
+    def branch_prefix(self) -> str:
+        return ROUTINE_PREFIX if self._git_proxy else OWN_PREFIX
+
     def login(self) -> str | None:
-        return self._known.login()
+        return self._lookups.login()
 
     def is_maintainer(self, login: str) -> bool:
-        return self._known.is_maintainer(self._skills_name, login)
+        return self._lookups.is_maintainer(self._skills_name, login)
 
     def issues(self, *, closed_too: bool = False) -> list[Issue]:
-        self._known.require_issues(self._issues_name)
+        self._lookups.require_issues(self._issues_name)
 
         def read() -> list[Issue]:
             state = "all" if closed_too else "open"
@@ -133,7 +140,29 @@ class GitHubForge:
             pulls = map(values.pull_request, items)
             return next((p for p in pulls if p.branch == branch and not p.from_fork), None)
 
-        return self._api.call(f"find the pull request from {branch}", read)
+        pull = self._api.call(f"find the pull request from {branch}", read)
+        return pull if pull is None or pull.state == "open" else self._with_true_end(pull)
+
+    def _with_true_end(self, pull: PullRequest) -> PullRequest:
+        """GitHub says "merged" of any base branch, and "closed" where nobody declined anything."""
+        default = self.default_branch()
+        if pull.state == "merged" and pull.base_branch == default:
+            return pull
+        head, main = self.fetch_pull_request(pull), self.fetch(default)
+        if main and has_landed(self._git, head, main):
+            # GitHub closes one whose branch is reset to the default branch.
+            emptied = pull.state == "closed" and self._git.is_ancestor(head, main)
+            return pull if emptied else replace(pull, state="merged")
+        tips = {ref.removeprefix(LOCAL): tip for ref, tip in self._remote.tips(f"{LOCAL}*").items()}
+        if pull.state == "merged":
+            cause = f"was merged into {pull.base_branch}. Merge that into {default}"
+        elif pull.base_branch not in tips:
+            cause = f"was closed when {pull.base_branch} was deleted. Merge its branch by hand"
+        elif pull.branch not in tips and head in tips.values():
+            cause = "was closed when its branch was renamed. Rename it back and reopen it"
+        else:
+            return pull
+        raise SkillmendError(f"{pull.url} {cause}, or close its issues to drop the change.")
 
     def fetch(self, branch: str) -> str | None:
         return self._remote.fetch(rules.branch_ref(branch))
@@ -157,7 +186,7 @@ class GitHubForge:
         present = self._api.call("list the labels", existing)
         for name, description in descriptions.items():
             # Someone who only reads may still file issues, whose labels GitHub drops.
-            if name.lower() not in present and not self._known.only_reads(self._issues_name):
+            if name.lower() not in present and not self._lookups.only_reads(self._issues_name):
                 try:
                     create(name, description[:LABEL_DESCRIPTION_CHARACTERS])
                 except Refused as error:
@@ -187,7 +216,7 @@ class GitHubForge:
 
     def add_comment(self, thread: Thread, body: str) -> None:
         def look() -> bool:
-            ours = [c for c in self.thread_comments(thread) if self._known.is_us(c.author)]
+            ours = [c for c in self.thread_comments(thread) if self._lookups.is_us(c.author)]
             return any(same_text(last.body, body) for last in ours[-1:])
 
         rules.check_body(body)
@@ -253,14 +282,16 @@ class GitHubForge:
 
     @property
     def _skills(self) -> Repository:
-        return self._known.repository(self._skills_name)
+        return self._lookups.repository(self._skills_name)
 
     @property
     def _issues(self) -> Repository:
-        return self._known.repository(self._issues_name)
+        return self._lookups.repository(self._issues_name)
 
     @cached_property
     def _remote(self) -> Remote:
+        if self._git_proxy:
+            return Remote(self._git, self._git_proxy, None, self._api.pause)
         return Remote(self._git, self._skills.clone_url, self._token, self._api.pause)
 
     def _home(self, thread: Thread) -> Repository:
@@ -271,4 +302,4 @@ class GitHubForge:
         return values.issue(item)
 
     def _is_ours(self, text: Thread, body: str) -> bool:
-        return same_text(text.body, body) and self._known.is_us(text.author)
+        return same_text(text.body, body) and self._lookups.is_us(text.author)

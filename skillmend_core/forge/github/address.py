@@ -14,12 +14,16 @@ _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _HOST = r"(?P<host>[\w.-]+|\[[0-9a-f:]+\])"
 _URL = re.compile(rf"(?P<scheme>[a-z+]+)://(?:[^/]*@)?{_HOST}(?P<port>:\d+)?/(?P<path>.+)", re.I)
 _SCP = re.compile(rf"(?:[^/@]+@)?{_HOST}:/?(?P<path>[^/].*)", re.I)
+# In a Claude Code Routine, origin is a proxy to github.com that holds the credentials itself.
+_ROUTINE = re.compile(r"http://local_proxy@127\.0\.0\.1:\d+/git/(?P<path>[^/]+/[^/]+)/?")
 
 
 @dataclass(frozen=True)
 class Address:
     api_url: str
     repository: str
+    # The address through which git must fetch and push, if it cannot reach the host itself.
+    git_proxy: str | None = None
 
     @property
     def host(self) -> str:
@@ -43,7 +47,8 @@ def locate(git: Git) -> Address:
             "The remote `origin` does not name a GitHub repository. Point it at one, "
             "or set GITHUB_API_URL and GITHUB_REPOSITORY."
         )
-    address = Address(api_url.rstrip("/"), repository_name(repository, "GITHUB_REPOSITORY"))
+    name = repository_name(repository, "GITHUB_REPOSITORY")
+    address = Address(api_url.rstrip("/"), name, origin.git_proxy if origin else None)
     shaped = re.fullmatch(rf"(https?)://{_HOST}(:\d{{1,5}})?(/[\w/.-]*)?", api_url, re.I)
     if not shaped or not (shaped[1] == "https" or address.loopback):
         raise UsageError(
@@ -54,12 +59,14 @@ def locate(git: Git) -> Address:
 
 
 def parse_remote(url: str) -> Address | None:
-    found = _URL.fullmatch(url) or _SCP.fullmatch(url)
+    found = _ROUTINE.fullmatch(url) or _URL.fullmatch(url) or _SCP.fullmatch(url)
     if not found:
         return None
     repository = found["path"].rstrip("/").removesuffix(".git")
     if not _is_repository_name(repository):
         return None
+    if found.re is _ROUTINE:
+        return Address("https://api.github.com", repository, git_proxy=url)
     host, scheme = found["host"].lower(), found.groupdict().get("scheme", "ssh").lower()
     if _is_cloud(host):
         return Address(f"https://api.{re.sub(r'^(ssh|www)[.]', '', host)}", repository)

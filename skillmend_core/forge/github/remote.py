@@ -7,7 +7,7 @@ from subprocess import CompletedProcess
 from threading import Lock
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import rules
+from skillmend_core.forge import OWN_PREFIX, rules
 from skillmend_core.system.git import Git
 
 _FETCH = (
@@ -17,12 +17,16 @@ _FETCH = (
 _PUSH = ("push", "--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 _FETCHING = Lock()
 READ_TRIES = 3
+EXEMPT_OUR_BRANCHES = (
+    "A rule requires signed commits on skillmend's branches, and its commits are not signed. "
+    f"Exclude `{OWN_PREFIX}**/*` from that rule, in the repository's Settings > Rules."
+)
 
 
 class Remote:
-    def __init__(self, git: Git, url: str, token: str, pause: float) -> None:
+    def __init__(self, git: Git, url: str, token: str | None, pause: float) -> None:
         self._git, self._url, self._pause = git, url, pause
-        self._env = _environment(url, token)
+        self._env = _environment(url, token) if token else {}
 
     def fetch(self, ref: str) -> str | None:
         if tip := self._tip(ref):
@@ -57,12 +61,13 @@ class Remote:
         walk = ("rev-list", "--quiet", "--objects", commit, "--not", "--all")
         return not self._git.call(*walk).returncode
 
+    def tips(self, pattern: str) -> dict[str, str]:
+        """Commits by ref. Git matches the pattern against the end of each name."""
+        rows = self._run("ls-remote", "--", self._url, pattern).split("\n")
+        return {ref: commit for commit, ref in (row.split("\t") for row in rows if row)}
+
     def _tip(self, ref: str) -> str | None:
-        # Git matches the pattern against the end of each name.
-        rows = (
-            line.split("\t") for line in self._run("ls-remote", "--", self._url, ref).split("\n")
-        )
-        return next((row[0] for row in rows if row[-1] == ref), None)
+        return self.tips(ref).get(ref)
 
     def _run(self, *args: str) -> str:
         for tried in range(READ_TRIES):
@@ -81,10 +86,15 @@ def _push_remedy(cause: str) -> str:
             "The default branch's workflows changed since this branch began, which the token "
             "may not push. Update the branch from its pull request's page, then run again."
         )
+    if "verified signatures" in cause:
+        return EXEMPT_OUR_BRANCHES
     if "remote rejected" in cause:
         return "Check the repository's branch rules and push protection."
-    if "error: 403" in cause:
-        return "Give the token write access to contents."
+    if "error: 403" in cause or "HTTP 403" in cause:
+        return (
+            "Give the token write access to contents. "
+            "In a Claude Code Routine, allow unrestricted branch pushes."
+        )
     return "Check the network and the token, then run again."
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import (
+    LABEL,
+    OWN_PREFIX,
     Check,
     Comment,
     Issue,
@@ -16,9 +18,9 @@ from skillmend_core.forge import (
     Visibility,
     rules,
 )
-from skillmend_core.forge.local.merges import branch_state
 from skillmend_core.forge.local.page import PERSON, Header, Page, read
 from skillmend_core.forge.local.store import Kind, Store
+from skillmend_core.forge.merges import branch_state
 from skillmend_core.system.git import Git
 
 LOGIN = "skillmend"
@@ -50,6 +52,9 @@ class LocalForge:
     def default_branch(self) -> str:
         return self._git.default_branch
 
+    def branch_prefix(self) -> str:
+        return OWN_PREFIX
+
     def login(self) -> str | None:
         return LOGIN
 
@@ -79,8 +84,10 @@ class LocalForge:
         return f"#{number}"
 
     def pull_requests(self) -> list[PullRequest]:
-        paths = self._store.paths("pulls").items()
-        pulls = (self._pull(n, path) for n, path in paths if read(path).header.state == "open")
+        pages = ((n, path, read(path).header) for n, path in self._store.paths("pulls").items())
+        paths = {number: path for number, path, header in pages if header.state == "open"}
+        mains = self._git.default_tips() if paths else []
+        pulls = (self._pull(number, path, mains) for number, path in paths.items())
         return [pull for pull in pulls if pull.state == "open"]
 
     def pull_request(self, number: int) -> PullRequest:
@@ -203,16 +210,19 @@ class LocalForge:
     def _tip(self, ref: str) -> str | None:
         return self._git.tips(ref).get(ref)
 
-    def _pull(self, number: int, path: Path) -> PullRequest:
+    def _pull(self, number: int, path: Path, mains: Sequence[str] = ()) -> PullRequest:
         page = read(path)
         header, state = page.header, page.header.state
-        head = recorded = self._tip(_head_ref(number))
-        wanted = header.branch and (state == "open" or not head)
-        tip = self._tip(rules.branch_ref(header.branch)) if wanted else None
+        branch = [rules.branch_ref(header.branch)] if header.branch else []
+        tips = self._git.tips(_head_ref(number), *branch)
+        head = recorded = tips.pop(_head_ref(number), None)
+        tip = next(iter(tips.values()), None)
         if not (head := head or tip):
             raise SkillmendError(f"{path} names no branch that exists. Set `branch`, or delete it.")
         if state == "open":
-            state = branch_state(self._git, header.branch, head, tip)
+            state = branch_state(
+                self._git, header.branch, head, tip, mains or self._git.default_tips()
+            )
             head = tip or head
             if state != "open":
                 with self._store.edit("pulls", number) as settled:
@@ -254,7 +264,8 @@ def _issue(number: int, path: Path) -> Issue:
         body=page.body,
         author=header.author,
         state=state if state == "open" or state == "not_planned" else "completed",
-        labels=frozenset(header.labels),
+        # Nothing else reads this folder, so every issue in it is meant for us.
+        labels=frozenset({*header.labels, LABEL}),
         comment_count=len(page.comments),
         reopened=state == "open" and bool(_reopeners(header)),
         url=str(path),

@@ -18,6 +18,11 @@ _BAD_HEADER = (
     f"its header is not YAML between two lines of ---, in {MAX_HEADER_CHARACTERS:,} characters"
 )
 _HEADER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_YAML_TEXT = r"""'(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+"|[|>][+-]?"""
+# A title is the rest of its line, whatever YAML makes of `: `, ` #` or `[`, unless it is quoted.
+_PLAIN_TITLE = re.compile(
+    rf"^(title:)[ \t]++(?!(?:{_YAML_TEXT})[ \t]*$)(.+)$(?!\n[ \t]+\S)", re.MULTILINE | re.IGNORECASE
+)
 _HEADING = r"## Comment(?: ([0-9]{1,9}))?(?: by (\S(?:[^\n]*\S)?))?[^\S\n]*+$"
 _SEPARATOR = re.compile(f"^{_HEADING}", re.MULTILINE | re.IGNORECASE)
 _LOOKS_LIKE_SEPARATOR = re.compile(rf"^(?=\\*{_HEADING})", re.MULTILINE | re.IGNORECASE)
@@ -93,7 +98,8 @@ def parse(text: str) -> Page:
     fields = None
     if (found := _HEADER.match(text)) and len(found[1]) <= MAX_HEADER_CHARACTERS:
         # This loader keeps `title: 404` and `title: no` as text.
-        fields, text = yaml.load(found[1], yaml.BaseLoader), text[found.end() :]
+        quoted = _PLAIN_TITLE.sub(lambda line: f"{line[1]} {_quoted(line[2])}", found[1])
+        fields, text = yaml.load(quoted, yaml.BaseLoader), text[found.end() :]
     elif text.lstrip().startswith("---"):
         raise yaml.YAMLError
     if isinstance(fields, dict):
@@ -103,6 +109,10 @@ def parse(text: str) -> Page:
     if "title" not in header.model_fields_set:
         header.title = body.strip().partition("\n")[0].lstrip("# ")
     return Page(header, _unescape(body), _comments(rest))
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.rstrip(" \t").replace("'", "''") + "'"
 
 
 def _comments(parts: list[str]) -> list[Comment]:

@@ -6,8 +6,9 @@ import pytest
 
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.forge.github.address import Address, find_token, locate
+from skillmend_core.forge.github.address import Address, find_token, locate, parse_remote
 from skillmend_core.settings import Settings
+from tests.support.repos import commit
 
 pytest_plugins = "tests.support.forges"
 
@@ -98,3 +99,16 @@ def test_a_malformed_token_is_not_quoted(monkeypatch):
 def test_issues_repo_must_be_a_name(github, name):
     with pytest.raises(UsageError, match="owner/name"):
         open_forge(github.git, Settings(forge="github", issues_repo=name))
+
+
+@pytest.mark.parametrize("end", ["", ".git"])
+def test_in_a_routine_git_goes_through_the_proxy_and_below_claude(github, end):
+    proxy = github.server.origin.replace("//", "//local_proxy@") + "/git/acme/skills"
+    assert parse_remote(proxy + end) == Address(CLOUD, "acme/skills", proxy + end)
+    github.git.run("remote", "set-url", "origin", proxy)
+    forge, tip = github.forge(), commit(github.git, {"a.md": "a"})
+    forge.push(branch := f"{forge.branch_prefix()}deploy/fix-1", tip, None)
+    assert forge.fetch(branch) == github.branches()["claude/skillmend/deploy/fix-1"] == tip
+    with pytest.raises(SkillmendError, match="unrestricted branch pushes"):
+        forge.push("skillmend/deploy/fix-1", tip, None)
+    assert github.server.sent(r"\.git/") == []

@@ -121,6 +121,7 @@ def test_checks_claim_no_right_that_they_could_not_see(github):
         "issues": None,
         "pull requests": None,
         "actions": None,
+        "signed commits": True,
     }
 
 
@@ -154,3 +155,19 @@ def test_an_admin_is_told_that_actions_may_not_propose(github):
     github.act_as(MAINTAINER)
     github.repo.actions_may_open_pulls = False
     assert "are refused. For a night there: Turn on" in checks(github)["actions"].detail
+
+
+@pytest.mark.parametrize(
+    ("fields", "ok", "remedy"),
+    [
+        ({"signed_by_rule": ["*"]}, False, "Exclude `skillmend/"),
+        ({"signed_by_rule": ["main"]}, None, "--gpg-sign main"),
+        ({"signed_by_protection": ["main"]}, None, "--gpg-sign main"),
+    ],
+)
+def test_a_rule_that_requires_signed_commits_is_noticed(github, fields, ok, remedy):
+    github.act_as(MAINTAINER)
+    vars(github.repo).update(fields)
+    found = checks(github)
+    assert found["signed commits"].ok is ok and remedy in found["signed commits"].detail
+    assert "workflows wait until a maintainer approves" in found["actions"].detail

@@ -12,8 +12,10 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import Comment, local
 from skillmend_core.forge.local import LocalForge
 from skillmend_core.forge.local.page import Header, Page, parse, render
+from skillmend_core.project import open_project
 from tests.support.local_people import LocalPeople
 from tests.support.repos import DEPLOY, PERSON, make_repo, write
+from tests.support.world import World, open_run
 
 SKILL = "skills/deploy/SKILL.md"
 CLEAN = "---\ntitle: 404\nlabels: [skillmend, bug]\n---\n\nOne\n\nTwo\n\n## Comment\n\nAgreed\n"
@@ -55,6 +57,21 @@ def test_a_file_reads_the_same_however_it_was_saved(repo, text):
     assert forge.create_issue("Next", "Text", []).number == 8
 
 
+@pytest.mark.parametrize(
+    "title",
+    ["deploy: skips the tests", "[bug] see #12", "`make` isn't run", '"Done" is early', "*: a: b:"],
+)
+def test_a_title_needs_no_quotes(title):
+    assert parse(f"---\nTitle:  {title} \nstate: open\n---\nText").header.title == title
+
+
+@pytest.mark.parametrize("text", ["deploy skips the tests.", "---\nlabels: bug\n---\n# On deploy"])
+def test_an_issue_in_plain_words_needs_no_label(repo, text):
+    write(repo.state_folder, {"issues/1.md": text})
+    with open_project(open_run(repo, World().model())) as project:
+        assert [tracked.finding.skill for tracked in project.backlog.findings] == ["deploy"]
+
+
 def test_a_file_needs_no_header(repo):
     write(repo.state_folder, {"issues/1.md": "# Deploy skips the tests\n\nText\n"})
     [issue] = LocalForge(repo).issues()
@@ -67,7 +84,7 @@ def test_a_file_needs_no_header(repo):
         ("2.md", "---\nstate: maybe\n---\n", "state: Input should be 'open'"),
         ("2.md", "---\nlables: a\n---\n", "lables"),
         ("2.md", "---\nversion: 2\n---\n", "version"),
-        ("2.md", "---\ntitle: [\n---\n", "not YAML"),
+        ("2.md", "---\nlabels: [\n---\n", "not YAML"),
         ("2.md", "---\ntitle: a\n", "not YAML"),
         ("2.md", "---\n- a\n---\n", "Mend it"),
         ("2.md", "Text".encode("utf-16"), "Save it as UTF-8"),

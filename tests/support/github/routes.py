@@ -1,6 +1,8 @@
 """The REST calls under /repos/OWNER/NAME, with GitHub's refusals."""
 
 import re
+from fnmatch import fnmatch
+from urllib.parse import unquote
 
 from tests.support.github.call import NOT_FOUND
 from tests.support.github.state import now
@@ -62,6 +64,21 @@ def workflow_permissions(call):
         "default_workflow_permissions": "read",
         "can_approve_pull_request_reviews": call.repo.actions_may_open_pulls,
     }
+
+
+@route("GET /rules/branches/([^/]+)")
+def branch_rules(call, branch):
+    signed = any(fnmatch(unquote(branch), pattern) for pattern in call.repo.signed_by_rule)
+    return [{"type": "deletion"}] + [{"type": "required_signatures"}] * signed
+
+
+@route("GET /branches/([^/]+)/protection/required_signatures")
+def required_signatures(call, branch):
+    if call.repo.role(call.token.login) != "admin":
+        raise error(*NOT_FOUND)
+    if unquote(branch) not in call.repo.signed_by_protection:
+        raise error(404, "Branch not protected")
+    return {"enabled": True}
 
 
 @route("GET /labels")

@@ -24,6 +24,7 @@ from tests.support.github.wire import WRITE, Reply, error
 
 _API = re.compile(r"/api/v3/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(.*)")
 _GIT = re.compile(r"/([^/]+/[^/]+)\.git(/.*)")
+_PROXIED = re.compile(r"/git/([^/]+/[^/]+)(/.*)")
 
 
 @dataclass
@@ -115,6 +116,8 @@ class StandIn:
 
     def _dispatch(self, request):
         token = self._token(request)
+        if proxied := _PROXIED.fullmatch(request.path):
+            return self._routine_proxy(request, token, *proxied.groups())
         if git := _GIT.fullmatch(request.path):
             return serve_git(request, token, self._visible(git[1], token), git[2])
         if not token:
@@ -126,6 +129,14 @@ class StandIn:
         if token.scopes is not None:
             reply.headers["X-OAuth-Scopes"] = token.scopes
         return reply
+
+    def _routine_proxy(self, request, token, name, rest):
+        """A Claude Code Routine's git proxy has its own credentials, for branches below claude/."""
+        if token:
+            raise self._violation(request, "the token was sent to the proxy")
+        if re.search(rb"[0-9a-f]{40} refs/heads/(?!claude/)", request.data):
+            return Reply(403)
+        return serve_git(request, Token("claude[bot]"), self.repositories[name.lower()], rest)
 
     def _token(self, request):
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")

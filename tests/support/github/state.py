@@ -90,6 +90,9 @@ class Repository:
     has_issues: bool = True
     archived: bool = False
     actions_may_open_pulls: bool = True
+    # Branches that need signed commits: patterns in a ruleset, and names under branch protection.
+    signed_by_rule: tuple = ()
+    signed_by_protection: tuple = ()
     roles: dict = field(default_factory=dict)
     # Those whose role comes from the organisation.
     members: set = field(default_factory=set)

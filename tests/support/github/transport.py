@@ -27,11 +27,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def serve(self):
         url = urlsplit(self.path)
+        # An escaped slash is part of a name, as in that of a branch.
+        path = unquote(url.path.replace("%2F", "%252F"))
         headers = {name.lower(): value for name, value in self.headers.items()}
         query = dict(parse_qsl(url.query))
-        reply = self.server.answer(
-            Request(self.command, unquote(url.path), query, headers, self._read(headers))
-        )
+        reply = self.server.answer(Request(self.command, path, query, headers, self._read(headers)))
         if reply is TIMEOUT:
             self.rfile.read(1)
         elif reply is not DROPPED:

@@ -1,5 +1,6 @@
 """What became of a branch, as far as git can tell."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from skillmend_core.errors import SkillmendError
@@ -12,16 +13,16 @@ _PATCH = (
 
 
 def branch_state(
-    git: Git, branch: str, head: str, tip: str | None
+    git: Git, branch: str, head: str, tip: str | None, mains: Collection[str]
 ) -> Literal["open", "merged", "closed"]:
-    """`head` is where we last saw the branch, and `tip` where it is now, unless it is gone."""
-    if not (mains := set(git.default_tips())):
+    """`head` is where we last saw it, `tip` where it is now, and `mains` the default branch."""
+    if not mains:
         raise SkillmendError(f"The default branch, {git.default_branch}, is missing. Restore it.")
-    if any(_landed(git, head, main) for main in mains):
+    if any(has_landed(git, head, main) for main in set(mains)):
         return "merged"
     if tip is None:
         return "closed" if _was_deleted(git, branch, head) else "open"
-    if tip != head and any(_landed(git, tip, main) for main in mains):
+    if tip != head and any(has_landed(git, tip, main) for main in set(mains)):
         # A branch that was reset to the default branch has "landed" too, without its commits.
         base = git.query("merge-base", head, tip)
         kept = base == head or (base and _work(git, base, head) & _work(git, base, tip))
@@ -47,7 +48,8 @@ def _work(git: Git, old: str, new: str) -> set[tuple[str, str]]:
     return {(author, file) for author, *files in commits for file in files if file}
 
 
-def _landed(git: Git, head: str, main: str) -> bool:
+def has_landed(git: Git, head: str, main: str) -> bool:
+    """Whether `main` has the branch's work, by a merge, a squash or a rebase."""
     base = git.query("merge-base", head, main)
     if base == head:
         return True

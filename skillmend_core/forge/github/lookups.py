@@ -8,7 +8,7 @@ from skillmend_core.forge.github.api import Api, Refused
 from skillmend_core.forge.github.values import GHOST
 
 
-class Known:
+class Lookups:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._repositories: dict[str, Repository] = {}

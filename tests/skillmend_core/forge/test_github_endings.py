@@ -1,0 +1,49 @@
+"""How a pull request ended, where GitHub's own word would give a false verdict."""
+
+import pytest
+
+from skillmend_core.errors import SkillmendError
+from tests.support.people import MAINTAINER
+from tests.support.repos import DEPLOY
+
+FIX = {"skills/deploy/SKILL.md": f"{DEPLOY}4. Run the tests.\n"}
+
+
+@pytest.fixture
+def pull(github):
+    return github.repo.threads[github.open_pull_request("fix", FIX)]
+
+
+def state(github):
+    return github.forge().pull_request_from("fix").state
+
+
+def test_one_that_was_squashed_by_hand_and_then_closed_is_merged(github, pull):
+    github.decline(pull.number, delete_branch=True)
+    assert state(github) == "closed"
+    github.push("main", FIX, "Take the fix")
+    assert state(github) == "merged"
+
+
+def test_a_renamed_branch_is_not_declined(github, pull):
+    github.store.run("branch", "-m", "fix", "mine")
+    github.repo.after_push(MAINTAINER)
+    with pytest.raises(SkillmendError, match="renamed"):
+        state(github)
+
+
+def test_a_deleted_base_branch_is_no_decline(github, pull):
+    pull.base = "gone"
+    pull.set_state("closed", MAINTAINER)
+    with pytest.raises(SkillmendError, match="gone was deleted"):
+        state(github)
+
+
+def test_a_merge_counts_once_it_reaches_the_default_branch(github, pull):
+    pull.base = "next"
+    github.push("next", FIX, "Take the fix")
+    github.repo.mark_merged(pull, MAINTAINER)
+    with pytest.raises(SkillmendError, match="Merge that into main"):
+        state(github)
+    github.store.run("branch", "-f", "main", "next")
+    assert state(github) == "merged"
