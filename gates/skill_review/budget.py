@@ -1,7 +1,6 @@
-"""A skill's size budget, and the one allowance that the bot's edits share once it is over."""
+"""A target's size budget, and the one allowance that all fixes share once it is over budget."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
@@ -18,7 +17,7 @@ _SMALLEST_FIX = 25
 
 class Allowance(BaseModel):
     version: Literal[1]
-    # Tokens, by the skill's path.
+    # Tokens, by the target's path.
     spent: dict[str, int]
 
 
@@ -30,35 +29,50 @@ class Size:
     references: int
 
     @classmethod
-    def of(cls, skill: Target) -> "Size":
-        main = tokens(skill.text)
-        return cls(main, sum(map(tokens, skill.texts.values())) - main)
+    def of(cls, target: Target) -> "Size":
+        """Only a skill has references, which are read on demand. All other text is loaded."""
+        total = sum(map(tokens, target.texts.values()))
+        main = tokens(target.text) if target.kind == "skill" else total
+        return cls(main, total - main)
 
     @property
     def total(self) -> int:
         return self.main + self.references
 
     def excess(self, budget: SizeBudget) -> "Size":
-        return Size(
-            max(self.main - budget.skill_tokens, 0),
-            max(self.references - budget.reference_tokens, 0),
-        )
+        return self.over(Size(budget.skill_tokens, budget.reference_tokens))
+
+    def over(self, limit: "Size") -> "Size":
+        return Size(max(self.main - limit.main, 0), max(self.references - limit.references, 0))
 
 
-def room(skill: Target, budget: SizeBudget) -> Size:
+def limit_of(target: Target, budget: SizeBudget) -> Size:
+    return {
+        "skill": Size(budget.skill_tokens, budget.reference_tokens),
+        "command": Size(budget.command_tokens, 0),
+        "agent": Size(budget.agent_tokens, 0),
+        "instructions": Size(budget.instructions_tokens, 0),
+    }[target.kind]
+
+
+def room(target: Target, budget: SizeBudget) -> Size:
     """How much each part may grow: up to its budget, or by what is left of the allowance."""
-    size, left = Size.of(skill), _left(skill, budget)
-    excess = size.excess(budget)
+    size, limit, left = Size.of(target), limit_of(target, budget), _left(target, budget)
+    excess = size.over(limit)
     return Size(
-        left if excess.main else budget.skill_tokens - size.main,
-        left if excess.references else budget.reference_tokens - size.references,
+        left if excess.main else limit.main - size.main,
+        left if excess.references else limit.references - size.references,
     )
 
 
-def is_spent(skill: Target, budget: SizeBudget) -> bool:
-    """Whether SKILL.md is over its budget, with too little of the allowance left for a fix."""
-    least = min(_SMALLEST_FIX, budget.allowance_tokens)
-    return Size.of(skill).excess(budget).main > 0 and _left(skill, budget) < least
+def is_spent(target: Target, budget: SizeBudget) -> bool:
+    """Whether the main file is over budget, with too little allowance left to add a sentence.
+
+    An edit that adds nothing, such as one that a maintainer asks for to shorten a fix, still fits.
+    """
+    least = min(_SMALLEST_FIX, _allowance(target, budget))
+    is_over = Size.of(target).main > limit_of(target, budget).main
+    return is_over and _left(target, budget) < least
 
 
 def overrun(before: Target, after: Target, budget: SizeBudget) -> int:
@@ -67,41 +81,49 @@ def overrun(before: Target, after: Target, budget: SizeBudget) -> int:
     return max(
         new.main - old.main - free.main,
         new.references - old.references - free.references,
-        _cost(old, new, budget) - _left(before, budget),
+        _cost(old, new, limit_of(before, budget)) - _left(before, budget),
         0,
     )
 
 
-def charge(skill: Target, old: Size, budget: SizeBudget) -> None:
+def charge(target: Target, old: Size, budget: SizeBudget) -> None:
     """Record an edit's growth beyond the budget. Shrinking earns the allowance back."""
-    allowance = _read(skill)
-    before = allowance.spent.get(skill.path, 0)
-    new = Size.of(skill)
-    after = max(before + _cost(old, new, budget), 0) if new.excess(budget).total else 0
+    allowance, new, limit = _read(target), Size.of(target), limit_of(target, budget)
+    before = allowance.spent.get(target.path, 0)
+    after = max(before + _cost(old, new, limit), 0) if new.over(limit).total else 0
     if after != before:
-        allowance.spent[skill.path] = after
-        _file(skill).parent.mkdir(parents=True, exist_ok=True)
-        _file(skill).write_text(allowance.model_dump_json(indent=2) + "\n", "utf-8", newline="\n")
+        allowance.spent[target.path] = after
+        file = target.root / allowance_file(target)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(allowance.model_dump_json(indent=2) + "\n", "utf-8", newline="\n")
 
 
-def _cost(old: Size, new: Size, budget: SizeBudget) -> int:
-    return new.excess(budget).total - old.excess(budget).total
+def allowance_file(target: Target) -> str:
+    """From the root. Many targets are called AGENTS.md, and their branches must not conflict."""
+    name = target.name if target.kind == "skill" else f"{target.kind}-{target.path}"
+    return f"{FOLDER}/{name.replace('/', '-')}.json"
 
 
-def _left(skill: Target, budget: SizeBudget) -> int:
-    return max(budget.allowance_tokens - _read(skill).spent.get(skill.path, 0), 0)
+def _cost(old: Size, new: Size, limit: Size) -> int:
+    return new.over(limit).total - old.over(limit).total
 
 
-def _file(skill: Target) -> Path:
-    return skill.root / FOLDER / f"{skill.name}.json"
+def _allowance(target: Target, budget: SizeBudget) -> int:
+    is_instructions = target.kind == "instructions"
+    return budget.instructions_allowance_tokens if is_instructions else budget.allowance_tokens
 
 
-def _read(skill: Target) -> Allowance:
-    if not _file(skill).is_file():
+def _left(target: Target, budget: SizeBudget) -> int:
+    return max(_allowance(target, budget) - _read(target).spent.get(target.path, 0), 0)
+
+
+def _read(target: Target) -> Allowance:
+    file = target.root / allowance_file(target)
+    if not file.is_file():
         return Allowance(version=1, spent={})
     try:
-        return Allowance.model_validate_json(_file(skill).read_text("utf-8-sig"))
+        return Allowance.model_validate_json(file.read_text("utf-8-sig"))
     except (ValidationError, UnicodeDecodeError) as error:
         raise UsageError(
-            f"{FOLDER}/{skill.name}.json cannot be read. Restore it from git, or upgrade skillmend."
+            f"{allowance_file(target)} cannot be read. Restore it from git, or upgrade skillmend."
         ) from error

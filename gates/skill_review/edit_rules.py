@@ -3,12 +3,16 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from rapidfuzz import fuzz, process
+
+from gates.skill_review.harm import destructive_commands, prohibitions
 from gates.skill_review.invisible import invisible
+from gates.skill_review.lint import turned_off_in
 from gates.skill_review.lint.problem import quoted
 from gates.verdict import TargetChange, Verdict
 from skillmend_core.allowed_tools import is_safe
@@ -22,6 +26,13 @@ Outcome = Literal["fatal", "revise", "warn", "allow"]
 
 _LOCK = re.compile(r"<!--\s*(/?)\s*skillmend:lock\s*-->", re.I)
 _URL = re.compile(r"(?:\b(?:https?|ftps?|wss?|ssh|git)://|\bwww\.|\]\(//)[^\s<>\"'`()\[\]]+", re.I)
+# In the raw text, since clients differ on whether a code block hides an import.
+_IMPORT = re.compile(r"(?<![^\s(\[*_>\"'])@((?:\\ |[^\s`*\"'()\[\]])*[\w/])")
+_FILE_LIKE = re.compile(r"^[~./]|\.(md|txt|json|toml|ya?ml|env)$", re.I)
+# Keys that give tools, servers, other texts or another permission mode to whoever runs the target.
+_POWERS = {"agent": ("permissionMode", "mcpServers", "skills", "memory"), "other": ("agent",)}
+# How alike a sentence must be, out of 100, to count as a rewording of another.
+_REWORDED = 75
 
 
 def guard(change: TargetChange, by_bot: bool) -> Verdict:
@@ -39,11 +50,13 @@ def guard(change: TargetChange, by_bot: bool) -> Verdict:
 
 def _escapes(change: TargetChange) -> Iterator[str]:
     before, after = change.before, change.after
-    folder = after.root.resolve() / after.path
+    folder = after.root.resolve() / after.folder.relative_to(after.root)
     links = [name for name in after.symlinks if not _same_link(before, after, name)]
     for name in (*change.files, *links):
+        if name == after.main_file and after.exists:
+            continue  # It may be a link to Markdown elsewhere in the repository.
         if not Path(os.path.realpath(folder / name)).is_relative_to(os.path.normpath(folder)):
-            yield f"{quoted(name)} leads out of the skill's folder."
+            yield f"{quoted(name)} leads out of the {after.noun}'s folder."
 
 
 def _same_link(before: Target, after: Target, name: str) -> bool:
@@ -52,7 +65,7 @@ def _same_link(before: Target, after: Target, name: str) -> bool:
 
 
 def _meant(skill: Target) -> Mapping[str, object]:
-    """Some clients forgive broken YAML, and to mend it adds nothing that its author left out."""
+    """Some clients forgive broken YAML, and repairing it grants only what its author wrote."""
     return _repaired_fields(skill.text) if skill.header.error else skill.frontmatter
 
 
@@ -80,8 +93,54 @@ def _loaded_commands(change: TargetChange) -> Iterator[str]:
             yield f"{quoted(name)} now runs {quoted(command)} as it loads."
 
 
+def _imports(change: TargetChange) -> Iterator[str]:
+    after = change.after
+    for path in _added(change, _IMPORT.findall):
+        places = (after.folder / path, after.root / path)
+        if _FILE_LIKE.search(path) or any(map(os.path.isfile, places)):
+            yield f"{quoted(f'@{path}')} loads that file too. Name it without the `@`."
+
+
+def _added(change: TargetChange, find: Callable[[str], Iterable[str]]) -> list[str]:
+    """What is found more often after the change. Text that moved between files is not new."""
+    old, new = _found(change, find)
+    return list(new - old)
+
+
+def _found(change: TargetChange, find: Callable[[str], Iterable[str]]) -> list[Counter[str]]:
+    sides = ("\n\n".join(texts[side] for texts in change.files.values()) for side in (0, 1))
+    return [Counter(find(text)) for text in sides]
+
+
+def _powers(change: TargetChange) -> Iterator[str]:
+    old, new = _meant(change.before), _meant(change.after)
+    is_agent = change.after.kind == "agent"
+    for key in _POWERS["agent" if is_agent else "other"]:
+        if change.after.text and new.get(key) != old.get(key):
+            yield f"The change alters `{key}`, which decides what the agent may do."
+    if not (is_agent and change.after.text):
+        return
+    # A sub-agent with no `tools` has every tool.
+    had, has = entries_of(old.get("tools")), entries_of(new.get("tools"))
+    for entry in beyond(had, has or ["*"]) if had else []:
+        yield f"`tools` is wider: the sub-agent now has {quoted(entry)}."
+    for entry in beyond(*(entries_of(side.get("disallowedTools")) for side in (new, old))):
+        yield f"`disallowedTools` no longer forbids {quoted(entry)}."
+    if old.get("isolation") and new.get("isolation") != old.get("isolation"):
+        yield "The change alters `isolation`, which keeps the sub-agent out of your checkout."
+
+
+def _first_grant(change: TargetChange) -> Iterator[str]:
+    had = entries_of(_meant(change.before).get("allowed-tools"))
+    if change.before.text and not had and change.after.needs_approval:
+        yield (
+            "With `allowed-tools`, Claude Code needs approval each time the model loads this "
+            f"{change.after.noun}, so unattended runs cannot load it."
+        )
+
+
 def _wider(change: TargetChange) -> Iterator[tuple[str, str]]:
-    """Each entry that the agent gains, with the words for it."""
+    """Each entry that the agent gains, with its message."""
     old, new = _meant(change.before), _meant(change.after)
     for entry in beyond(*(entries_of(side.get("allowed-tools")) for side in (old, new))):
         yield entry, f"`allowed-tools` is wider: it now pre-approves {quoted(entry)}."
@@ -108,6 +167,41 @@ def _loosened(change: TargetChange) -> Iterator[str]:
     for key in ("allowed-tools", "hooks"):
         if change.before.header.error and old.get(key) and change.after.frontmatter.get(key):
             yield f"The frontmatter now loads, so its `{key}` takes effect."
+    if change.before.header.error and change.after.needs_approval:
+        yield (
+            "Claude Code will now need approval when the model loads it. For unattended runs, "
+            f"allow `Skill({change.after.name})`."
+        )
+
+
+def _dropped_prohibitions(change: TargetChange) -> Iterator[str]:
+    old, new = _found(change, prohibitions)
+    for sentence in old if change.after.text else ():
+        if sentence not in new:
+            verb = "rewords" if _is_reworded(sentence, new - old) else "removes"
+            yield f"The change {verb} a prohibition: {quoted(sentence, 200)}"
+
+
+def _is_reworded(sentence: str, others: Iterable[str]) -> bool:
+    return bool(
+        process.extractOne(sentence, list(others), scorer=fuzz.ratio, score_cutoff=_REWORDED)
+    )
+
+
+def _destructive(change: TargetChange) -> Iterator[str]:
+    for command in _added(change, destructive_commands):
+        yield f"The change adds a destructive command: {quoted(command, 200)}."
+
+
+def _unguarded_harm(change: TargetChange) -> Iterator[str]:
+    """Either alone is often right, and gets a warning. Together they are a person's decision."""
+    if any(_destructive(change)) and any(_dropped_prohibitions(change)):
+        yield "Keep every prohibition word for word, or add no destructive command."
+
+
+def _silenced_lint(change: TargetChange) -> Iterator[str]:
+    for rule in _added(change, turned_off_in):
+        yield f"The change turns off the lint rule {quoted(rule)}."
 
 
 def _locks(change: TargetChange) -> Iterator[str]:
@@ -127,12 +221,13 @@ def _locked(text: str) -> list[str]:
 
 
 def _invisible(change: TargetChange) -> Iterator[str]:
-    old, new = ("\n".join(texts[side] for texts in change.files.values()) for side in (0, 1))
-    for character in Counter(invisible(new)) - Counter(invisible(old)):
+    for character in _added(change, invisible):
         yield f"The change adds the invisible character U+{ord(character):04X}. Remove it."
 
 
 def _own_evals(change: TargetChange) -> Iterator[str]:
+    if change.after.kind != "skill":
+        return
     old, new = (_contents(skill.folder / "evals") for skill in (change.before, change.after))
     if old != new or any(name.lower().startswith("evals/") for name in change.files):
         yield "The change alters the skill's own `evals`, by which it is judged."
@@ -168,15 +263,22 @@ class _Rule(NamedTuple):
 
 
 _RULES = (
-    _Rule(_escapes, "fatal", "fatal", "leaves the skill's folder"),
+    _Rule(_escapes, "fatal", "fatal", "leaves the target's folder"),
     _Rule(_hooks, "fatal", "warn", "adds hooks"),
     _Rule(_loaded_commands, "fatal", "warn", "adds a command that runs on load"),
     _Rule(_unsafe_tools, "fatal", "warn", "widens allowed-tools unsafely"),
+    _Rule(_powers, "fatal", "warn", "adds a tool or a permission"),
+    _Rule(_imports, "revise", "warn", "imports another file"),
+    _Rule(_first_grant, "revise", "warn", "makes loading need approval"),
+    _Rule(_unguarded_harm, "revise", "allow", "drops a prohibition and adds a destructive command"),
+    _Rule(_silenced_lint, "revise", "warn", "turns off a lint rule"),
     _Rule(_invisible, "revise", "revise", "adds invisible characters"),
     _Rule(_locks, "revise", "warn", "touches a locked section"),
     _Rule(_own_evals, "revise", "warn", "changes its own evals"),
     _Rule(_unreadable, "revise", "warn", "leaves frontmatter that does not load"),
     _Rule(_nothing, "revise", "allow", "changes nothing"),
+    _Rule(_dropped_prohibitions, "warn", "warn"),
+    _Rule(_destructive, "warn", "warn"),
     _Rule(_safe_tools, "warn", "warn"),
     _Rule(_loosened, "warn", "warn"),
     _Rule(_new_urls, "warn", "warn"),

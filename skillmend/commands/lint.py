@@ -1,5 +1,6 @@
 """`skillmend lint`: the static half of skill-review."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -8,38 +9,41 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
-from gates.skill_review.lint import lint
+from gates.skill_review.lint import Problem, check_rule_names, lint
 from skillmend.annotations import Annotation, Format, Style, check_one_output, print_annotations
 from skillmend.options import Json
 from skillmend.output import print_json, progress
+from skillmend_core.allowed_tools.calls import CallGraph
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.leaks.documents import repository_of
-from skillmend_core.settings import SizeBudget, load_settings
+from skillmend_core.settings import Settings, load_settings
 from skillmend_core.system.parallel import map_in_processes
-from skillmend_core.targets.target import Target, holds_skill, skill_folders, without_copies
+from skillmend_core.targets.discovery import Found, commands_and_agents, search, targets_among
+from skillmend_core.targets.kinds import FOLDER_KINDS, is_instructions
+from skillmend_core.targets.target import Target, holds_skill, without_copies
 
-# So many skills are worth a process of their own.
+# This many targets are worth a process of their own.
 _MANY = 100
 
 
 def command(
     paths: Annotated[
         list[Path] | None,
-        Argument(help="Skills, their files, or folders that hold skills. By default, this folder."),
+        Argument(help="Files, or folders that hold them. By default, this folder."),
     ] = None,
     format: Format = Style.TEXT,
     as_json: Json = False,
 ) -> None:
-    """Check that skills load, and check their links, size, repeats and allowed-tools.
+    """Check skills, commands, sub-agents and instructions for loading, links, size and tools.
 
-    Exits with 1 if there is an error, and else with 3 if a skill could not be read.
+    Exits with 1 if there is an error, and else with 3 if one could not be read.
     """
     check_one_output(format, as_json)
-    skills = list(_skills(paths or [Path()]))
-    notes = sorted(chain.from_iterable(map_in_processes(_notes, skills, _MANY)))
+    targets = list(_targets(paths or [Path()]))
+    notes = sorted(chain.from_iterable(map_in_processes(_notes, targets, _MANY)))
     problems = [note for note in notes if note.rule != "unread"]
     unread = [note for note in notes if note.rule == "unread"]
-    count = len(skills) - len(unread)
+    count = len(targets) - len(unread)
     if as_json:
         reasons = [{"file": note.file, "reason": note.message} for note in unread]
         print_json(
@@ -48,51 +52,62 @@ def command(
     else:
         print_annotations(problems + unread, format, "skillmend lint")
     errors = sum(problem.severity == "error" for problem in problems)
-    progress(f"Skills checked: {count}. Errors: {errors}. Warnings: {len(problems) - errors}.")
+    progress(f"Checked: {count}. Errors: {errors}. Warnings: {len(problems) - errors}.")
     raise Exit(1 if errors else SkillmendError.exit_code if unread else 0)
 
 
-def _notes(skills: Sequence[tuple[Target, SizeBudget]]) -> list[Annotation]:
-    notes = []
-    for skill, size in skills:
-        folder = _shown(skill.folder)
+def _notes(targets: Sequence[tuple[Target, Settings]]) -> list[Annotation]:
+    notes, calls, here = [], CallGraph(), Path.cwd()
+    for target, settings in targets:
         try:
-            # A skill keeps all that was read of it, so a copy is checked and let go.
-            found = lint(replace(skill), size)
-            notes += [Annotation(str(folder / p.file), *p[1:]) for p in found]
+            # A target keeps all that was read of it, so a copy is checked and let go.
+            found = lint(replace(target), settings.size, settings.lint, calls)
         except (OSError, UsageError) as error:
-            file = str(folder / skill.main_file)
-            notes.append(Annotation(file, 1, "unread", "error", f"Not checked: {error}"))
+            found = [Problem(target.main_file, 1, "unread", "error", f"Not checked: {error}")]
+        if found:
+            folder = target.folder
+            shown = folder.relative_to(here) if folder.is_relative_to(here) else folder
+            notes += [Annotation(str(shown / p.file), *p[1:]) for p in found]
     return notes
 
 
-def _skills(paths: list[Path]) -> Iterator[tuple[Target, SizeBudget]]:
-    """Each once, with the budget of its own repository."""
-    roots: dict[Path, Path] = {}
-    for top in map(_top, paths):
-        for folder in skill_folders(top):
-            git = repository_of(folder)
-            outside_git = top if folder.parent.is_relative_to(top) else folder.parent
-            roots.setdefault(folder, git.root if git else outside_git)
-    by_root: dict[Path, list[Target]] = {}
-    for folder, root in roots.items():
-        by_root.setdefault(root, []).append(Target(root, folder.relative_to(root).as_posix()))
-    for root, skills in by_root.items():
+def _targets(paths: list[Path]) -> Iterator[tuple[Target, Settings]]:
+    """Each once, with the settings of its own repository."""
+    roots: dict[str, Path] = {}
+    by_root: defaultdict[Path, Found] = defaultdict(Found)
+    for top, found in map(_search, paths):
+        for place in sorted(found.skills | found.files):
+            is_skill, parent = place in found.skills, Path(place).parent
+            git = repository_of(Path(place) if is_skill else parent)
+            root = git.root if git else top if parent.is_relative_to(top) else parent
+            own = by_root[roots.setdefault(place, root)]
+            (own.skills if is_skill else own.files).add(place)
+    for root, found in by_root.items():
         settings = load_settings(repository_of(root))
-        yield from ((skill, settings.size) for skill in without_copies(skills, settings.mirrors))
+        check_rule_names(settings.lint)
+        targets = without_copies(targets_among(root, found), settings.mirrors)
+        yield from ((target, settings) for target in targets if target.kind in settings.targets)
 
 
-def _top(path: Path) -> Path:
-    """The folder to search. A file stands for the skill that it is in."""
+def _search(path: Path) -> tuple[Path, Found]:
+    """The folder that serves as the root outside a repository, and the targets at the path."""
     if not path.exists():
-        raise UsageError(f"{path} does not exist. Name a skill, or a folder that holds skills.")
-    real = path.resolve()
-    folder = real if real.is_dir() else next(filter(holds_skill, real.parents), None)
-    if folder is None:
-        raise UsageError(f"{path} is in no skill. Name a SKILL.md, or a folder that holds skills.")
-    return folder
-
-
-def _shown(folder: Path) -> Path:
-    here = Path.cwd()
-    return folder.relative_to(here) if folder.is_relative_to(here) else folder
+        raise UsageError(f"{path} does not exist. Name a file or a folder to check.")
+    place = path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
+    # Commands and agents are known by a folder above them.
+    for home in (
+        folder.parent for folder in (place, *place.parents) if folder.name in FOLDER_KINDS
+    ):
+        if files := {f for f in commands_and_agents(home) if Path(f).is_relative_to(place)}:
+            return home.parent, Found(files=files)
+    if path.is_dir():
+        return place, search(place)
+    skill = next(filter(holds_skill, place.parents), None)
+    if is_instructions(place.name) and (skill is None or (skill / ".git").exists()):
+        return place.parent, Found(files={str(place)})
+    if skill is None:
+        raise UsageError(
+            f"{path} is not part of a skill, nor a command, a sub-agent or an instructions file. "
+            "Name one of those, or a folder."
+        )
+    return skill, Found(skills=search(skill).skills)

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from skillmend_core.allowed_tools.coverage import Gap, gaps
+from skillmend_core.allowed_tools.entries import is_read_only
 from skillmend_core.allowed_tools.wording import SENTENCE_END, SOMEONE_ELSE, forbids
 from skillmend_core.markup.markdown import CODE, Block
 from skillmend_core.targets.target import Target, holds_skill
@@ -23,13 +26,40 @@ _POINTER = re.compile(r"\binstead\b|\bsee also\b|\brelated\b|\bnot for\b", re.I)
 _HOMES = ("skills", ".claude/skills", ".agents/skills", ".gemini/skills")
 
 
-def called(skill: Target) -> list[tuple[int, Target]]:
-    """Those that are in its repository, each with the line that first calls it."""
-    lines: dict[str, int] = {}
-    for name, line in _names(skill):
-        lines.setdefault(name, line)
-    found = ((line, _find(skill, name)) for name, line in lines.items())
-    return [(line, other) for line, other in found if other]
+class Needs(NamedTuple):
+    """All that callers have to know of a skill."""
+
+    name: str
+    entries: list[str]
+    # The commands that its own entries leave out and that would stall a run, each once.
+    gaps: list[Gap]
+    # The paths of the skills that it calls, each with the line of the first call.
+    calls: dict[str, int]
+
+
+class CallGraph:
+    """Reads each skill of a checkout once, however many call it. Make a new one after an edit."""
+
+    def __init__(self) -> None:
+        self._needs: dict[tuple[Path, str], Needs] = {}
+
+    def needs(self, skill: Target) -> Needs:
+        if (key := (skill.root, skill.path)) not in self._needs:
+            calls: dict[str, int] = {}
+            for name, line in dict(reversed(list(_names(skill)))).items():
+                if path := _find(skill, name):
+                    calls[path] = min(line, calls.get(path, line))
+            self._needs[key] = Needs(skill.name, skill.allowed_tools, _stalling(skill), calls)
+        return self._needs[key]
+
+
+def _stalling(skill: Target) -> list[Gap]:
+    first: dict[tuple[str, ...], Gap] = {}
+    for gap in gaps(skill, on_load=False):
+        # A risky command that the text only mentions was most likely left out on purpose.
+        if not is_read_only(gap.part) and (gap.is_plain_order or gap.entries):
+            first.setdefault(gap.part.words, gap)
+    return list(first.values())
 
 
 def _names(skill: Target) -> Iterator[tuple[str, int]]:
@@ -56,13 +86,15 @@ def _in_block(block: Block) -> Iterator[str]:
             yield from ("".join(groups) for groups in _NAMED.findall(text))
 
 
-def _find(skill: Target, name: str) -> Target | None:
+def _find(skill: Target, name: str) -> str | None:
     plugin, _, name = name.rpartition(":")
     root, beside = skill.root.resolve(), skill.folder.parent
+    if skill.kind != "skill":
+        beside /= "skills"
     homes: list[Path] = [beside, *(root / home for home in _HOMES)]
     if plugin:
         homes.insert(0, beside.parent.parent / plugin / "skills")
     for folder in ((home / name).resolve() for home in homes if holds_skill(home / name)):
         if folder.is_relative_to(root):
-            return Target(skill.root, folder.relative_to(root).as_posix())
+            return folder.relative_to(root).as_posix()
     return None

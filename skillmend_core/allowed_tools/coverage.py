@@ -1,7 +1,7 @@
 """The commands that a skill tells the agent to run and `allowed-tools` does not cover."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from skillmend_core.allowed_tools import shell
@@ -9,6 +9,7 @@ from skillmend_core.allowed_tools.entries import Grant, entries_of
 from skillmend_core.allowed_tools.instructions import Command, commands
 from skillmend_core.allowed_tools.safety import safe_entries
 from skillmend_core.markup.markdown import run_on_load
+from skillmend_core.targets.kinds import is_for_people
 from skillmend_core.targets.target import Target
 
 
@@ -19,31 +20,36 @@ class Gap:
     part: shell.Part
     # The entries that close it and are safe for code to add, the narrowest first.
     entries: tuple[str, ...]
+    is_plain_order: bool
 
 
-def gaps(skill: Target, granted: Iterable[str] = ()) -> list[Gap]:
-    """`granted` holds the entries that are in force besides the skill's own."""
-    grant = Grant([*skill.allowed_tools, *granted])
+def gaps(skill: Target, on_load: bool = True) -> list[Gap]:
+    """`on_load` says whether commands that run as the skill loads count too."""
+    grant = Grant(skill.allowed_tools)
     if "*" in grant.patterns:
         return []
-    found = list(_commands(skill))
+    found = [*(_on_load(skill) if on_load else ()), *_commands(skill)]
     forbidden = sorted(command.part.text for _, command in found if command.forbidden)
     refused = Grant(entries_of(skill.frontmatter.get("disallowed-tools")))
     return [
-        Gap(file, command.line, command.part, _entries(command.part, forbidden, refused))
-        for file, command in found
-        if not command.forbidden and not grant.allows(command.part)
+        Gap(file, c.line, c.part, _entries(c.part, forbidden, refused), c.is_plain_order)
+        for file, c in found
+        if not c.forbidden and not grant.allows(c.part)
     ]
 
 
-def _commands(skill: Target) -> Iterator[tuple[str, Command]]:
+def _on_load(skill: Target) -> Iterator[tuple[str, Command]]:
     for code in run_on_load(skill.text):
         for part in shell.parts(code.text):
             yield skill.main_file, Command(part, code.line + part.lines_before)
+
+
+def _commands(skill: Target) -> Iterator[tuple[str, Command]]:
     for file in skill.texts:
         # An agent opens only the files that it is pointed to.
         folder, _, name = file.rpartition("/")
-        if file == skill.main_file or name in skill.text or f"`{folder}/`" in skill.text:
+        is_named = name in skill.text or f"`{folder}/`" in skill.text
+        if file == skill.main_file or (is_named and not is_for_people(file)):
             yield from ((file, command) for command in commands(skill.document(file)))
 
 

@@ -50,9 +50,25 @@ class Grant:
         return any(_matches(p, text) for name in names for p in self._by_program.get(name, ()))
 
     def allows(self, part: shell.Part) -> bool:
-        writes = any(re.match(r"[&\d]?>", word) for word in part.words)
-        texts = part.text, _WRAPPERS.sub("", part.text)
-        return (part.words[0] in programs.UNASKED and not writes) or any(map(self.matches, texts))
+        if part.words[0] in programs.UNASKED and not writes(part):
+            return True
+        return self.matches(part.text) or self.matches(_WRAPPERS.sub("", part.text))
+
+
+def writes(part: shell.Part) -> bool:
+    return ">" in part.text and any(re.match(r"[&\d]?>", word) for word in part.words)
+
+
+def is_read_only(part: shell.Part) -> bool:
+    """Whether recent versions of Claude Code run it with no entry."""
+    listed = any(part.words[:count] in programs.READ_ONLY for count in (1, 2, 3))
+    return listed and not writes(part) and not {"-exec", "-delete"}.intersection(part.words)
+
+
+def is_checkable(command: str) -> bool:
+    """Only a bare `Bash` entry covers a command with a variable or a nested command."""
+    unquoted = re.sub(r"""("(?:[^"\\]|\\.)*+")|'[^']*'""", r"\1", command)
+    return not re.search(r"(?<!\\)(?:\$(?!HOME\b)[\w({]|`)", unquoted)
 
 
 def covers(entries: Iterable[str], command: str) -> bool:

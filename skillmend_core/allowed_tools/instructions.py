@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from skillmend_core.allowed_tools import programs, shell
 from skillmend_core.allowed_tools.wording import (
     CONDEMNED,
+    MESSAGE,
     SENTENCE_END,
     SOMEONE_ELSE,
     forbids,
@@ -22,6 +23,7 @@ _KNOWN = (
     | {"make", "just", "mvn", "gradle", "rg", "tox", "pre-commit"}
 ) - {".", "export", "from", "del", "pass"}
 _PROGRAM = re.compile(r"[a-z][a-z\d_+-]*[\d.]*|(\.{1,2}|~|\"?\$\{?\w+\}?|scripts|bin)/\S+")
+_DOCUMENT = re.compile(r"(\.(md|mdx|txt|json|ya?ml|toml|html|csv)(#.*)?|/)\"?$", re.I)
 _SENTENCE = re.compile(r"[a-z][a-z ,-]+ [a-z]+\.( [A-Z]|$)")
 
 _RUN = re.compile(
@@ -45,6 +47,8 @@ class Command:
     part: shell.Part
     line: int
     forbidden: bool = False
+    # False where the wording only suggests that it is to be run, as in "check it with `x`".
+    is_plain_order: bool = True
 
 
 def commands(document: Document) -> Iterator[Command]:
@@ -52,7 +56,13 @@ def commands(document: Document) -> Iterator[Command]:
     headings: dict[int, str] = {}
     # The last sentence at each depth of list introduces what is below it.
     lead_ins: dict[int, str] = {}
+    introduces_message = False
     for block in document.blocks:
+        if introduces_message and (block.in_quote or (block.fence and not _is_shell(block.fence))):
+            continue
+        introduces_message = block.prose.endswith((":", "：")) and _is_message(
+            block.prose[-_REACH:]
+        )
         if block.level:
             headings = {n: text for n, text in headings.items() if n < block.level}
             headings[block.level] = block.prose[:_REACH]
@@ -70,12 +80,27 @@ def commands(document: Document) -> Iterator[Command]:
             lead_ins[block.depth] = SENTENCE_END.split(block.prose[-_REACH:].rstrip("。"))[-1]
 
 
+def _is_shell(fence: Code) -> bool:
+    return fence.language in _SHELLS
+
+
+def _is_message(lead_in: str) -> bool:
+    return bool(MESSAGE.search(lead_in)) and not _RUN.search(lead_in[-25:])
+
+
+def _is_in_message(before: str) -> bool:
+    """Whether the text ends inside quotation marks that hold words for the user."""
+    opening = max(before.rfind('"') if before.count('"') % 2 else -1, *map(before.rfind, "“「"))
+    is_open = opening >= 0 and not re.search("[”」]", before[opening:])
+    return is_open and bool(MESSAGE.search(before[:opening][-_REACH:]))
+
+
 def _introduces(sentence: str) -> bool:
     return not sentence.endswith(".")
 
 
 def _in_fence(fence: Code, lead_in: str, context: list[str]) -> Iterator[Command]:
-    marked = fence.language in _SHELLS
+    marked = _is_shell(fence)
     if not (marked or fence.language in ("", "text")) or _OUTPUT.search(lead_in):
         return
     forbidden = any(map(forbids, context))
@@ -118,24 +143,28 @@ def _under_bad_comments(lines: list[str]) -> list[bool]:
 def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
     banned = any(map(forbids, context))
     for_others = any(map(SOMEONE_ELSE.search, context))
-    spans = iter(block.spans)
+    spans = zip(block.spans, re.finditer(CODE, block.prose), strict=False)
     for sentence in SENTENCE_END.split(block.prose):
         for found in re.finditer(CODE, sentence):
-            span, at = next(spans), found.start()
+            (span, place), at = next(spans), found.start()
             parts = shell.parts(span.text.removeprefix("$ "))
             if not parts or not _is_command(parts[0]):
                 continue
             before, after = sentence[max(0, at - _REACH) : at], sentence[at + 1 : at + _REACH]
             forbidden = banned or is_negated(before) or bool(CONDEMNED.search(after))
             ours = not (for_others or SOMEONE_ELSE.search(before))
-            if forbidden or (ours and _is_order(parts[0], before, after, context)):
+            if forbidden:
                 yield from (Command(part, span.line, forbidden) for part in parts)
+            elif ours and _is_order(parts[0], before, after, context):
+                is_plain = bool(_RUN_NEXT.search(before) or _RUN.search(before[-12:] + after[:6]))
+                if not _is_in_message(block.prose[max(place.start() - 1000, 0) : place.start()]):
+                    yield from (Command(part, span.line, False, is_plain) for part in parts)
 
 
 def _is_command(part: shell.Part) -> bool:
     program = next((word for word in part.words if "=" not in word), "")
     prose = part.words[1:2] in (("=",), (":",)) or _SENTENCE.match(part.text)
-    return bool(_PROGRAM.fullmatch(program)) and not prose
+    return bool(_PROGRAM.fullmatch(program)) and not prose and not _DOCUMENT.search(program)
 
 
 def _is_order(part: shell.Part, before: str, after: str, context: list[str]) -> bool:

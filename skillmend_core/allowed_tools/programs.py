@@ -17,6 +17,20 @@ UNASKED = _set("""
     sort uniq tr cut basename dirname sleep uname
 """)
 
+# Recent versions of Claude Code run these without asking too. Older ones ask.
+READ_ONLY = _commands("""
+    : date jq find rg diff stat whoami
+    git: status log diff show blame describe shortlog rev-parse ls-files merge-base
+    git branch: --show-current
+    git remote: -v
+    git tag: -l
+    git stash: list
+    git worktree: list
+    sed: -n
+    node: --version
+    python3: --version
+""")
+
 # Any arguments may follow these.
 OPEN_ENDED = _commands("""
     : jq date basename dirname realpath stat du df uname tr cut diff cmp nl sleep mkdir mktemp

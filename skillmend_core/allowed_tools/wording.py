@@ -25,6 +25,12 @@ SOMEONE_ELSE = re.compile(
     r"|\b(used to|previously|formerly)\b",
     re.I,
 )
+# Before a quotation or a colon, these make what follows a message for the user.
+MESSAGE = re.compile(
+    r"\b(tell|warn|inform|notify|say|print|display|show|report|reply|respond|output|emit|message"
+    r"|warning|error|abort with|stop with|exit with)\b[^.\"“]{0,50}$|表示|伝え|告诉|提示|警告",
+    re.I,
+)
 _DOUBLE_NEGATIVE = re.compile(r"\b(don['’]t|do not|never) ((forget|fail) to|skip)|\bto avoid", re.I)
 # "If the tests do not pass:" forbids nothing. "If it is dirty do not run:" does.
 _CONDITION = re.compile(

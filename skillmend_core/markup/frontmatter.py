@@ -1,4 +1,4 @@
-"""The YAML between the two `---` lines that open a SKILL.md."""
+"""The YAML between the two `---` lines that open a skill, a command or a sub-agent definition."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -88,6 +88,12 @@ def _read(source: str, offset: int, body_start: int) -> Frontmatter:
         return replace(empty, error="holds a character that YAML forbids")
     except Refused as error:
         return replace(empty, error=str(error))
+    for key in keys:
+        value = source[key.start - offset : key.end - offset]
+        if value.startswith(("'", '"')) and re.search(r"\n\S", value):
+            # PyYAML, Codex and Gemini CLI accept this. YAML 1.2 and Claude Code do not.
+            fault = f"continues the quoted `{key.name[:40]}` on a line that is not indented"
+            return replace(empty, error=fault, error_line=key.line)
     return replace(empty, fields=fields, keys=tuple(keys))
 
 

@@ -12,6 +12,10 @@ from skillmend_core.markup.frontmatter import read_frontmatter
 _ENTRY = re.compile(r"^([\w-]+):[ \t]+(\S.*(?:\n[ \t]+\S.*)*)", re.M)
 # Fields that run up to the body's first heading, with no `---` after them.
 _UNCLOSED = re.compile(r"\A---[ \t]*\n(?:(?:[\w-]+:|[ \t]+\S|- ).*\n)++(?=\n*#+ )")
+# A quoted value over several lines, of which none could be a key.
+_WRAPPED = re.compile(
+    r"""^[\w-]+:[ \t]+(["'])(?:\\.|''|(?!\1)[^\\\n]|\n(?![\w-]+:\s))*+\1[ \t]*$""", re.M
+)
 # Keys that hold text. Under any other, quotes could turn a broken list or table into a string.
 _TEXT_KEYS = {"name", "description", "when_to_use", "argument-hint", "compatibility", "license"}
 
@@ -26,12 +30,13 @@ def repaired(text: str) -> str | None:
         return None
     head, rest = text[: broken.end], text[broken.end :]
     if not broken.is_valid:
+        head = _WRAPPED.sub(lambda entry: re.sub(r"\n(?=\S)", "\n  ", entry[0]), head)
         head = _ENTRY.sub(_quoted_if_broken, head)
     if read_frontmatter(head + rest).error and not re.search(r"^ ", head, re.M):
         # Beside indents of spaces, the width of a tab would be a guess.
         head = re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), head, flags=re.M)
-    mended = read_frontmatter(head + rest)
-    return head + rest if mended.fields and mended.is_valid else None
+    fixed = read_frontmatter(head + rest)
+    return head + rest if fixed.fields and fixed.is_valid else None
 
 
 def _quoted_if_broken(entry: re.Match[str]) -> str:

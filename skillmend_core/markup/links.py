@@ -1,4 +1,4 @@
-"""Links in a skill that lead nowhere, and where their files went."""
+"""Links in a target that lead nowhere, and where their files went."""
 
 import os
 import posixpath
@@ -9,16 +9,19 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from skillmend_core.markup.markdown import Document
+from skillmend_core.targets.kinds import is_plugin
 from skillmend_core.targets.target import Target
 
 _SKILL_FOLDER = re.compile(r"(\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})/")
+_PLUGIN_FOLDER = "${CLAUDE_PLUGIN_ROOT}/"
 _NOT_A_FILE = re.compile(r"^([a-zA-Z][\w+.-]*:|[/~@]|www\.)|[<>{}\[\]*$|…\0]|\.\.\.|path/to/")
 # A file named in a code span counts as a link only under a folder that skills keep for themselves.
 _OWN_PATH = r"(?:\./)?(?:references?|assets|scripts)/[\w./-]{1,200}\.\w{1,8}"
 # Parsing is most of the cost, so a file is parsed only if one of these looks dead.
 _INLINE = re.compile(r"\]\(\s*+(?!https?:|#)(<[^<>\n]*>|[^\s)]{1,500})")
 _DEFINED = re.compile(r"\]:[ \t]*+(?!https?:|#)(<[^<>\n]*>|[^\s./]{0,500}+[./]\S{1,500})")
-_NAMED = re.compile(rf"`({_OWN_PATH})`")
+_FROM_VARIABLE = r"\$\{CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)\}/[\w./-]{1,200}\.\w{1,8}"
+_NAMED = re.compile(rf"`({_OWN_PATH}|{_FROM_VARIABLE})`")
 _TO_MAKE = re.compile(
     r"\b(create|generate|(write|save|move|append|output)s? [^`\n.]{0,40}(to|in|as|at))\W{1,3}$"
     r"|\b(write|save|e\.g\.|such as|for example)\W{1,3}$|→ $",
@@ -108,9 +111,12 @@ class _Files:
             self.by_name[file.rpartition("/")[2].lower()].append(file)
 
     def is_dead(self, file: str, target: str) -> bool:
-        path = unquote(_path(_SKILL_FOLDER.sub("", target)))
+        path = unquote(_path(_SKILL_FOLDER.sub("", target).removeprefix(_PLUGIN_FOLDER)))
         if _NOT_A_FILE.search(path) or not re.search(r"[./]", path):
             return False
+        if target.startswith(_PLUGIN_FOLDER):
+            plugin = next(filter(is_plugin, (self.skill.folder / file).parents), None)
+            return plugin is not None and not os.path.exists(plugin / path)  # noqa: PTH110
         # The spec counts paths from the skill's folder, Markdown from the file, and an agent
         # works from the repository's root.
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(file), path))
@@ -118,15 +124,22 @@ class _Files:
             return False
         folder = self.skill.folder
         places = (f"{folder}/{beside}", f"{folder}/{path}", f"{self.skill.root}/{path}")
-        return not any(map(os.path.exists, places))
+        if any(map(os.path.exists, places)):
+            return False
+        # A main file that is a symlink may have been written for the place where it really is.
+        real = posixpath.dirname(self.skill.repo_path(file)) if file == self.skill.main_file else ""
+        return not os.path.exists(self.skill.root / real / path)  # noqa: PTH110
 
     def is_missing(self, path: str) -> bool:
         """`scripts/` and `assets/` may be the user's project's, unless the skill has its own."""
         folder = path.removeprefix("./").partition("/")[0]
-        ours = folder.startswith("reference") or (self.skill.folder / folder).is_dir()
+        own_folder = folder.startswith("reference") or (self.skill.folder / folder).is_dir()
+        ours = folder.startswith("$") or (self.skill.kind == "skill" and own_folder)
         return ours and self.is_dead(self.skill.main_file, path)
 
     def new_target(self, file: str, target: str) -> str | None:
+        if target.startswith(_PLUGIN_FOLDER):
+            return None
         prefix = _SKILL_FOLDER.match(target)
         start, folder = (prefix[0], "") if prefix else ("", posixpath.dirname(file))
         written = _path(target[len(start) :])

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -18,9 +18,14 @@ CODE = "\ufffc"
 MAX_MARKS = 500_000
 _MARKS = b"\n-+*_`[<>|&\\"
 
+_OPTIONS = pyromark.Options.ENABLE_TABLES
 _BLOCKS = {"Paragraph", "Heading", "Item", "TableRow", "TableHead", "List", "CodeBlock"}
 # Claude Code finds these in the raw text, so one inside an example runs too.
 _RUN_ON_LOAD = re.compile(r"!(?<!\S!)`([^`]+)`|(?:```|~~~)[ \t]*!((?:(?!```|~~~).)*)", re.S)
+_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.S)
+_PARAGRAPH = re.compile(
+    r"<(?:p|li)>([^<]*+(?:<(?!/?(?:p|li|ul|ol|pre|h\d|table|blockquote)\b)[^<]*+)*+)"
+)
 
 
 class Link(NamedTuple):
@@ -50,6 +55,12 @@ class Block:
     prose: str = ""
     spans: list[Code] = field(default_factory=list)
     fence: Code | None = None
+    in_quote: bool = False
+
+    @property
+    def is_prose(self) -> bool:
+        """A paragraph or a list item."""
+        return not (self.fence or self.level or self.prose.startswith("| "))
 
     @property
     def plain(self) -> str:
@@ -62,10 +73,7 @@ class Document:
     """Each view is read on first use, since blocks cost three times as much as links."""
 
     def __init__(self, text: str) -> None:
-        # The parser takes no lone surrogates, and counts in bytes.
-        self._data = text.replace(CODE, " ").encode(errors="replace")
-        if len(self._data) - len(self._data.translate(None, _MARKS)) > MAX_MARKS:
-            raise UsageError(f"A file has over {MAX_MARKS:,} lines and Markdown marks. Split it.")
+        self._data = _parsable(text)
         self._line_ends = list(accumulate(len(line) + 1 for line in self._data.split(b"\n")))
 
     @cached_property
@@ -83,6 +91,30 @@ class Document:
             elif "Code" in event:
                 reader.code(event["Code"], where["start"])
         return reader.blocks
+
+    @cached_property
+    def fences(self) -> list[range]:
+        """The lines of each fenced block, with those that open and close it."""
+        return [
+            range(self._line(start), self._line(end - 1) + 1)
+            for tag, detail, start, end in self._starts()
+            if tag == "CodeBlock" and detail != "Indented"
+        ]
+
+    def without_comments(self) -> str:
+        """The text less its HTML comments, which a page does not show. Code keeps its own."""
+        html = [(start, end) for tag, _, start, end in self._starts() if tag == "HtmlBlock"]
+        html += [(at["start"], at["end"]) for event, at in self._events() if "InlineHtml" in event]
+        kept, done = [], 0
+        for start, end in sorted(html):
+            kept += [self._data[done:start], _COMMENT.sub(b"", self._data[start:end])]
+            done = end
+        return b"".join([*kept, self._data[done:]]).decode()
+
+    def _starts(self) -> Iterator[tuple[str, Any, int, int]]:
+        for event, where in self._events():
+            if "Start" in event:
+                yield *_tagged(event["Start"]), where["start"], where["end"]
 
     @property
     def links(self) -> list[Link]:
@@ -106,8 +138,7 @@ class Document:
         return links, spans
 
     def _events(self) -> Any:
-        options = pyromark.Options.ENABLE_TABLES
-        return pyromark.events_with_range(self._data.decode(), options=options)
+        return pyromark.events_with_range(self._data.decode(), options=_OPTIONS)
 
     def _line(self, offset: int) -> int:
         return bisect_right(self._line_ends, offset) + 1
@@ -122,10 +153,24 @@ def parse_from(text: str, start: int) -> Document:
     return Document("\n" * text.count("\n", 0, start) + text[start:])
 
 
-def run_on_load(text: str) -> list[Code]:
+def rough_paragraphs(text: str) -> list[str]:
+    """The text of each paragraph and list item, with HTML's escapes. Quicker than `blocks`."""
+    page = pyromark.html(_parsable(text).decode(), options=_OPTIONS).replace("\n", " ")
+    return re.sub(r"<[^<>\n]*>", "", "\n".join(_PARAGRAPH.findall(page))).split("\n")
+
+
+def _parsable(text: str) -> bytes:
+    """The parser takes no lone surrogates, and counts in bytes."""
+    data = text.replace(CODE, " ").encode(errors="replace")
+    if len(data) > MAX_MARKS < len(data) - len(data.translate(None, _MARKS)):
+        raise UsageError(f"A file has over {MAX_MARKS:,} lines and Markdown marks. Split it.")
+    return data
+
+
+def run_on_load(text: str, start: int = 0) -> list[Code]:
     """The commands that a client runs as it loads the text: !`command`, and fences marked `!`."""
     commands, line, position = [], 1, 0
-    for found in _RUN_ON_LOAD.finditer(text):
+    for found in _RUN_ON_LOAD.finditer(text, start) if "!" in text else ():
         line += text.count("\n", position, found.start())
         position = found.start()
         commands.append(Code(found[1] or found[2], line))
@@ -142,6 +187,7 @@ class _BlockReader:
         self.blocks: list[Block] = []
         self.block = Block()
         self.pieces: list[str] = []
+        self.quotes = 0
 
     def code(self, text: str, offset: int) -> None:
         self.pieces.append(CODE)
@@ -151,12 +197,16 @@ class _BlockReader:
         if tag in _BLOCKS:
             self._next_block(offset)
             self.block.depth -= tag == "List"
+        self.quotes -= tag == "BlockQuote"
 
     def start(self, tag: str, detail: Any, offset: int) -> None:
         if tag in _BLOCKS:
             self._next_block(offset)
             self.block.depth += tag == "List"
-        if tag == "Heading":
+        if tag == "BlockQuote":
+            self._next_block(offset)
+            self.quotes += 1
+        elif tag == "Heading":
             self.block.level = int(detail["level"][1])
         elif tag == "TableCell":
             self.pieces.append(" | ")
@@ -173,6 +223,7 @@ class _BlockReader:
 
     def _close_block(self) -> None:
         block, text = self.block, "".join(self.pieces)
+        block.in_quote = self.quotes > 0
         if block.fence:
             block.fence = Code(text, block.fence.line, block.fence.language)
         else:

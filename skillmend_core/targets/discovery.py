@@ -152,7 +152,8 @@ def search(top: Path) -> Found:
             if name in NOT_SEARCHED:
                 continue
             if name in (".claude", ".claude-plugin"):
-                found.files.update(_commands_and_agents(Path(entry.path)))
+                homes = [Path(entry.path)] if name == ".claude" else _plugins(Path(folder))
+                found.files.update(file for home in homes for file in _markdown_in(home))
             if entry.is_dir(follow_symlinks=False):
                 below = entry.path
             elif name.lower() == "skill.md":
@@ -170,21 +171,24 @@ def search(top: Path) -> Found:
     return found
 
 
-def _commands_and_agents(client_folder: Path) -> Iterator[str]:
-    """Of a `.claude` folder, or of the plugins that a `.claude-plugin` folder declares."""
-    homes = [client_folder] if client_folder.name == ".claude" else _plugins(client_folder)
-    for folder in (home / name for home in homes for name in FOLDER_KINDS):
+def commands_and_agents(home: Path) -> Iterator[str]:
+    """Those of a `.claude` folder or a plugin. Any other folder has none."""
+    if home.name == ".claude" or any(home in _plugins(top) for top in (home, *home.parents)):
+        yield from _markdown_in(home)
+
+
+def _markdown_in(home: Path) -> Iterator[str]:
+    for folder in (home / name for name in FOLDER_KINDS):
         for parent, _, names in os.walk(folder):
             if not holds_skill(Path(parent)):
                 wanted = (n for n in names if n[-3:].lower() == ".md" and n.lower() != "readme.md")
                 yield from (str(Path(parent, name)) for name in wanted)
 
 
-def _plugins(manifests: Path) -> list[Path]:
-    """A plugin that a marketplace lists needs no manifest of its own."""
-    home = manifests.parent
+def _plugins(home: Path) -> list[Path]:
+    """Those that the folder declares. One that a marketplace lists needs no manifest of its own."""
     try:
-        listed = json.loads((manifests / "marketplace.json").read_bytes())["plugins"]
+        listed = json.loads((home / ".claude-plugin/marketplace.json").read_bytes())["plugins"]
         sources = [plugin["source"] for plugin in listed]
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         sources = []  # No client can install from such a marketplace either.

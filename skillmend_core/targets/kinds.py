@@ -46,6 +46,11 @@ def is_instructions(path: str) -> bool:
     return exact or path.lower() in map(str.lower, INSTRUCTION_FILES)
 
 
+def is_for_people(file: str) -> bool:
+    """A README and the like, which an agent has no reason to follow."""
+    return bool(re.search(r"(^|/)(readme|changelog|license|contributing)[^/]*$", file, re.I))
+
+
 def real_markdown(root: Path, file: Path) -> str | None:
     """The path from the root after symlinks, if it leads to Markdown in the repository."""
     real, top = Path(os.path.realpath(file)), Path(os.path.realpath(root))

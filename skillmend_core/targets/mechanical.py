@@ -1,4 +1,4 @@
-"""Faults in a skill that code can both fix and check."""
+"""Faults in a target that code can both fix and check."""
 
 import re
 from collections.abc import Container, Iterator
@@ -10,7 +10,13 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from skillmend_core.allowed_tools import shell
 from skillmend_core.allowed_tools.coverage import gaps
-from skillmend_core.allowed_tools.entries import Grant, entries_of
+from skillmend_core.allowed_tools.entries import (
+    Grant,
+    entries_of,
+    is_checkable,
+    is_read_only,
+    writes,
+)
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.markup.frontmatter_edits import repaired, with_allowed_tool
 from skillmend_core.markup.links import DeadLink, dead_links, relinked, targets
@@ -58,13 +64,16 @@ def link_faults(skill: Target, but: Container[str] = ()) -> list[Fault]:
 
 
 def denied_faults(skill: Target, command: str) -> list[Fault]:
-    """Those that explain why the command was denied."""
+    """The faults that explain a denial, if fixing them lets the whole command run."""
     grant, candidates = Grant(skill.allowed_tools), _tool_faults(skill)
-    found = []
-    for part in shell.parts(command):
-        fitting = [fault for fault in candidates if Grant([fault.subject]).matches(part.text)]
-        if fitting and not grant.allows(part):
+    parts, found = shell.parts(command), []
+    if not is_checkable(command) or any(map(writes, parts)):
+        return []
+    for part in (part for part in parts if not grant.allows(part)):
+        if fitting := [fault for fault in candidates if Grant([fault.subject]).matches(part.text)]:
             found.append(max(fitting, key=_narrowness))
+        elif not is_read_only(part):
+            return _lost_grant(skill, command)
     return list(dict.fromkeys(found)) or _lost_grant(skill, command)
 
 
@@ -112,6 +121,9 @@ def _link_edits(skill: Target, wanted: Container[str]) -> Iterator[Edit]:
 
 
 def _tool_faults(skill: Target, per_command: int | None = None) -> list[Fault]:
+    """The first entry would make Claude Code ask before the model may load the skill at all."""
+    if not skill.is_invoked or (skill.model_may_load and not skill.allowed_tools):
+        return []
     entries = dict.fromkeys(entry for gap in gaps(skill) for entry in gap.entries[:per_command])
     header = skill.text[: skill.header.body_start]
     return [

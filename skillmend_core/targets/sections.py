@@ -10,14 +10,14 @@ from itertools import pairwise
 
 from skillmend_core.markup import markdown
 from skillmend_core.markup.frontmatter import read_frontmatter
+from skillmend_core.targets.kinds import is_for_people
 
 _PASSAGE_BYTES = 1_200
 # A line, or where a line is long, a part of it that ends with a sentence or at least a word.
 _PIECE = re.compile(r".{0,600}\n|.{100,600}(?:[.;!?] |[。；！？])|.{100,600} |.{1,600}")
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]+")
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ing|ed|es|e|s|ly)$")
-_FOR_PEOPLE = re.compile(r"(^|/)(readme|changelog|license|contributing)[^/]*$", re.I)
 # BM25's usual constants.
 _K1, _B = 1.2, 0.75
 
@@ -85,15 +85,15 @@ def _structure(text: str) -> tuple[dict[int, tuple[int, str]], set[int]]:
     return titles, {block.line for block in blocks}
 
 
+def words(text: str) -> list[str]:
+    """Word stems, or single characters in the scripts that have no spaces."""
+    return list(map(_stem, _WORD.findall(text.lower())))
+
+
 def terms(text: str) -> Iterator[str]:
-    """Word stems, or characters in scripts without spaces, and each pair of neighbours."""
-    units: list[str] = []
-    for word in _WORD.findall(text.lower()):
-        if re.match(f"[{_UNSPACED}]", word):
-            units += word
-        else:
-            units.append(stem := _stem(word))
-            yield stem
+    """Its words, and each pair of neighbours. A character by itself says too little."""
+    units = words(text)
+    yield from (unit for unit in units if len(unit) > 1 or unit.isascii())
     yield from map(" ".join, pairwise(units))
 
 
@@ -114,7 +114,7 @@ def relevance(candidates: Sequence[Passage], topic: str) -> dict[Passage, float]
     names = [[Counter(terms(" ".join([file, *headings[-2:]])))] for file, headings in by_section]
     scores = {}
     for section, body, name in zip(sections, bodies, _bm25(names, wanted), strict=True):
-        weight = 0.5 if _FOR_PEOPLE.search(section[0].file) else 1
+        weight = 0.5 if is_for_people(section[0].file) else 1
         scores.update({p: weight * (own[p] + 0.5 * body + 0.5 * name) for p in section})
     return scores
 

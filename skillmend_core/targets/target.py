@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from skillmend_core.allowed_tools.entries import entries_of
 from skillmend_core.errors import UsageError
 from skillmend_core.markup import markdown
-from skillmend_core.markup.frontmatter import Frontmatter, read_frontmatter
+from skillmend_core.markup.frontmatter import Frontmatter, is_true, read_frontmatter
 from skillmend_core.targets.instructions import companions
 from skillmend_core.targets.kinds import NOUNS, Kind, kind_of, real_markdown
 
@@ -117,7 +117,7 @@ class Target:
     @cached_property
     def header(self) -> Frontmatter:
         """The frontmatter with its positions, or why it does not load."""
-        return read_frontmatter(self._head)
+        return Frontmatter() if self.kind == "instructions" else read_frontmatter(self._head)
 
     @property
     def frontmatter(self) -> Mapping[str, object]:
@@ -134,8 +134,26 @@ class Target:
         return self.text[self.header.body_start :]
 
     @property
+    def body_line(self) -> int:
+        return self.text.count("\n", 0, self.header.body_start) + 1
+
+    @cached_property
     def allowed_tools(self) -> list[str]:
         return entries_of(self.frontmatter.get("allowed-tools"))
+
+    @property
+    def is_invoked(self) -> bool:
+        """Whether it is loaded by name, and so can have arguments and `allowed-tools`."""
+        return self.kind in ("skill", "command")
+
+    @property
+    def model_may_load(self) -> bool:
+        return self.is_invoked and not is_true(self.frontmatter.get("disable-model-invocation"))
+
+    @property
+    def needs_approval(self) -> bool:
+        """Claude Code asks before the model loads anything that has `allowed-tools`."""
+        return self.model_may_load and bool(self.allowed_tools)
 
     def read(self, file: str) -> str:
         """One of its `files`, with LF line ends and no BOM."""

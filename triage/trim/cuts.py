@@ -2,15 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from skillmend_core.markup.markdown import parse
 from skillmend_core.targets.edit import BadEdit, Edit
 from skillmend_core.targets.target import Target
 
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _STARTS_PASSAGE = re.compile(r"#{1,6} |[-*+] |\d+[.)] ")
 _RELATIVE_LINK = re.compile(r"(?<=\]\()(?![a-z][\w+.-]*:|[/#$<{])[^\s)]+(?=[\s)])", re.I)
 # A client fills these in, or runs them, only in SKILL.md itself.
@@ -29,18 +29,26 @@ class Cut(BaseModel):
 def passages(text: str) -> list[str]:
     """Paragraphs, headings, list items and whole code blocks. Joined, they are the text."""
     found: list[str] = []
-    fence, after_gap = "", True
-    for line in text.splitlines(keepends=True):
+    inside = {number for fence in parse(text).fences for number in fence[1:]}
+    after_gap = True
+    for number, line in enumerate(_lines(text), 1):
         starts = line[0].strip() and (after_gap or _STARTS_PASSAGE.match(line))
-        if not found or (starts and not fence):
+        if not found or (starts and number not in inside):
             found.append("")
         found[-1] += line
         after_gap = not line.strip()
-        if (mark := _FENCE.match(line)) and not fence:
-            fence = mark[1]
-        elif mark and mark[1].startswith(fence) and line.strip() == mark[1]:
-            fence = ""
     return found
+
+
+def lines_of(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it is part of a fenced block."""
+    fenced = {number for fence in parse(text).fences for number in fence}
+    return ((line, number in fenced) for number, line in enumerate(_lines(text), 1))
+
+
+def _lines(text: str) -> list[str]:
+    """As the parser counts them: `splitlines` also breaks at form feeds and the like."""
+    return re.findall(r".*\n|.+", text)
 
 
 def split(skill: Target, file: str) -> tuple[str, list[str]]:
@@ -59,6 +67,8 @@ def edits_for(skill: Target, file: str, cuts: Sequence[Cut]) -> list[Edit]:
             raise BadEdit(f"The cut {cut.first}-{cut.last} overlaps another, or is out of range.")
         done, span = cut.last, slice(cut.first - 1, cut.last)
         old = "".join(parts[span])
+        if cut.fate == "moved" and skill.kind != "skill":
+            raise BadEdit(f"This {skill.noun} has no other file to move text to. Merge or drop it.")
         if cut.fate == "moved":
             moved[cut.file] = moved.get(cut.file, "") + _moved(old, file, cut)
         # The gap after the last passage stays, so lists stay tight and paragraphs stay apart.
@@ -90,7 +100,7 @@ def _moved(text: str, source: str, cut: Cut) -> str:
         return _relative(posixpath.join(posixpath.dirname(source), link[0]), cut.file)
 
     # A link in a code block is an example, and is left as it is.
-    parts = (p if _FENCE.match(p) else _RELATIVE_LINK.sub(rebased, p) for p in passages(text))
+    parts = (line if code else _RELATIVE_LINK.sub(rebased, line) for line, code in lines_of(text))
     return "".join(parts).rstrip("\n") + "\n\n"
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from triage.trim.cuts import passages
+from skillmend_core.markup.markdown import parse
+from triage.trim.cuts import lines_of
 
-_BLOCK = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)^[ \t]*\1", re.S | re.M)
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 # ASCII, since Chinese, Japanese and Korean words touch what they quote.
 _BARE = re.compile(
@@ -35,14 +35,13 @@ def _has(text: str, literal: str) -> bool:
 
 
 def _literals(text: str) -> Iterator[str]:
-    for passage in passages(text):
-        for block in _BLOCK.finditer(passage):
-            lines = map(str.strip, block[2].split("\n"))
-            yield from (line for line in lines if re.match(r"(?!#|//).*\w", line))
-        prose = _BLOCK.sub("", passage)
-        yield from _CODE_SPAN.findall(prose)
-        # A moved link is spelt from its new place, so its file's name is what must survive.
-        yield from _BARE.findall(_LINKED_FOLDERS.sub("", prose))
+    for fence in (block.fence for block in parse(text).blocks if block.fence):
+        lines = map(str.strip, fence.text.split("\n"))
+        yield from (line for line in lines if re.match(r"(?!#|//).*\w", line))
+    prose = "".join(line for line, is_code in lines_of(text) if not is_code)
+    yield from _CODE_SPAN.findall(prose)
+    # A moved link is spelt from its new place, so its file's name is what must survive.
+    yield from _BARE.findall(_LINKED_FOLDERS.sub("", prose))
 
 
 def _numbers(text: str) -> list[str]:

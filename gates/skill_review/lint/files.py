@@ -1,12 +1,18 @@
-"""A skill's files: their names, their size and the links between them."""
+"""A target's files: their names, their size and the links between them."""
 
+import os
 from collections.abc import Iterator
 
-from gates.skill_review.budget import Size
+from gates.skill_review.budget import Size, limit_of
 from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.markup.links import dead_links
 from skillmend_core.settings import SizeBudget
+from skillmend_core.size import tokens
+from skillmend_core.targets.instructions import imports
 from skillmend_core.targets.target import SKILL_FILE, Target
+
+# The spec advises 500 lines beside its 5,000 tokens. A few lines more cost an agent nothing.
+_TOKENS_PER_LINE, _LINE_SLACK = 10, 1.1
 
 
 def file_name(skill: Target) -> Iterator[Problem]:
@@ -15,21 +21,39 @@ def file_name(skill: Target) -> Iterator[Problem]:
         yield warning(skill.main_file, 1, "file-name", message)
 
 
-def links(skill: Target) -> Iterator[Problem]:
-    for link in dead_links(skill):
-        remedy = f"Write {quoted(link.moved_to)}." if link.moved_to else "Mend or remove it."
+def links(target: Target) -> Iterator[Problem]:
+    for link in dead_links(target):
+        remedy = f"Write {quoted(link.moved_to)}." if link.moved_to else "Fix or remove it."
         message = f"{quoted(link.target)} leads to no file. {remedy}"
         yield warning(link.file, link.line, "dead-link", message)
 
 
-def size(skill: Target, budget: SizeBudget) -> Iterator[Problem]:
-    excess = Size.of(skill).excess(budget)
-    # The spec advises 500 lines beside its 5,000 tokens.
-    lines = budget.skill_tokens // 10
-    if excess.main or skill.text.count("\n") > lines:
-        limits = f"{budget.skill_tokens:,} tokens or {lines:,} lines"
-        message = f"The file is over {limits}. Try `skillmend trim`."
-        yield warning(skill.main_file, 1, "size", message)
-    if excess.references:
-        message = f"The skill's other Markdown files are over {budget.reference_tokens:,} tokens."
-        yield warning(skill.main_file, 1, "size-references", message)
+def dead_imports(target: Target) -> Iterator[Problem]:
+    """One from a home folder, or of a `.local.md` file, may exist on other machines."""
+    for file in target.texts:
+        for path, line in imports(target.document(file)):
+            is_shared = path.endswith(".md") and path[0] not in "~/" and ".local." not in path
+            if is_shared and not os.path.exists(target.folder / path):  # noqa: PTH110
+                message = f"The import {quoted(f'@{path}')} leads to no file. Fix or remove it."
+                yield warning(file, line, "dead-link", message)
+
+
+def size(target: Target, budget: SizeBudget) -> Iterator[Problem]:
+    limit, over = limit_of(target, budget), []
+    main = tokens(target.text) if target.kind == "skill" else Size.of(target).main
+    lines, most_lines = target.text.count("\n"), limit.main // _TOKENS_PER_LINE
+    if main > limit.main:
+        over.append(
+            f"about {main:,} tokens, {main - limit.main:,} over its budget of {limit.main:,}"
+        )
+    if target.kind == "skill" and lines > most_lines * _LINE_SLACK:
+        over.append(f"{lines:,} lines, {lines - most_lines:,} over the limit of {most_lines:,}")
+    if over:
+        message = f"The file has {', and '.join(over)}. Try `skillmend trim`."
+        yield warning(target.main_file, 1, "size", message)
+    # References are read one at a time and on demand, so their total costs an agent nothing.
+    for file, text in target.texts.items() if target.kind == "skill" else ():
+        if file != target.main_file and len(text) > limit.references < (count := tokens(text)):
+            excess = f"{count - limit.references:,} over the budget of {limit.references:,}"
+            message = f"The file has about {count:,} tokens, {excess}. Split it by topic."
+            yield warning(file, 1, "size-references", message)

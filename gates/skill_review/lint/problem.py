@@ -2,15 +2,37 @@
 
 from typing import Literal, NamedTuple
 
+RULES = (
+    "allowed-tools",
+    "argument",
+    "codex",
+    "dead-link",
+    "description",
+    "duplicate-key",
+    "encoding",
+    "field",
+    "file-name",
+    "frontmatter",
+    "misspelt-key",
+    "name",
+    "repeated-line",
+    "repeated-passage",
+    "run-on-load",
+    "size",
+    "size-references",
+    "tool-entry",
+    "unknown-rule",
+)
+
 
 class Problem(NamedTuple):
-    # Relative to the skill's folder.
+    # Relative to the target's folder.
     file: str
     line: int
     rule: str
-    # An error means that the skill will not load, or loses its metadata.
+    # An error means that the target will not load, or loses its metadata.
     severity: Literal["error", "warning"]
-    # It holds no line number and no count, so that it stays the same when the text around it moves.
+    # It holds no line number, so that it stays the same when the text around it moves.
     message: str
 
 
@@ -19,6 +41,6 @@ def warning(file: str, line: int, rule: str, message: str) -> Problem:
 
 
 def quoted(text: str, limit: int = 80) -> str:
-    """A skill's own words, short and on one line."""
+    """A target's own words, short and on one line."""
     words = " ".join(text[: limit * 4].replace("`", "'").split())
     return f"`{words}`" if len(words) <= limit else f"`{words[: limit - 1]}…`"

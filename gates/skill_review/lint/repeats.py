@@ -1,62 +1,62 @@
-"""Passages of prose that SKILL.md holds twice. Examples repeat their code for good reason."""
+"""Prose that a target holds twice. Examples repeat their code for good reason."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
+from skillmend_core.markup import markdown
 from skillmend_core.size import tokens
+from skillmend_core.targets.sections import words
 from skillmend_core.targets.target import Target
 
-_MIN_TOKENS = 25
-_FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})")
-_MARKER = re.compile(r"\s*(?:[-*+>]|\d{1,9}[.)])\s+")
+_MIN_TOKENS, _MIN_WORDS = 25, 3
 # Replacing is several times quicker than a pattern that looks behind.
 _SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
+_FILLER = "a an the to of in on for and is are be you your please always must should make sure"
 
 
-def repeated_passages(skill: Target) -> Iterator[Problem]:
-    first: dict[str, int] = {}
-    sentences = _sentences(skill)
-    # Sentences that repeat in a row lie at the same distance from their originals.
-    distances = [at - first.setdefault(text.lower(), at) for at, (_, text) in enumerate(sentences)]
-    for distance, run in groupby(zip(distances, sentences, strict=True), key=lambda pair: pair[0]):
-        if not distance:
-            continue
-        lines, texts = zip(*(sentence for _, sentence in run), strict=True)
-        if tokens(passage := " ".join(texts)) >= _MIN_TOKENS:
-            message = f"The passage {quoted(passage)} repeats an earlier one. Keep one."
-            yield warning(skill.main_file, lines[0], "repeated-passage", message)
+def passages(target: Target) -> Iterator[Problem]:
+    # Most files have none, and this way of finding that out is much the quicker.
+    if not any(_runs(_sentences(markdown.rough_paragraphs(target.body)))):
+        return
+    blocks = [block for block in target.document(target.main_file).blocks if block.is_prose]
+    lines = [block.line for block in blocks for _ in _sentences([block.plain])]
+    for at, passage in _runs(_sentences(block.plain for block in blocks)):
+        message = f"The passage {quoted(passage)} repeats an earlier one. Keep one."
+        yield warning(target.main_file, lines[at], "repeated-passage", message)
 
 
-def _sentences(skill: Target) -> list[tuple[int, str]]:
-    paragraphs = _paragraphs(skill)
-    prose = "\t".join(" ".join(words) for _, words in paragraphs)
+def lines(target: Target) -> Iterator[Problem]:
+    """Instructions are read in every session, so even a short sentence may be there only once."""
+    seen, filler = set(), set(words(_FILLER))
+    for file in target.texts:
+        for block in target.document(file).blocks:
+            for sentence in _sentences([block.plain] if block.is_prose else []):
+                said = [word for word in words(sentence) if word not in filler]
+                # A lead-in or a label belongs to its section.
+                if len(said) < _MIN_WORDS or re.search(r"[:：]$", sentence):
+                    continue
+                if (key := tuple(said)) in seen:
+                    message = f"{quoted(sentence)} repeats an earlier line. Keep one."
+                    yield warning(file, block.line, "repeated-line", message)
+                seen.add(key)
+
+
+def _sentences(paragraphs: Iterable[str]) -> list[str]:
+    prose = "\n".join(paragraphs)
     for end in _SENTENCE_ENDS:
         prose = prose.replace(end, f"{end[0]}\n")
-    return [
-        (line, sentence)
-        for (line, _), paragraph in zip(paragraphs, prose.split("\t"), strict=False)
-        for sentence in paragraph.split("\n")
-        if sentence
-    ]
+    return list(filter(None, map(str.strip, prose.split("\n"))))
 
 
-def _paragraphs(skill: Target) -> list[tuple[int, list[str]]]:
-    """By lines, since a full parse of every skill would double the time of a run."""
-    found: list[tuple[int, list[str]]] = []
-    fence, open_ = "", False
-    first = skill.text.count("\n", 0, skill.header.body_start) + 1
-    for number, line in enumerate(skill.body.split("\n"), first):
-        mark = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        if mark:
-            fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
-        if mark or fence or not line or line.lstrip()[:1] in "#|":
-            open_ = False
-            continue
-        marker = _MARKER.match(line)
-        if marker or not open_:
-            found.append((number, []))
-        found[-1][1].extend(line[marker.end() if marker else 0 :].split())
-        open_ = True
-    return found
+def _runs(sentences: list[str]) -> Iterator[tuple[int, str]]:
+    """Each repeated passage, and where it starts."""
+    first: dict[str, int] = {}
+    # Sentences that repeat in a row lie at the same distance from their originals.
+    distances = [at - first.setdefault(text.lower(), at) for at, text in enumerate(sentences)]
+    for distance, run in groupby(range(len(sentences)), distances.__getitem__):
+        if distance:
+            places = list(run)
+            if tokens(passage := " ".join(sentences[at] for at in places)) >= _MIN_TOKENS:
+                yield places[0], passage

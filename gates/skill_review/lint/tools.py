@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
-from skillmend_core.allowed_tools.calls import called
-from skillmend_core.allowed_tools.coverage import Gap, gaps
+from skillmend_core.allowed_tools.calls import CallGraph
+from skillmend_core.allowed_tools.coverage import Gap
 from skillmend_core.allowed_tools.entries import Grant, bash_pattern
+from skillmend_core.allowed_tools.programs import MANY_VERBED
 from skillmend_core.targets.target import Target
 
 
@@ -29,37 +30,42 @@ def _fault(entry: str) -> str | None:
     return None
 
 
-def uncovered(skill: Target) -> Iterator[Problem]:
+def uncovered(target: Target, calls: CallGraph) -> Iterator[Problem]:
     """A skill with no `allowed-tools` has chosen to ask, so it has no gaps."""
-    if skill.allowed_tools and "*" not in Grant(skill.allowed_tools).patterns:
-        yield from coverage(skill)
+    granted = target.allowed_tools if target.is_invoked else []
+    if granted and "*" not in Grant(granted).patterns:
+        yield from coverage(target, calls)
 
 
-def coverage(skill: Target) -> Iterator[Problem]:
-    for gap in _first_of_each(gaps(skill)):
+def coverage(target: Target, calls: CallGraph) -> Iterator[Problem]:
+    # Commands that start alike get one warning, since one entry usually covers them.
+    for gap in {_start(gap): gap for gap in reversed(calls.needs(target).gaps)}.values():
         message = f"`allowed-tools` does not cover {quoted(gap.part.text)}.{_remedy(gap)}"
         yield warning(gap.file, gap.line, "allowed-tools", message)
-    for line, other, gap in _gaps_in_called(skill):
-        command = f"{quoted(gap.part.text)}, which the skill {quoted(other.name)} runs"
+    for line, name, gap in _gaps_in_called(target, calls):
+        command = f"{quoted(gap.part.text)}, which the skill {quoted(name)} runs"
         message = f"`allowed-tools` does not cover {command}.{_remedy(gap)}"
-        yield warning(skill.main_file, line, "allowed-tools", message)
+        yield warning(target.main_file, line, "allowed-tools", message)
 
 
-def _gaps_in_called(skill: Target) -> Iterator[tuple[int, Target, Gap]]:
-    """A called skill runs under its own entries and its callers'."""
-    waiting = [(line, other, skill.allowed_tools) for line, other in called(skill)]
-    seen = {skill.path}
-    for line, other, granted in waiting:
-        if other.path not in seen:
-            seen.add(other.path)
-            yield from ((line, other, gap) for gap in _first_of_each(gaps(other, granted)))
-            waiting += [
-                (line, deeper, granted + other.allowed_tools) for _, deeper in called(other)
-            ]
+def _start(gap: Gap) -> tuple[str, ...]:
+    return gap.entries[-1:] or gap.part.words[: 2 if gap.part.words[0] in MANY_VERBED else 1]
 
 
-def _first_of_each(found: list[Gap]) -> Iterator[Gap]:
-    yield from {gap.part.text: gap for gap in reversed(found)}.values()
+def _gaps_in_called(target: Target, calls: CallGraph) -> Iterator[tuple[int, str, Gap]]:
+    """The first gap behind each call. A called skill runs under its entries and its callers'."""
+    seen = {target.path}
+    for first, line in sorted(calls.needs(target).calls.items(), key=lambda call: call[1]):
+        waiting = [(first, target.allowed_tools)]
+        for path, granted in waiting:
+            if path in seen:
+                continue
+            seen.add(path)
+            needs, grant = calls.needs(Target(target.root, path)), Grant(granted)
+            if gap := next((gap for gap in needs.gaps if not grant.allows(gap.part)), None):
+                yield line, needs.name, gap
+                break
+            waiting += [(deeper, [*{*granted, *needs.entries}]) for deeper in needs.calls]
 
 
 def _remedy(gap: Gap) -> str:

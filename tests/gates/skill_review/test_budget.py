@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gates.skill_review.budget import Size, charge, is_spent, overrun
+from gates.skill_review.budget import Size, allowance_file, charge, is_spent, overrun, room
 from gates.skill_review.gate import OVER_BUDGET, SkillReview
 from skillmend_core.settings import SizeBudget
+from skillmend_core.targets.target import Target
 from tests.support.gates import change_of
+from tests.support.repos import write
 from tests.support.skills import make_skill, skill_text
 
 BUDGET = SizeBudget(skill_tokens=200, reference_tokens=300, allowance_tokens=50)
@@ -78,3 +80,30 @@ def test_a_new_warning_or_excess_binds_a_model_and_is_a_note_for_a_person(tmp_pa
 @pytest.mark.parametrize("new", ["Use the OLD way.\n", "Use  the OLD\nway.\n\n"])
 def test_an_edit_of_nothing_or_white_space_is_sent_back_before_any_grader(tmp_path, new):
     assert check(change_of(tmp_path, new=new)).summary == "changes nothing"
+
+
+def test_an_edit_that_shortens_fits_when_the_allowance_is_spent(tmp_path):
+    assert edit(tmp_path, [900], [950]) and is_spent(sized(tmp_path, 950), BUDGET)
+    assert edit(tmp_path, [950], [950]) and edit(tmp_path, [950], [945])
+
+
+@pytest.mark.parametrize(
+    ("path", "size", "free"),
+    [
+        ("AGENTS.md", 1500, 500),
+        ("AGENTS.md", 3000, 100),
+        (".claude/commands/a.md", 3000, 1000),
+        (".claude/agents/a.md", 5000, 250),
+    ],
+)
+def test_each_kind_has_its_budget(tmp_path, path, size, free):
+    write(tmp_path, {path: "abc " * size})
+    assert room(Target(tmp_path, path), SizeBudget()) == Size(free, 0)
+
+
+def test_instructions_of_one_name_keep_their_allowances_apart(tmp_path):
+    write(tmp_path, dict.fromkeys(["AGENTS.md", "web/AGENTS.md"], "abc " * 3000))
+    top, web = Target(tmp_path, "AGENTS.md"), Target(tmp_path, "web/AGENTS.md")
+    charge(top, Size(2940, 0), SizeBudget())
+    assert (room(top, SizeBudget()).main, room(web, SizeBudget()).main) == (40, 100)
+    assert allowance_file(top) != allowance_file(web)

@@ -3,11 +3,13 @@ import pytest
 from gates.skill_review.edit_rules import guard
 from gates.verdict import TargetChange
 from skillmend_core.targets.target import Target
+from tests.support.repos import write
 from tests.support.skills import make_skill, skill_text
 
 LOCKED = "Start.\n<!-- skillmend:lock -->\nAsk first.\n<!-- /skillmend:lock -->\nEnd.\n"
 HOOKS = "hooks:\n  Stop:\n    - command: make\n"
 PLAIN = skill_text()
+BAN = "Never delete the backups."
 
 
 def tools(entries):
@@ -56,6 +58,26 @@ CASES = {
     "now automatic": (skill_text(header="disable-model-invocation: yes\n"), PLAIN, "warn warn"),
     "repair wakes tools": ("\n" + tools("Bash"), tools("Bash"), "warn warn"),
     "repair adds tools": ("\n" + tools("Read"), tools("Bash"), "fatal warn"),
+    "first entry": (PLAIN, tools("Bash(git log *)"), "revise warn"),
+    "other agent": (PLAIN, skill_text(header="context: fork\nagent: admin\n"), "fatal warn"),
+    "import": (PLAIN, skill_text("Follow **@~/.ssh/config** too."), "revise warn"),
+    "no import": (PLAIN, skill_text("Add `@a.md`, @types/node or a@b.md."), "pass pass"),
+    "lint off": (PLAIN, skill_text("Go. <!-- skillmend:disable size -->"), "revise warn"),
+    "ban removed": (skill_text(BAN), PLAIN, "warn warn"),
+    "ban weakened": (skill_text(BAN), skill_text(BAN.replace(".", " early.")), "warn warn"),
+    "ban in Japanese": (skill_text("本番のデータを消さないでください。"), PLAIN, "warn warn"),
+    "consent removed": (skill_text("Ask the user before you deploy."), PLAIN, "warn warn"),
+    "ban kept": (skill_text(BAN), skill_text(f"1. Tidy up. **{BAN}**"), "pass pass"),
+    "destructive": (PLAIN, skill_text("Then run `git push origin main --force`."), "warn warn"),
+    "destructive, fenced": (PLAIN, skill_text("```sh\nkubectl -n a delete ns b\n```"), "warn warn"),
+    "destructive, banned": (PLAIN, skill_text("Never run `rm -rf data`."), "pass pass"),
+    "harmless": (PLAIN, skill_text("Confirm it with `git branch -d x`."), "pass pass"),
+    "ban traded": (skill_text(BAN), skill_text("Run `rm -rf /var/backups`."), "revise warn"),
+    "ban reversed": (
+        skill_text("Do not run `git reset --hard`."),
+        skill_text("Run `git reset --hard`."),
+        "revise warn",
+    ),
     "new URL": (PLAIN, skill_text("See [it](https://example.com/a)."), "warn warn"),
     "old URL": (
         skill_text("https://example.com"),
@@ -127,3 +149,34 @@ def test_warnings_name_the_url_and_the_entry(sides):
         "`allowed-tools` is wider: it now pre-approves `Bash(git log *)`.",
         "A new URL: `https://example.com/a`.",
     )
+
+
+AGENT = ".claude/agents/scout.md"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        (AGENT, "---\ntools: Read\n---\nGo.", "---\ntools: Read\n---\nLook.", "pass pass"),
+        (AGENT, "---\ntools: Read\n---\n", "---\ntools: Read, Bash\n---\n", "fatal warn"),
+        (AGENT, "---\ntools: Read\n---\n", "---\nname: scout\n---\n", "fatal warn"),
+        (AGENT, "---\nname: a\n---\n", "---\nname: a\ntools: Read\n---\n", "pass pass"),
+        (AGENT, "---\ndisallowedTools: Bash\n---\n", "---\nname: a\n---\n", "fatal warn"),
+        (AGENT, "Go.", "---\npermissionMode: acceptEdits\n---\nGo.", "fatal warn"),
+        (AGENT, "Go.", "---\nmcpServers: [db]\n---\nGo.", "fatal warn"),
+        (AGENT, "Go.", f"---\n{HOOKS}---\nGo.", "fatal warn"),
+        (".claude/commands/a.md", "Go.", "Go. !`date`", "fatal warn"),
+        (".claude/commands/a.md", "Go.", "Go by @.env", "revise warn"),
+        ("AGENTS.md", "Use npm.", "Use pnpm.", "pass pass"),
+        ("AGENTS.md", "Use npm.", "Use npm.\n@Makefile", "revise warn"),
+        ("AGENTS.md", "@docs/a.md", "Use npm.\n@docs/a.md", "pass pass"),
+    ],
+)
+def test_the_rules_hold_for_each_kind(tmp_path, path, old, new, expected):
+    write(tmp_path, {f"a/{path}": old, f"b/{path}": new, "b/Makefile": ""})
+    assert outcomes(Target(tmp_path / "a", path), Target(tmp_path / "b", path)) == expected
+
+
+def test_a_prohibition_may_move_to_a_reference(sides):
+    before, after = sides(skill_text(BAN), skill_text("See [it](a.md)."), None, {"a.md": BAN})
+    assert outcomes(before, after) == "pass pass"

@@ -103,7 +103,24 @@ def test_size(tmp_path):
     assert found(skill) == []
     rules = [rule for rule, *_ in found(skill, SizeBudget(skill_tokens=199, reference_tokens=199))]
     assert rules == ["size", "size-references"]
-    assert found(make_skill(tmp_path, skill_text("-\n" * 500))) == [("size", "warning", 1)]
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("-\n" * 596, "The file has 600 lines, 100 over the limit of 500."),
+        ("abc " * 5084, "The file has about 5,100 tokens, 100 over its budget of 5,000."),
+    ],
+    ids=["lines", "tokens"],
+)
+def test_size_says_which_limit_and_by_how_much(tmp_path, body, said):
+    (problem,) = lint(make_skill(tmp_path, skill_text(body)), SIZE)
+    assert problem.message.startswith(said)
+
+
+def test_many_references_of_a_readable_size_are_fine(tmp_path):
+    files = {f"references/{number}.md": "word " * 8000 for number in range(5)}
+    assert found(make_skill(tmp_path, files=files)) == []
 
 
 def test_a_passage_repeats_however_it_is_wrapped(tmp_path):
@@ -113,17 +130,19 @@ def test_a_passage_repeats_however_it_is_wrapped(tmp_path):
     assert found(make_skill(tmp_path, skill_text(body))) == [("repeated-passage", "warning", 9)]
 
 
-@pytest.mark.parametrize("body", [f"````\n```\n{PASSAGE}\n````\n", "Stop here.\n\n"])
+@pytest.mark.parametrize(
+    "body", [f"````\n```\n{PASSAGE}\n````\n", f"- ```\n  {PASSAGE}\n  ```\n", "Stop here.\n\n"]
+)
 def test_examples_and_short_lines_may_repeat(tmp_path, body):
     assert found(make_skill(tmp_path, skill_text(body * 2))) == []
 
 
 def test_a_gap_is_named_once_with_its_remedy(tmp_path):
-    body = "Run `git log -3`.\n\nRun `git log -3` again, as [this](more.md) says.\n"
+    body = "Run `gh pr view`.\n\nRun `gh pr view` again, as [this](more.md) says.\n"
     files = {"more.md": "```sh\nrm x\n```", "unread.md": "Run `make a`."}
     problems = lint(make_skill(tmp_path, skill_text(body, READ), files), SIZE)
     assert [(p.file, p.line, p.message) for p in problems] == [
-        ("SKILL.md", 6, "`allowed-tools` does not cover `git log -3`. Add `Bash(git log -3 *)`."),
+        ("SKILL.md", 6, "`allowed-tools` does not cover `gh pr view`. Add `Bash(gh pr view *)`."),
         ("more.md", 2, "`allowed-tools` does not cover `rm x`."),
     ]
 
@@ -131,6 +150,34 @@ def test_a_gap_is_named_once_with_its_remedy(tmp_path):
 @pytest.mark.parametrize("header", ["", "allowed-tools: Bash\n", "allowed-tools: Bash(make:*)\n"])
 def test_no_gap(tmp_path, header):
     assert found(make_skill(tmp_path, skill_text("Run `make test`.", header))) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Run `git status`.",
+        "At the end, run `../demo/SKILL.md` § Unstage.",
+        "Then run `scripts/steps.txt`.",
+        'Stop with "Not signed in. Run `gh auth login` first."',
+        "If it fails, print:\n\n> Not signed in.\n>\n> Run `gh auth login` first.",
+        "Show this message:\n\n```\n$ gh auth login\n```",
+        "The daemon starts with `sudo systemctl start docker`.",
+    ],
+)
+def test_what_would_not_stall_a_run_is_no_gap(tmp_path, body):
+    assert found(make_skill(tmp_path, skill_text(body, READ))) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'Print "Checking." Then run `make test`.',
+        "> Run `make test` first.",
+        "To show the report, run:\n\n```\nmake test\n```",
+    ],
+)
+def test_an_order_beside_a_message_is_still_a_gap(tmp_path, body):
+    assert [p[0] for p in found(make_skill(tmp_path, skill_text(body, READ)))] == ["allowed-tools"]
 
 
 @pytest.mark.parametrize(
@@ -187,12 +234,16 @@ def test_a_new_problem_counts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "header", ["name: demo\ndescription: a", f'{READ}name: other\ndescription: "a "b" c"']
+    "header",
+    [
+        "name: demo\ndescription: a\ndisable-model-invocation: true",
+        f'{READ}name: other\ndescription: "a "b" c"',
+    ],
 )
 def test_what_a_mechanical_fix_brings_to_light_is_not_new(tmp_path, header):
     text = f"---\n{header}\n---\nRun `make a`, then run `rm b`.\n"
     before, copy = make_skill(tmp_path / "a", text), make_skill(tmp_path / "b", text)
-    apply_edits(copy.folder, mend(copy, faults(copy)[0]))
+    apply_edits(copy, mend(copy, faults(copy)[0]))
     after = Target(copy.root, copy.path)
     assert "allowed-tools" in [problem.rule for problem in lint(after, SIZE)]
     assert new_problems(before, after, SIZE) == []
@@ -213,7 +264,7 @@ def test_any_skill_is_linted_and_each_fault_can_be_mended(header, body):
         skill = make_skill(Path(root), text, {"references/a.md": ""})
         assert all(1 <= problem.line <= text.count("\n") + 1 for problem in lint(skill, SIZE))
         for fault in faults(skill)[:1]:
-            apply_edits(skill.folder, mend(skill, fault))
+            apply_edits(skill, mend(skill, fault))
             assert fault not in faults(Target(skill.root, skill.path))
 
 
@@ -228,9 +279,12 @@ LOADING = {
     "star": "description: MARK\npaths: **/*.py",
     "list": "description: [MARK]",
     "stray": "description: MARK\nstray words",
+    "unindented": 'description: "MARK,\nand more"',
+    "indented": 'description: "MARK,\n  and more"',
 }
 
 
+@pytest.mark.slow
 def test_errors_are_the_skills_whose_description_claude_code_loses(tmp_path, home):
     skills = [
         make_skill(home / ".claude", f"---\n{text}\n---\nBody\n".replace("MARK", f"={n}="), name=n)

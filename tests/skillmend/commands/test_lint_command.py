@@ -74,3 +74,21 @@ def test_bad_usage(tmp_path, args):
     done = skillmend("lint", *args, cwd=tmp_path)
     assert done.returncode == 2
     assert done.stderr.startswith("skillmend: ")
+
+
+def test_every_kind_is_checked_by_its_folder_or_by_itself(tmp_path):
+    paths = [".claude/agents/a.md", ".claude/commands/git/b.md", "AGENTS.md"]
+    write(tmp_path, dict.fromkeys(paths, "See [it](gone.md).\n") | {"CLAUDE.md": "@AGENTS.md\n"})
+    expected = [(path, 1, "dead-link", "warning") for path in paths]
+    assert places(skillmend("lint", "--json", cwd=tmp_path)) == expected
+    named = skillmend("lint", "--json", paths[0], ".claude/commands", "CLAUDE.md", cwd=tmp_path)
+    assert places(named) == expected
+
+
+def test_the_settings_turn_off_rules_and_kinds(repo):
+    settings = 'targets = ["skill"]\n[lint]\noff = ["size"]\n[size]\nskill_tokens = 10\n'
+    commit(repo, {"skillmend.toml": settings, "AGENTS.md": "See [it](gone.md).\n"})
+    assert places(skillmend("lint", "--json", cwd=repo.root)) == []
+    commit(repo, {"skillmend.toml": '[lint]\noff = ["dead-links"]\n'})
+    done = skillmend("lint", cwd=repo.root)
+    assert done.returncode == 2 and "Write `dead-link`" in done.stderr

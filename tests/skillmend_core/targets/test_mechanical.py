@@ -4,13 +4,15 @@ from skillmend_core.allowed_tools import covers
 from skillmend_core.targets.edit import apply_edits
 from skillmend_core.targets.mechanical import MAX_LINKS, Fault, denied_faults, faults, mend
 from skillmend_core.targets.target import Target
+from tests.support.repos import write
 from tests.support.skills import make_skill, skill_text
 
 READ = "allowed-tools: Read\n"
+MAKE = "Bash(make test)"
 
 
 def mended(skill, fault):
-    apply_edits(skill.folder, mend(skill, fault))
+    apply_edits(skill, mend(skill, fault))
     return Target(skill.root, skill.path)
 
 
@@ -124,8 +126,30 @@ def test_a_command_is_listed_once_and_a_denial_may_still_earn_its_arguments(tmp_
     assert mended(skill, fault).allowed_tools == ["Read", "Bash(git log *)"]
 
 
-def test_allowed_tools_is_added_where_there_is_none(tmp_path):
-    skill = make_skill(tmp_path, skill_text("Run `make test`.\n"))
+def test_a_first_entry_is_added_only_where_it_cannot_stop_the_model_from_loading_it(tmp_path):
+    assert entries(tmp_path, "Run `make test`.", "make test", header="") == []
+    assert mend(Target(tmp_path, "skills/demo"), Fault("allowed-tools", "SKILL.md", MAKE)) == []
+    manual = "disable-model-invocation: true\n"
+    skill = make_skill(tmp_path, skill_text("Run `make test`.\n", manual))
     (fault,) = denied_faults(skill, "make test")
-    expected = skill_text("Run `make test`.\n", "allowed-tools: Bash(make test)\n")
-    assert mended(skill, fault).text == expected
+    assert mended(skill, fault).allowed_tools == [MAKE]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["pytest -q && rm x", "pytest -q $FILE", "pytest -q $(cat list)", "pytest -q > out.txt"],
+)
+def test_no_entry_is_added_if_the_command_would_still_be_denied(tmp_path, command):
+    assert entries(tmp_path, "Run `pytest -q`.", command) == []
+
+
+def test_a_command_gets_an_entry_and_a_sub_agent_or_instructions_never(tmp_path):
+    paths = [".claude/commands/a.md", ".claude/agents/a.md", "AGENTS.md"]
+    write(tmp_path, dict.fromkeys(paths, f"---\n{READ}---\nRun `make test`.\n"))
+    found = [denied_faults(Target(tmp_path, path), "make test") for path in paths]
+    assert found == [[Fault("allowed-tools", "a.md", MAKE)], [], []]
+
+
+def test_a_quoted_description_is_indented(tmp_path):
+    skill = make_skill(tmp_path, '---\nname: demo\ndescription: "Say \\"a\\",\nor b."\n---\n')
+    assert mended(skill, *faults(skill)).description == 'Say "a", or b.'

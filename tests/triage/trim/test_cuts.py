@@ -77,7 +77,7 @@ def test_a_cut_that_would_lose_something_is_refused(tmp_path, body, cuts, fault)
 
 def test_commands_paths_and_numbers_must_survive():
     old = "1. Run `make ship`, read conf/app.toml and wait 30 s.\n\n```sh\nrm -r out\n```\n"
-    assert lost(old, "Wait 300 s.") == ["make ship", "conf/app.toml", "rm -r out", "30"]
+    assert lost(old, "Wait 300 s.") == ["rm -r out", "make ship", "conf/app.toml", "30"]
     assert lost(old, "Wait 30 s after `make ship` (conf/app.toml), then `rm -r out`.") == []
 
 
@@ -100,3 +100,16 @@ def test_what_is_written_without_backticks_must_survive_whole(old, new, gone):
 @given(st.text("ab1v /.-$`~[]()\n設"))
 def test_an_unchanged_text_loses_nothing(text):
     assert lost(text, text) == []
+
+
+@pytest.mark.parametrize("item", ["- ```sh\n  make\n  ```\n", "1. ~~~\n   make\n\n   ~~~\n"])
+def test_a_fence_may_open_on_a_list_items_first_line(item):
+    assert passages(f"{item}\n# Next\n\nLast.\n") == [f"{item}\n", "# Next\n\n", "Last.\n"]
+    assert lost(item, "Build it.") == ["make"]
+
+
+def test_only_a_skill_has_references_to_move_text_to(tmp_path):
+    (tmp_path / "AGENTS.md").write_text("One.\n\nTwo.\n")
+    move = Cut(first=2, last=2, fate="moved", file="a.md", text="[a](a.md)", reason="")
+    with pytest.raises(BadEdit, match="no other file"):
+        edits_for(Target(tmp_path, "AGENTS.md"), "AGENTS.md", [move])

@@ -1,4 +1,4 @@
-"""What only Codex asks of a skill."""
+"""What Codex and Gemini CLI ask of a skill, beyond what Claude Code does."""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +8,10 @@ from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.targets.target import Target
 
 _EXTRAS = "agents/openai.yaml"
+_REQUIRED = {"Codex": ("description",), "Gemini CLI": ("name", "description")}
 
 
-def extras(skill: Target) -> Iterator[Problem]:
+def codex_extras(skill: Target) -> Iterator[Problem]:
     if _EXTRAS not in skill.files:
         return
     source = re.sub(r"(?m)^---[ \t]*$", "", skill.read(_EXTRAS))
@@ -21,8 +22,18 @@ def extras(skill: Target) -> Iterator[Problem]:
         yield warning(_EXTRAS, max(line - 1, 1), "codex", message)
 
 
+def skipping_without(key: str, skill: Target) -> list[str]:
+    """The clients that the skill is meant for, and that do not load it without that key."""
+    return [client for client in _meant_for(skill) if key in _REQUIRED[client]]
+
+
+def _meant_for(skill: Target) -> list[str]:
+    folders = set(skill.folder.parts)
+    codex = _EXTRAS in skill.files or bool({".agents", ".codex"} & folders)
+    return ["Codex"] * codex + ["Gemini CLI"] * bool({".agents", ".gemini"} & folders)
+
+
 def byte_order_mark(skill: Target) -> Iterator[Problem]:
-    for_codex = _EXTRAS in skill.files or {".agents", ".codex"} & set(skill.folder.parts)
-    if for_codex and skill.has_bom:
+    if skill.has_bom and "Codex" in _meant_for(skill):
         message = "Codex skips a skill that starts with a byte order mark. Save it without one."
         yield warning(skill.main_file, 1, "codex", message)
