@@ -75,6 +75,9 @@ _NOT_PREVENTABLE = re.compile(
 # These look for something, so not finding it is an answer.
 _PROBES = frozenset({"ls", "which", "type", "command", "test", "[", "stat", "find", "grep", "rg"})
 _READERS = frozenset({"cat", "head", "tail", "sed", "wc", "nl"})
+# Errors of git that do not name the subcommand.
+_SUBCOMMANDS = {"ignored by": "add", "pathspec": "add", "pre-commit": "commit"}
+_BROWSER = re.compile(r"browser|playwright|puppeteer|chrome")
 _COLOURS = re.compile(r"\x1b\[[\d;]*\w")
 _PATH = re.compile(r"[^\s'\"`(]*/[^\s'\"`):,]*")
 _VARYING = re.compile(r"\b(?:[\da-f]{7,}[\da-f-]*|\d+)\b")
@@ -106,9 +109,12 @@ def shell_error(call: Called, result: Returned) -> Error | None:
 
 def tool_error(call: Called, result: Returned) -> Error | None:
     """A failed call to an MCP server. The errors of the client's own tools are left out."""
-    line = _edges(result.text).strip().partition("\n")[0][:_LONGEST_LINE]
     is_mcp = call.tool.startswith("mcp") or "__" in call.tool
-    if not (is_mcp and line) or _NOT_PREVENTABLE.search(line):
+    # What fails in a browser is the page that is being worked on.
+    if not is_mcp or _BROWSER.search(call.tool):
+        return None
+    line = next((one for one in _edges(result.text).split("\n") if len(one.split()) > 2), "")
+    if not line or _NOT_PREVENTABLE.search(line):
         return None
     return Error(f"{call.tool} {_general(line)}", call.tool, line)
 
@@ -148,10 +154,8 @@ def _known_error(kind: str, subject: str, line: str, commands: list[str]) -> Err
     if kind == "no file":
         return missing_file(subject, command, line)
     if kind == "unquoted":
-        if "*" in subject and not subject.startswith("-") and program_of(command) == "ls":
-            return None
-        # One rule mends all paths with brackets, and another all patterns.
-        subject = "pattern" if "*" in subject else "path"
+        # One rule mends all paths with brackets, one all options, and one all other patterns.
+        subject = "option" if subject[0] == "-" else "pattern" if "*" in subject else "path"
     elif kind == "option":
         subject = f"{program_of(command)} {subject}"
     elif kind == "not found" and command.split()[1:] in (["--version"], ["-v"], ["-V"]):
@@ -187,6 +191,9 @@ def _other_error(text: str, commands: list[str]) -> Error | None:
             return None
         if program in _READERS and (path := _PATH.search(first) or re.search(r"\S+\.\w+", first)):
             return missing_file(path[0], command, line)
+    if program == "git":
+        # The branch or file that it names is another each time.
+        first = re.sub(r"'([^']+)'", lambda name: "''" if name[1] in command else name[0], first)
     return Error(_general(first), command, line)
 
 
@@ -201,8 +208,7 @@ def _is_check(command: str) -> bool:
 def _culprit(line: str, commands: list[str]) -> str:
     """The command whose program the error names, or else that shares the most words with it."""
     words = set(re.findall(r"[\w.-]{2,}", line))
-    if "ignored by" in line:
-        words.add("add")
+    words.update(word for sign, word in _SUBCOMMANDS.items() if sign in line.lower())
 
     def likeness(command: str) -> tuple[bool, int]:
         named = line.startswith(f"{program_of(command)}:")

@@ -191,7 +191,8 @@ def _goes_on(job: _Job, words: str, after: AgentTurn) -> bool:
     """Whether words that are no complaint belong to the job, and are no new request."""
     if _GOES_ON.match(words) or (after.is_unfinished and not after.stopped):
         return True
-    return after.awaits_answer and not job.delivered and not _NEW_REQUEST.match(words)
+    steers = after.stopped or after.awaits_answer
+    return steers and not job.delivered and not _NEW_REQUEST.match(words)
 
 
 def _note_references(use: Use, call: Called, result: Returned) -> None:

@@ -25,7 +25,7 @@ _GENERIC = frozenset(
 
 def name_projects(logs: Sequence[Log]) -> dict[str, str]:
     """For each working folder, its project: `owner/name` if the remote is known, else a name."""
-    roots = {log.cwd: _root(log.cwd) for log in logs}
+    roots = {cwd: _root(cwd) for cwd in {log.cwd for log in logs}}
     links = {(roots[log.cwd][0], _short(log.repository)) for log in logs if log.repository}
     links |= {(root, _short(origin)) for root, origin in roots.values() if origin}
     # One folder with two remotes is one project: it was renamed, moved or forked.
@@ -48,6 +48,16 @@ def name_projects(logs: Sequence[Log]) -> dict[str, str]:
         return next(iter(by_name[name])) if len(by_name[name]) == 1 else name
 
     return {cwd: project(root) for cwd, (root, _) in roots.items()}
+
+
+def is_project(wanted: str, cwd: str, project: str) -> bool:
+    """Whether the user means this project, by its name or by one of its folders."""
+    if wanted.lower() in (project, project.rpartition("/")[2], _name(_root(cwd)[0])):
+        return True
+    if not ("/" in wanted or wanted in (".", "..")):
+        return False
+    root, origin = _root(Path(wanted).resolve().as_posix())
+    return root == _root(cwd)[0] or (bool(origin) and _short(origin) == project)
 
 
 def _root(cwd: str) -> tuple[str, str]:

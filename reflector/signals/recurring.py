@@ -1,7 +1,8 @@
 """Failures that recur: the same problem in two or more of a project's sessions."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,10 @@ from reflector.logs.events import Use
 from reflector.signals.model import Failure, Log
 
 FEWEST_SESSIONS = 2
+_SIGN_IN = re.compile(
+    r"publickey|log ?in\b|logged in|authenticat|signing failed|1password|keychain", re.I
+)
+_NOT_INSTALLED = re.compile(r"command not found|: not found$|cannot connect to the docker", re.I)
 
 
 class Occurrence(NamedTuple):
@@ -38,6 +43,10 @@ class Recurring:
         return most[-1].failure.use if 2 * _sessions(most) > self.sessions else None
 
     @property
+    def is_about_the_machine(self) -> bool:
+        return is_about_the_machine(each.failure for each in self.occurrences)
+
+    @property
     def example(self) -> Occurrence:
         """The latest that shows the commonest remedy, so that one odd recovery is not shown."""
         remedies = Counter(each.failure.worked.partition(" ")[0] for each in self.occurrences)
@@ -59,6 +68,15 @@ def find_recurring(logs: Sequence[Log], projects: Mapping[str, str]) -> list[Rec
         if _sessions(group) >= FEWEST_SESSIONS
     ]
     return sorted(found, key=lambda each: (-each.sessions, -len(each.occurrences), each.project))
+
+
+def is_about_the_machine(failures: Iterable[Failure]) -> bool:
+    """A sign-in, or a missing program with no way round it. No team's file can mend that."""
+    return all(
+        _SIGN_IN.search(failure.error)
+        or (_NOT_INSTALLED.search(failure.error) and not failure.worked)
+        for failure in failures
+    )
 
 
 def _sessions(occurrences: Sequence[Occurrence]) -> int:

@@ -1,21 +1,22 @@
-"""`skillmend report`: which skills fail, and where."""
+"""`skillmend report`: the problems that recur in your logs, and where they belong."""
 
 import sys
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import to_builtins
 from typer import Option
 
 from reflector.fixes.snapshot import load_fixes
-from reflector.logs.events import Use
 from reflector.logs.discovery import all_logs, named_logs, parse_since
-from reflector.signals.model import Log, Signal
+from reflector.signals.judgments import load_judgments
+from reflector.signals.model import Log
+from reflector.signals.projects import is_project, name_projects
 from reflector.signals.read import keep_since, read_logs
 from skillmend.options import All, Json, Logs, Since
 from skillmend.output import print_json, progress, say
-from skillmend.report.standings import Outcome, survey
+from skillmend.report.data import as_data
+from skillmend.report.overview import survey
 from skillmend_core.errors import UsageError
 from skillmend_core.system import home
 
@@ -23,12 +24,24 @@ Page = Annotated[
     Path | None,
     Option("--html", metavar="FILE", help="Also write one page, with charts and excerpts."),
 ]
+Skill = Annotated[
+    str | None,
+    Option("--skill", metavar="NAME", help="Only this skill, command or agent, with each signal."),
+]
+Project = Annotated[
+    str | None,
+    Option(
+        "--project", metavar="NAME", help="Only this project: its name, or a folder such as `.`"
+    ),
+]
 
 
 def command(
     paths: Logs = None,
     since: Since = None,
     everything: All = False,
+    skill: Skill = None,
+    project: Project = None,
     page: Page = None,
     as_json: Json = False,
 ) -> None:
@@ -36,20 +49,25 @@ def command(
     if page:
         _check_page(page)
     logs = gather(paths or [], parse_since(since) if since else None, everything)
-    for log in logs:
-        if log.warning:
-            progress(log.warning)
-    overview = survey(logs, load_fixes())
+    projects = name_projects(logs)
+    if project is not None:
+        logs = _in_project(project, logs, projects)
+        projects = {log.cwd: projects[log.cwd] for log in logs}
+    warnings = [log.warning for log in logs if log.warning]
+    for warning in warnings:
+        progress(warning)
+    overview = survey(logs, projects, load_judgments(), load_fixes(), skill)
     if page:
         from skillmend.report.page import as_page
 
         home.write_whole(page.resolve(), as_page(overview))
     if as_json:
-        print_json(summary(logs) | {"fixes": [_fix(outcome) for outcome in overview.outcomes]})
+        print_json(as_data(overview) | {"warnings": warnings})
     else:
         from skillmend.report.terminal import as_text
 
-        say(as_text(overview, [] if everything else paths or [], page).rstrip())
+        named = [] if everything else paths or []
+        say(as_text(overview, named, page, detail=bool(skill or project)).rstrip())
 
 
 def _check_page(page: Path) -> None:
@@ -70,39 +88,14 @@ def gather(paths: list[Path], since: datetime | None, everything: bool) -> list[
     return logs
 
 
-def summary(logs: list[Log]) -> dict[str, object]:
-    """Places and names only: no text from a log, which could hold a secret."""
-    return {
-        "logs": sum(1 for log in logs if log.client),
-        "signals": [_signal(log, signal) for log in logs for signal in log.signals],
-        "uses": [_use(log, use) for log in logs for use in log.uses],
-        "skipped_lines": sum(log.skipped_lines for log in logs),
-        "warnings": [log.warning for log in logs if log.warning],
-    }
-
-
-def _signal(log: Log, signal: Signal) -> dict[str, object]:
-    skill = signal.use.skill if signal.use else None
-    return {"kind": signal.kind, "skill": skill, **_place(log, signal)}
-
-
-def _use(log: Log, use: Use) -> dict[str, object]:
-    return {"skill": use.skill, "plugin": use.plugin, **_place(log, use)}
-
-
-def _fix(outcome: Outcome) -> dict[str, object]:
-    fix, counts = outcome.fix, outcome.counts
-    return {
-        "skill": fix.names[0],
-        "issue": fix.issue,
-        "result": counts.result,
-        **to_builtins(counts),
-    }
-
-
-def _place(log: Log, item: Signal | Use) -> dict[str, object]:
-    time = item.time.isoformat() if item.time else None
-    return {"file": str(log.file), "line": item.line, "time": time, "id": item.id}
+def _in_project(wanted: str, logs: list[Log], projects: dict[str, str]) -> list[Log]:
+    chosen = {project for cwd, project in projects.items() if is_project(wanted, cwd, project)}
+    if not chosen:
+        raise UsageError(
+            f"None of these logs is from the project {wanted}. "
+            "Give --project the name of a repository, or a folder in which an agent has worked."
+        )
+    return [log for log in logs if projects[log.cwd] in chosen]
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -1,34 +1,39 @@
 """The report as one page."""
 
-from functools import cache
-
 from reflector.fixes.counts import ENOUGH_USES
-from skillmend.report.excerpts import Excerpt, redacted
-from skillmend.report.standings import Overview, Trouble, name_of
+from skillmend.report.masking import Masker
+from skillmend.report.overview import Overview
+from skillmend.report.targets import UsedTarget
 from skillmend.report.timeline import timeline_of
-from skillmend_core.leaks import Scanner
-from skillmend_core.settings import load_user_settings
+from skillmend.report.trouble import kinds_of, sessions_of
 from skillmend_core.templates import render
 
 
 def as_page(overview: Overview) -> str:
-    """A page gets passed on, so the names that its logs reveal are masked too."""
-    scanner_for = cache(Scanner(private_words=load_user_settings().private_words).with_words)
+    """A page gets passed on, so it numbers the projects and masks the names that logs reveal."""
+    masker = Masker(for_sharing=True)
+    numbers = {name: n for n, name in enumerate(sorted(set(overview.projects.values())), 1)}
 
-    def excerpt(trouble: Trouble) -> Excerpt:
-        return redacted(trouble.signal, scanner_for(trouble.log.names))
+    def project_name(project: str) -> str:
+        return f"project {numbers[project]}" if len(numbers) > 1 else "the project"
 
-    def place(trouble: Trouble) -> str:
-        name = scanner_for(trouble.log.names).redact(trouble.log.file.name)
-        return f"{name}, line {trouble.signal.line}"
+    def label(target: UsedTarget) -> str:
+        notes = target.label.removeprefix(target.name)
+        if target.project:
+            notes = notes.replace(
+                f"{target.project.rpartition('/')[2]})", f"{project_name(target.project)})"
+            )
+        return masker.text(target.name) + notes
 
     return render(
         __package__,
         "page.html",
         overview=overview,
+        mask=masker,
         enough=ENOUGH_USES,
-        excerpt=excerpt,
-        place=place,
-        name_of=name_of,
+        project_name=project_name,
+        label=label,
+        kinds_of=kinds_of,
+        sessions_of=sessions_of,
         timeline_of=timeline_of,
     )

@@ -7,7 +7,8 @@ from math import ceil
 
 from reflector.fixes.counts import Rate
 from reflector.fixes.snapshot import MergedFix
-from skillmend.report.standings import Outcome, Standing
+from skillmend.report.fixes import FixResult
+from skillmend.report.overview import TargetSummary
 from skillmend_core.size import tokens
 
 _FEWEST_BARS, _MOST_BARS = 14, 30
@@ -41,11 +42,11 @@ class Timeline:
         return [period for period in self.periods if period.tokens]
 
 
-def timeline_of(skill: Standing, outcomes: Sequence[Outcome]) -> Timeline | None:
-    dated = [(use.time.date(), use) for use in skill.uses.values() if use.time]
+def timeline_of(summary: TargetSummary, fixes: Sequence[FixResult]) -> Timeline | None:
+    dated = [(use.time.date(), use) for use in summary.target.uses.values() if use.time]
     if not dated:
         return None
-    own = (each.fix for each in outcomes if not each.phases.keys().isdisjoint(skill.uses))
+    own = (each.fix for each in fixes if not each.phases.keys().isdisjoint(summary.target.uses))
     merges = [(fix.merged.date(), fix) for fix in own if fix.merged]
     dates = [day for day, _ in dated] + [day for day, _ in merges]
     last, span = max(dates), (max(dates) - min(dates)).days + 1
@@ -57,7 +58,7 @@ def timeline_of(skill: Standing, outcomes: Sequence[Outcome]) -> Timeline | None
         bar = (day - first).days // days
         empty = Period(first + timedelta(bar * days), (bar + 0.5) * 100 / bars, Rate())
         period = periods.setdefault(bar, empty)
-        period.rate += Rate(1, int(use.id in skill.troubled))
+        period.rate += Rate(1, int(use.id in summary.troubled))
         period.tokens = max(period.tokens, tokens(use.text or ""))
     marks = [(((day - first).days + 0.5) * 100 / (bars * days), fix) for day, fix in merges]
     return Timeline(first, last, days, 100 / bars, list(periods.values()), marks)

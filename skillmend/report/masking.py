@@ -1,0 +1,88 @@
+"""Text from logs, fit to be seen. It is masked before it is cut, as half a secret is not found."""
+
+import re
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from reflector.signals.model import Kind, Log
+from reflector.signals.recurring import Occurrence
+from skillmend.output import printable
+from skillmend.report.trouble import Trouble
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from skillmend_core.leaks import Scanner
+
+# Whose words tell most about each kind.
+_SPEAKERS: dict[Kind, str] = {
+    "correction": r"User( refused)?$",
+    "repetition": r"User$",
+    "turn": r"User( refused)?$",
+    "interrupt": r"Agent ran",
+    "denial": r"Agent ran|User refused$",
+    "loop": r"Agent ran",
+    "blame": r"(Agent|Sub-agent|Result|User)$",
+    "hook-loop": r"Stop hook",
+    "subagent": r"Sub-agent|Failed",
+}
+_SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*sh):(?: line )?\s?\d*:? ?")
+
+
+class Speech(NamedTuple):
+    who: str
+    text: str
+
+
+class Excerpt(NamedTuple):
+    speeches: list[Speech]
+    gist: Speech
+
+
+class FailedCall(NamedTuple):
+    command: str
+    error: str
+    worked: str
+
+    @property
+    def summary(self) -> str:
+        """One line: the command's first words, and the error's first line."""
+        start = re.match(r"\S+(?: [a-z][\w-]*(?!\S)){0,2}", self.command)
+        script = re.match(r"\S+ \S*?([\w-]+\.(?:py|sh|[cm]?js|ts|rb))\b", self.command)
+        name = script[1] if script else start[0] if start else ""
+        return f"`{name}` fails: {self.error.partition(chr(10))[0].rstrip(':')}"
+
+
+class Masker:
+    """`for_sharing` also masks the folder, branch, user and host names that a log reveals."""
+
+    def __init__(self, *, for_sharing: bool = False) -> None:
+        self._for_sharing = for_sharing
+
+    def text(self, text: str, log: Log | None = None) -> str:
+        """Paths inside the log's working folder are shown as relative ones."""
+        if log and len(log.cwd) > 1:
+            inside = rf"{re.escape(log.cwd)}(?:(/)|(?![\w.-]))"
+            text = re.sub(inside, lambda found: "" if found[1] else ".", text)
+        names = log.names if log and self._for_sharing else frozenset()
+        return self._scanner_for(names).redact(printable(text)) if text else ""
+
+    def excerpt(self, trouble: Trouble) -> Excerpt:
+        entries = re.split(r"\n(?! )", self.text(trouble.signal.excerpt, trouble.log))
+        parts = (entry.partition(": ") for entry in entries)
+        speeches = [Speech(who, text.replace("\n  ", "\n")) for who, _, text in parts]
+        telling = [one for one in speeches if re.match(_SPEAKERS[trouble.signal.kind], one.who)]
+        return Excerpt(speeches, (telling or speeches)[-1])
+
+    def call(self, occurrence: Occurrence) -> FailedCall:
+        log, failure = occurrence
+        texts = failure.command, _SHELL_PREFIX.sub("", failure.error), failure.worked
+        return FailedCall(*(self.text(text, log) for text in texts))
+
+    @cached_property
+    def _scanner_for(self) -> "Callable[[frozenset[str]], Scanner]":
+        # The rules take time to load, and a report with nothing to quote does not need them.
+        from skillmend_core.leaks import Scanner
+        from skillmend_core.settings import load_user_settings
+
+        return cache(Scanner(private_words=load_user_settings().private_words).with_words)
