@@ -154,8 +154,10 @@ def _known_error(kind: str, subject: str, line: str, commands: list[str]) -> Err
     if kind == "no file":
         return missing_file(subject, command, line)
     if kind == "unquoted":
-        # One rule mends all paths with brackets, one all options, and one all other patterns.
-        subject = "option" if subject[0] == "-" else "pattern" if "*" in subject else "path"
+        # Quotes mend all options, and all paths with brackets. A pattern for files that are not
+        # there is the same problem only where it looks in the same place.
+        place = subject.lstrip("./").partition("/")[0] if subject[0] != "/" else subject
+        subject = "option" if subject[0] == "-" else place if "*" in subject else "path"
     elif kind == "option":
         subject = f"{program_of(command)} {subject}"
     elif kind == "not found" and command.split()[1:] in (["--version"], ["-v"], ["-V"]):

@@ -63,11 +63,15 @@ def find_recurring(logs: Sequence[Log], projects: Mapping[str, str]) -> list[Rec
         for failure in log.failures if projects[log.cwd] else ():
             groups[projects[log.cwd], failure.signature].append(Occurrence(log, failure))
     found = [
-        Recurring(project, signature, sorted(group, key=_timestamp))
+        Recurring(project, signature, oldest_first(group))
         for (project, signature), group in groups.items()
         if _sessions(group) >= FEWEST_SESSIONS
     ]
     return sorted(found, key=lambda each: (-each.sessions, -len(each.occurrences), each.project))
+
+
+def oldest_first(occurrences: Iterable[Occurrence]) -> list[Occurrence]:
+    return sorted(occurrences, key=lambda e: e.failure.time.timestamp() if e.failure.time else 0)
 
 
 def is_about_the_machine(failures: Iterable[Failure]) -> bool:
@@ -81,7 +85,3 @@ def is_about_the_machine(failures: Iterable[Failure]) -> bool:
 
 def _sessions(occurrences: Sequence[Occurrence]) -> int:
     return len({each.log.conversation for each in occurrences})
-
-
-def _timestamp(occurrence: Occurrence) -> float:
-    return occurrence.failure.time.timestamp() if occurrence.failure.time else 0

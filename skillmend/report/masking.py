@@ -2,6 +2,8 @@
 
 import re
 from functools import cache, cached_property
+from itertools import takewhile
+from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
 
 from reflector.signals.model import Kind, Log
@@ -26,6 +28,7 @@ _SPEAKERS: dict[Kind, str] = {
     "hook-loop": r"Stop hook",
     "subagent": r"Sub-agent|Failed",
 }
+_SHORT = 50
 _SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*sh):(?: line )?\s?\d*:? ?")
 
 
@@ -45,12 +48,29 @@ class FailedCall(NamedTuple):
     worked: str
 
     @property
+    def command_in_brief(self) -> str:
+        return _without_shared_middle(self.command, self.worked)
+
+    @property
+    def worked_in_brief(self) -> str:
+        return _without_shared_middle(self.worked, self.command)
+
+    @property
     def summary(self) -> str:
-        """One line: the command's first words, and the error's first line."""
+        """One line: the command's first words, and the error."""
         start = re.match(r"\S+(?: [a-z][\w-]*(?!\S)){0,2}", self.command)
         script = re.match(r"\S+ \S*?([\w-]+\.(?:py|sh|[cm]?js|ts|rb))\b", self.command)
         name = script[1] if script else start[0] if start else ""
-        return f"`{name}` fails: {self.error.partition(chr(10))[0].rstrip(':')}"
+        return f"`{name}` fails: {' '.join(self.error.split())}"
+
+
+def _without_shared_middle(command: str, other: str) -> str:
+    """Two long commands that start alike are shown from where they differ."""
+    words = command.split()
+    shared = sum(takewhile(bool, map(eq, words, other.split())))
+    if len(" ".join(words[2:shared])) < _SHORT:
+        return command
+    return " ".join([*words[:2], "…", *words[shared - 1 :]])
 
 
 class Masker:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reflector.fixes.counts import Rate
@@ -10,7 +10,13 @@ from reflector.fixes.snapshot import MergedFix
 from reflector.logs.events import Use
 from reflector.signals.judgments import Judgment
 from reflector.signals.model import Log
-from reflector.signals.recurring import FEWEST_SESSIONS, Recurring, find_recurring
+from reflector.signals.recurring import (
+    FEWEST_SESSIONS,
+    Occurrence,
+    Recurring,
+    find_recurring,
+    oldest_first,
+)
 from skillmend.report.fixes import FixResult, fix_results
 from skillmend.report.targets import UsedTarget, group_uses
 from skillmend.report.trouble import Trouble, by_weight, sessions_of, troubles_in
@@ -18,6 +24,8 @@ from skillmend_core.errors import UsageError
 
 # Signals that no model has read may be about different things, so they count for less.
 _GUESSED = 0.5
+# So does a failure that no instruction can prevent.
+_MACHINE = 0.75
 
 
 @dataclass(eq=False)
@@ -57,9 +65,12 @@ class Problem:
         return sum(trouble.is_confirmed for trouble in self.troubles)
 
     @property
-    def evidence(self) -> tuple[float, bool, int]:
-        sure = bool(self.recurring or self.title)
-        return self.sessions * (1 if sure else _GUESSED), self.target is not None, self.times
+    def evidence(self) -> tuple[float, bool, bool, int]:
+        weight = 1 if self.recurring or self.title else _GUESSED
+        if self.recurring and self.recurring.is_about_the_machine:
+            weight = _MACHINE
+        has_remedy = bool(self.recurring and self.recurring.example.failure.worked)
+        return self.sessions * weight, has_remedy, self.target is not None, self.times
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,7 @@ class Overview:
     @cached_property
     def problems(self) -> list[Problem]:
         """Those with the most evidence come first."""
-        found = [Problem(self.target_of(each.use), each) for each in self.recurring]
+        found = self._failures()
         for summary in self.targets:
             by_title: defaultdict[str, list[Trouble]] = defaultdict(list)
             for trouble in by_weight(each for each in summary.troubles if each.is_telling):
@@ -100,6 +111,33 @@ class Overview:
             found += (Problem(summary.target, None, own, title) for title, own in by_title.items())
         recur = (problem for problem in found if problem.sessions >= FEWEST_SESSIONS)
         return sorted(recur, key=lambda problem: problem.evidence, reverse=True)
+
+    def _failures(self) -> list[Problem]:
+        """A target's failure is one problem, in however many projects it occurs."""
+        by_target: defaultdict[tuple[UsedTarget | None, str], dict[str, Occurrence]]
+        by_target = defaultdict(dict)
+        for log in self.logs:
+            for failure in log.failures:
+                key = self.target_of(failure.use), failure.signature
+                by_target[key][failure.id] = Occurrence(log, failure)
+        found: dict[object, Problem] = {}
+        for each in self.recurring:
+            if target := self.target_of(each.use):
+                own = by_target[target, each.signature]
+                own |= {occurrence.failure.id: occurrence for occurrence in each.occurrences}
+                everywhere = replace(each, occurrences=oldest_first(own.values()))
+                found[target, each.signature] = Problem(target, everywhere)
+            else:
+                found[each.project, each.signature] = Problem(None, each)
+        return list(found.values())
+
+    def projects_of(self, recurring: Recurring) -> list[str]:
+        return sorted({self.projects[each.log.cwd] for each in recurring.occurrences})
+
+    def targets_of(self, recurring: Recurring) -> list[UsedTarget]:
+        """Those in whose jobs it occurred."""
+        targets = (self.target_of(each.failure.use) for each in recurring.occurrences)
+        return list(dict.fromkeys(filter(None, targets)))
 
     @cached_property
     def unowned(self) -> list[tuple[str, list[Trouble]]]:

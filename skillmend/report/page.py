@@ -5,7 +5,7 @@ from skillmend.report.masking import Masker
 from skillmend.report.overview import Overview
 from skillmend.report.targets import UsedTarget
 from skillmend.report.timeline import timeline_of
-from skillmend.report.trouble import kinds_of, sessions_of
+from skillmend.report.trouble import clearest, kinds_of, sessions_of
 from skillmend_core.templates import render
 
 
@@ -19,10 +19,8 @@ def as_page(overview: Overview) -> str:
 
     def label(target: UsedTarget) -> str:
         notes = target.label.removeprefix(target.name)
-        if target.project:
-            notes = notes.replace(
-                f"{target.project.rpartition('/')[2]})", f"{project_name(target.project)})"
-            )
+        if name := target.project.rpartition("/")[2]:
+            notes = notes.replace(f"{name})", f"{project_name(target.project)})")
         return masker.text(target.name) + notes
 
     return render(
@@ -33,6 +31,7 @@ def as_page(overview: Overview) -> str:
         enough=ENOUGH_USES,
         project_name=project_name,
         label=label,
+        clearest=clearest,
         kinds_of=kinds_of,
         sessions_of=sessions_of,
         timeline_of=timeline_of,

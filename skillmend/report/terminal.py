@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 
 from skillmend.report.masking import Masker
 from skillmend.report.overview import Overview
-from skillmend.report.trouble import by_weight, kinds_of, sessions_of
+from skillmend.report.trouble import by_weight, clearest, kinds_of, sessions_of
 from skillmend_core.system import home
 from skillmend_core.templates import render
 
@@ -37,6 +37,7 @@ def as_text(overview: Overview, paths: Sequence[Path], page: Path | None, *, det
         mask=masker,
         detail=detail,
         by_weight=by_weight,
+        clearest=clearest,
         kinds_of=kinds_of,
         sessions_of=sessions_of,
         fit=fit,

@@ -1,14 +1,17 @@
 """The signals in logs, with what a model has since decided about them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from reflector.signals.corrections.features import TurnContext, features_of
+from reflector.signals.corrections.weights import shipped_weights
 from reflector.signals.judgments import Judgment
 from reflector.signals.model import Kind, Log, Signal
 
+_CANDIDATES = 40
 # How surely a signal means that someone was let down.
 _WEIGHT: dict[Kind, int] = {
     "blame": 8,
@@ -79,6 +82,17 @@ def kinds_of(troubles: Iterable[Trouble]) -> list[tuple[str, int]]:
 
 def sessions_of(troubles: Iterable[Trouble]) -> int:
     return len({trouble.log.conversation for trouble in troubles})
+
+
+def clearest(troubles: Sequence[Trouble]) -> Trouble:
+    """The best example among the weightiest: words that surely complain, and are quickly read."""
+
+    def clarity(trouble: Trouble) -> tuple[bool, int, bool, float]:
+        words = trouble.signal.excerpt.rpartition("\nUser: ")[2]
+        score = shipped_weights().score(features_of(words, TurnContext())) if words.strip() else 0
+        return *trouble.weight[:2], 20 <= len(words) <= 200, score
+
+    return max(by_weight(troubles)[:_CANDIDATES], key=clarity)
 
 
 def by_weight(troubles: Iterable[Trouble]) -> list[Trouble]:

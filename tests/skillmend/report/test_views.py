@@ -37,24 +37,26 @@ class Page(HTMLParser):
         self.text += data
 
 
-def test_skills_are_ranked_by_trouble_for_each_use(tmp_path):
+def test_one_use_never_tops_the_list(tmp_path):
     logs = tmp_path / "my logs"
     for skill, good, bad in (("often", 9, 3), ("rarely", 0, 1), ("fine", 2, 0)):
         uses(logs, skill, good, bad)
     said = skillmend("report", logs).stdout
-    assert re.findall(r"(?m)^(\w+) +(\d+) +(\d+) +(\S+)", said) == [
-        ("rarely", "1", "1", "1.00*"),
-        ("often", "12", "3", "0.25"),
+    assert re.findall(r"(?m)^(\w+) +(\d+) +(\d+) ", said) == [
+        ("often", "12", "3"),
+        ("rarely", "1", "1"),
     ]
     for part in (
-        "too few to tell",
+        "1 problem recurs",
+        " 1. Trouble with often: correction 3",
+        "3 times in 3 sessions; guessed",
+        f"Example  User: {WRONG}",
+        f"skillmend report {shlex.quote(str(logs))} --skill often",
         "No trouble with fine",
-        "correction 4",
-        "often, 2026-03-06: correction 1",
+        f"skillmend reflect {shlex.quote(str(logs))} --model claude",
     ):
         assert part in said
-    assert len(re.findall(rf"{logs}/\S+jsonl:6\n", said)) == 4
-    assert f"skillmend reflect {shlex.quote(str(logs))} --model claude" in said
+    assert re.search(rf"{logs}/\S+jsonl:6\n", said)
 
 
 def test_the_page_has_trouble_and_size_over_time_and_loads_nothing(tmp_path):
