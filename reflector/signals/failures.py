@@ -51,7 +51,7 @@ class Failures:
             signature=stable_id(error.problem),
             line=result.line,
             time=moment(result.time),
-            use=jobs.owner_of_command(error.command),
+            use=jobs.owner_of_failure(error.command),
             tool=call.tool,
             command=clip(error.command, _LONGEST),
             error=clip(error.line, _LONGEST),

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from reflector.logs.events import MAIN_FILE, Called, Returned, Use
 from reflector.logs.files_read import files_read, without_line_numbers
 from reflector.signals.agent_turn import AgentTurn
-from reflector.signals.commands import is_mentioned
+from reflector.signals.commands import is_mentioned, program_of
 
 _MOST_LOADED = 5
+_FIRST_CALLS = 15
 # For so many human turns after the last job, a model may still find a target's trouble in them.
 _SCREENED_TURNS = 6
 _DELIVERS = re.compile(r"\bgit (?:-\S+ \S+ )?commit\b|\b(?:gh pr|glab mr) create\b")
@@ -50,6 +51,7 @@ class _Job:
     earlier_work: int = 0
     work: int = 0
     recent_work: int = 0
+    calls: int = 0
     # It has made a commit or a pull request.
     delivered: bool = False
 
@@ -137,6 +139,7 @@ class Jobs:
         if not self._open:
             return
         job, head = self._open[-1], call.head
+        job.calls += 1
         if ("commit" in head or " create" in head) and call.action == "shell":
             job.delivered = job.delivered or bool(_DELIVERS.search(call.subject))
         if ".md" in head and job.use.folder:
@@ -174,6 +177,14 @@ class Jobs:
         if self._open and self._open[-1].only_delivered and not command.startswith(("git", "gh ")):
             return None
         return self.current
+
+    def owner_of_failure(self, command: str) -> Use | None:
+        """Far into a long job, a call is the target's only if its text speaks of that program."""
+        use = self.owner_of_command(command)
+        if use and use.text and use is self.current and self._open[-1].calls > _FIRST_CALLS:
+            program = re.compile(rf"\b{re.escape(program_of(command))}\b")
+            return use if is_mentioned(command, use) or program.search(use.text) else None
+        return use
 
     def named_in(self, text: str, otherwise: Use | None) -> Use | None:
         """The loaded target that the text names. None if it names a skill that was not loaded."""
