@@ -61,20 +61,23 @@ _LOGIN_WORDS = (
     r"|ssh|smtp|imap|vpn|wi-?fi|ssid|mongo|redis|rabbit|passw|securestring|unlock|crypt"
     r"|zip |7z a|rar a|net use"
 )
-_LOGIN = re.compile(rf"(?i){_LOGIN_WORDS}|[ ]-u|\w@[\w-]+\.\w")
+_LOGIN = re.compile(rf"(?i){_LOGIN_WORDS}|[ ][-/]u|\w@[\w-]+\.\w")
 # What parts a user's name or an option from the password after it.
 _LOGIN_GAP = re.compile(
-    r"""(?:(?P<option>[ ](?:-[pPwWakKU]|/[pP]:)[ =]?)"""
+    r"""(?:(?P<option>[ ](?:-[pPwWakKUt]|/[pP]:)[ =]?)"""
     r"""|\w(?:["']?,[ ]?["']|[:,]|[ ]/[ ]|[ ]))["']?$"""
 )
 _USER = re.compile(r"""(?:^|[\s"'`=(])[A-Za-z][\w.-]+[:/]$""")
 _PGPASS = re.compile(r"(?:^|\s)[\w.*-]+:(?:\d{2,5}|\*):[\w*-]+:[\w.@*-]+:$")
-_SEALED = re.compile(r"(?:ENC\[[^\]]*|ENC\(|\{cipher\}|vault:v\d+:|\$2[aby]\$\d\d\$|base64,)$")
+_SEALED = re.compile(
+    r"(?:ENC\[[^\]]*|ENC\(|\{cipher\}|vault:v\d+:|auth0\||\$2[aby]\$\d\d\$|base64,)$"
+)
 _MORE = re.compile(
     rf"(?:[()\[\]{{}}<>,;:=|]{{1,2}}(?![A-Za-z][a-z ]{{3}}){_IN_VALUE}{{2,}}+)*", re.A
 )
 _SAID_AFTER = re.compile(
-    r"""["'`*]{0,2}(?:[ ](?:is|was|as|ist|als|est|comme|es|como)[ ]|[ ]+[(#]|[ ]?(?=[\xe3-\xed]))"""
+    r"""["'`*]{0,2}(?:[ ](?:is|was|as|ist|als|est|comme|es|como)[ ]"""
+    r"""|[);,]{0,2}[ ]+(?:[(#]|//)|[ ]?(?=[\xe3-\xed]))"""
     r"""[^\n,;.=:)]{3,45}"""
 )
 _INTRODUCES = re.compile(
@@ -179,7 +182,15 @@ def _as_login(text: str, before: str, start: int, end: int, shape: Shape) -> Loo
         return as_password(value)
     if is_generated(before):
         return Looks.HARMLESS
-    if text.startswith("@", end) and _USER.search(before):
+    if (
+        (text.startswith("@", end) and _USER.search(before))
+        or (
+            shape >= Shape.HEX
+            and text.startswith(":", end)
+            and before.rstrip("'\" ").endswith(" -u")
+        )
+        or (shape > Shape.WORDLIKE and text.startswith(" /user:", end))
+    ):
         return as_password(value)
     gap = _LOGIN_GAP.search(before[-12:])
     if _URL.search(before) or not gap:
@@ -264,7 +275,7 @@ SEARCHES = (
             RANDOM_CUE,
             Near(PASSWORD_CUE, CHOSEN_CUE),
             Near(SECRET_CUE, CHOSEN_CUE, reach=60),
-            Near(rf"(?i:{_LOGIN_WORDS})|[ ]-[uUpPwa]|:\d+:[a-z*]|:\*:", CHOSEN_CUE, reach=90),
+            Near(rf"(?i:{_LOGIN_WORDS})|[ ][-/][uUpPwa]|:\d+:[a-z*]|:\*:", CHOSEN_CUE, reach=90),
             r"[a-z]{2}[0-9]+[!#$%&*@]|[a-z]{2}[!#$%&*@][0-9]{2}|@tcp\(",
             r"[ ](?:as|is)[ ](?:[a-z]+[ ]){1,3}pass",
         ),

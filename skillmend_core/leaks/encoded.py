@@ -44,9 +44,12 @@ def _as_login(password: str) -> Looks:
 
 
 def _kubernetes_secret(text: str, start: int, end: int) -> Iterator[Hit]:
-    first = max(text.rfind("\n---", max(0, start - _DOCUMENT), start), start - _DOCUMENT, 0)
-    last = text.find("\n---", end, end + _DOCUMENT)
-    for data in _DATA.finditer(text, first, last if last >= 0 else end + _DOCUMENT):
+    """Its data may stand before or after its kind, but not beyond another document's."""
+    first, last = max(0, start - _DOCUMENT), end + _DOCUMENT
+    for edge in ("\n---", "kind: Secret"):
+        first = max(first, text.rfind(edge, first, start))
+        last = found if (found := text.find(edge, end, last)) >= 0 else last
+    for data in _DATA.finditer(text, first, last):
         for entry in _ENTRY.finditer(text, *data.span()):
             plain = (decoded(entry["value"]) or entry["value"]).strip()
             if not _PUBLIC_ENTRY.search(entry["name"]) and shape_of(plain) is not Shape.PLAIN:

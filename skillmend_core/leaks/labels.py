@@ -32,7 +32,7 @@ class Labelled(NamedTuple):
 _WORDS = {
     Label.PASSWORD: """pass|pw|pwd|pswd|psw|psk|mdp|mot de passe|senha|clave|hasło|haslo|hasła|heslo
         |parola|parool|şifre|şifresi|sifre|sandi|mật khẩu|mat khau|jelszó|lozinka|geslo|passe
-        |contrasenya|kodeord|creds""",
+        |contrasenya|kodeord|creds|server community|community string|rocommunity|rwcommunity""",
     Label.SECRET: """token|tokens|tok|jeton|auth|authorization|bearer|login
         |pat|sas|hmac|pepper|sk|otp
         |totp
@@ -86,6 +86,8 @@ _SECRET_KEY = words(
     unseal recovery stream integration product activation root server prod production live staging
     my new our your"""
 )
+# Words with another everyday meaning, which count only right before a value.
+_AMBIGUOUS = words("pass pat sk sid tok sas license licence cookie pan cc cell pin")
 # Words that may follow a label and leave its meaning as it is.
 _FILLERS = words("is was are value number no nr num prod production staging dev live old new b")
 
@@ -160,6 +162,8 @@ def label_of(phrase: str) -> Labelled:
             label = Label.HARMLESS
         elif label is Label.KEY and word != "seed" and earlier in _SECRET_KEY:
             label = Label.SECRET
+        if word in _AMBIGUOUS and not adjacent and "for" not in parts[index:]:
+            continue
         if label is Label.HARMLESS and not adjacent:
             # In "the token for the build box", the later word only says which.
             harmless = Labelled(label)

@@ -13,7 +13,9 @@ _NUMBER = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _NAMES_A_CODE = re.compile(r"(?i)pin|code|cv[vc]|pass|pw|[\x80-\xff]")
-_DATE = re.compile(r"(?:19|20)\d\d([.-])\d\d?\1\d\d?(?!\d)|\d\d?([.-])\d\d?\2(?:19|20)\d\d(?!\d)")
+_DATE = re.compile(
+    r"20[0-3]\d[01]\d[0-3]\d$|(?:19|20)\d\d([.-])\d\d?\1\d\d?(?!\d)|\d\d?([.-])\d\d?\2(?:19|20)\d\d(?!\d)"
+)
 _DECIMAL_OR_ADDRESS = re.compile(
     r"\+?\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}|.*\.\d+ .*|.* \d+\.\d.*|\d.*-\d+\.\d-.*"
 )

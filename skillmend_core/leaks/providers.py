@@ -8,7 +8,6 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from skillmend_core.leaks.engine import Engine
-from skillmend_core.leaks.labels import Label, label_before
 from skillmend_core.leaks.rule import Hit, Looks
 from skillmend_core.leaks.values import RANDOM_CUE, as_token, follows_digest_name, is_random
 
@@ -57,8 +56,6 @@ def _around_random_runs(text: str, start: int, end: int) -> list[list[int]]:
         if follows_digest_name(text, run.start()) or not _MIXED.search(run[0]):
             continue
         if is_random(run[0][-24:]) or (len(run[0]) > 24 and is_random(run[0])):
-            if label_before(text, run.start()) == (Label.HARMLESS, True):
-                continue
             if not regions or regions[-1][1] < run.start() - _SURROUNDINGS:
                 regions.append([max(0, run.start() - _SURROUNDINGS), 0])
             regions[-1][1] = run.end() + _SURROUNDINGS

@@ -79,11 +79,12 @@ _CODE = re.compile(
     r"|^[A-Za-z_$][\w$-]{0,19}(?:[?!]?\.[A-Za-z_$][a-zA-Z_$]{0,25}\d{0,2})+!?$|%[sdYm]\W|&&|\*\*|^--[a-z]"
     r"|^\W?\w[\w/.-]*#L?\d{1,5}$(?<![a-z]#\d\d)(?<![a-z]#\d{4})|^\$[A-Z_]{3}|\$\d$|^#[0-9a-fA-F]+$"
     r"|^@[a-z][\w-]*/|^[a-z][a-z-]*@(?:\d{1,2}|latest|next)$|^![a-z]\w*\.|^0x[0-9a-fA-F]{40}$"
+    r"|^[a-z][a-z_.-]*@[a-z][a-z-]+\d{0,3}$"
     # A conditional, a query, and the path of an SVG picture.
     r"|[./]\w+\?\w|^[\d.-]*(?:[MLHVCSQTAZmlhvcsqtaz]{1,2}[\d.-]*+){3,}(?<!^\D{7})$"
 )
 _TECHNICAL = re.compile(
-    r"(?i)(?<![a-z])(?:sha|aes|rsa|hs|rs|es|ed|x|rfc|iso|cve|cwe|utf|u?int|float|base|win|windows|arm"
+    r"(?i)(?<![a-z0-9])(?:sha|aes|rsa|hs|rs|es|ed|x|rfc|iso|cve|cwe|utf|u?int|float|base|win|windows|arm"
     r"|amd|python|py|node|java|ubuntu|oauth|pkcs|pbkdf|argon|tls|ipv|http|v|ec|s|k|i|wpa|fido|chacha"
     r"|curve|secp|poly|office|server|cp|gpt|line|step|phase|issue|pr|port|log|auth|md)[_-]?\d"
     r"|\d-?(?:bits?|char|digit|byte|day|hour|min|sec|factor|px|ms)|[a-z](?:32|64|128|256|512)(?!\d)"
@@ -137,6 +138,8 @@ def shape_of(value: str) -> Shape:
         return Shape.PLAIN
     if symbol and (digit or (mixed and (random or symbol.end() < len(value)))):
         return Shape.PASSWORD
+    if len(value) >= 10 and value.isalnum() and digit and not mixed and _is_lower_jumble(value):
+        return Shape.PASSWORD
     if _TECHNICAL.search(value) and not (mixed and len(value) >= 12 and is_random(value, 0.5)):
         return Shape.PLAIN
     short_random = random and mixed and (digit or (len(value) >= 10 and value.isalpha()))
@@ -159,6 +162,10 @@ def follows_digest_name(text: str, offset: int) -> bool:
 
 def _is_hex(run: str) -> bool:
     return not run.strip(string.hexdigits + "x") and not run.isdigit() and len(set(run)) > 6
+
+
+def _is_lower_jumble(value: str) -> bool:
+    return value.islower() and bool(value.strip(string.hexdigits)) and is_random(value, 0.45)
 
 
 def _is_token(run: str) -> bool:

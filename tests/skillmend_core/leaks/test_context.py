@@ -83,7 +83,12 @@ def test_a_sealed_secret_is_clean_but_a_plain_value_in_it_is_not():
 
 
 def test_a_provider_is_known_by_its_pattern():
-    assert "pulumi-api-token" in [leak.rule for leak in SCANNER.scan(fill("pul-{h40}"))]
+    assert "pulumi-api-token" in [leak.rule for leak in SCANNER.scan(fill("run pul-{h40}"))]
+
+
+def test_each_of_many_kubernetes_secrets_is_read():
+    text = "".join(fill("kind: Secret\nstringData:\n  db: {word}{d2}!x\n") for _ in range(1000))
+    assert len(SCANNER.scan(text)) == 1000
 
 
 @pytest.mark.slow
