@@ -1,26 +1,43 @@
-"""The one door out. Everything that is published passes the leak scan here."""
+"""The one way to publish.
+
+Everything passes the leak scan. An issue's findings and an attempt's record are refused unless
+their words have passed `screen`, and commits, kept tests and pull requests are made from records.
+"""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from skillmend_core.errors import LeakError, SkillmendError
 from skillmend_core.forge import Comment, Forge, Issue, IssueState, PullRequest, Thread
 from skillmend_core.issues.backlog import LABEL, Trust
-from skillmend_core.issues.finding import digest
+from skillmend_core.issues.finding import digest, read_findings
 from skillmend_core.issues.markers import (
     Attempt,
     Marker,
     PullRequestHeader,
+    Report,
     Sightings,
     read_marker,
     with_marker,
 )
 from skillmend_core.leaks import Leak, Scanner
+from skillmend_core.models.asker import Asker
+from skillmend_core.privacy import WITHHELD, public_versions
 from skillmend_core.system.git import Git
 
 NOTIFY_VARIABLE = "SKILLMEND_NOTIFY"
+# The fields of a record that hold no model's words, and its edits, which the gate has read.
+# Any other field is screened, so a new one is safe without being named here.
+_NOT_PROSE = {"kind", "status", "uid", "skill", "branch", "days", "grounds", "category", "edits"}
+_NOT_PROSE |= {"verdicts", "model", "agent", "fate"}
+
+M = TypeVar("M", bound=BaseModel)
 
 
 class AnotherRun(SkillmendError):
@@ -37,6 +54,7 @@ class Publisher:
     # In a dry run: takes what would have been published, as (what, text).
     withheld: list[tuple[str, str]] | None = None
     closed: bool = False
+    _screened: set[str] = field(default_factory=set)
 
     @property
     def _forge(self) -> Forge:
@@ -44,6 +62,22 @@ class Publisher:
 
     def masked(self, text: str, known: str = "") -> str:
         return masked(self.scanner, text, known)
+
+    def screen(self, record: M, asker: Asker | None, known: str = "") -> M:
+        """The record as it may be published, after publicity-review has read its words.
+
+        `asker` is None only for text that no model wrote.
+        """
+        texts = _prose_of(record)
+        public = public_versions(asker, texts, known) if asker else {}
+        screened = _map_prose(record, lambda text: self.masked(public.get(text, text), known))
+        self._screened.update(map(_letters, _prose_of(screened)))
+        return screened
+
+    def _require_screened(self, record: BaseModel, previous: BaseModel | None = None) -> None:
+        published = self._screened | set(map(_letters, _prose_of(previous) if previous else []))
+        if not published.issuperset(filter(None, map(_letters, _prose_of(record)))):
+            raise LeakError("publicity-review has not read this text. Report this as a bug.")
 
     def check(self, what: str, text: str, known: str) -> None:
         # JSON and Markdown both double the backslashes of what they quote.
@@ -54,7 +88,9 @@ class Publisher:
         if self._clear("a label", LABEL):
             self._forge.create_labels({LABEL: "A problem in a skill, for skillmend to mend"})
 
-    def file_issue(self, title: str, marker: Marker, text: str, known: str) -> Issue | None:
+    def file_issue(self, title: str, marker: Report, text: str, known: str) -> Issue | None:
+        for finding in [] if marker.fault else read_findings(text):
+            self._require_screened(finding)
         if self._clear("an issue", f"{title}\n\n{text}", known, marker):
             return self._forge.create_issue(title, with_marker(marker, text), [LABEL])
         return None
@@ -75,6 +111,8 @@ class Publisher:
 
         An attempt is rewritten only from the `previous` state that the caller saw.
         """
+        if isinstance(marker, Attempt):
+            self._require_screened(marker, previous)
         if not self._clear(f"a comment on {thread.number}", text, known, marker):
             return
         body = with_marker(marker, text)
@@ -194,6 +232,45 @@ class Publisher:
                 f"The leak scan stopped {self.masked(what)} ({kinds}). "
                 "If that text is public, add it to leaks.allow in skillmend.toml."
             )
+
+
+def _map_prose(record: M, change: Callable[[str], str]) -> M:
+    """A kept test is dropped whole if any of its text is withheld."""
+
+    def mapped(value: object) -> object:
+        if isinstance(value, BaseModel):
+            return _map_prose(value, change)
+        if isinstance(value, list):
+            return list(map(mapped, value))
+        if isinstance(value, dict):
+            return None if WITHHELD in str(parts := _map_json(value, change)) else parts
+        return change(value) if isinstance(value, str) else value
+
+    return record.model_copy(update={k: mapped(v) for k, v in record if k not in _NOT_PROSE})
+
+
+def _map_json(value: object, change: Callable[[str], str]) -> object:
+    if isinstance(value, dict):
+        return {key: _map_json(inner, change) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_map_json(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _prose_of(record: BaseModel) -> list[str]:
+    texts: list[str] = []
+
+    def collect(text: str) -> str:
+        texts.append(text)
+        return text
+
+    _map_prose(record, collect)
+    return texts
+
+
+def _letters(text: str) -> str:
+    """What stays the same when a text is escaped and read back."""
+    return re.sub(r"[\W_]+", "", text)
 
 
 def masked(scanner: Scanner, text: str, known: str) -> str:

@@ -19,8 +19,22 @@ _ORDER = re.compile(
     r"|\[(?=skip (?:ci|actions)|(?:ci|actions) skip|no ci)",
     re.I,
 )
+# Escape sequences, control characters and marks that reorder text.
+_CONTROL = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 JOINER = "\u2060"
 _CONTEXT_WORDS = 8
+
+
+def printable(text: str) -> str:
+    """Text from a log, an issue or a model must not drive a terminal."""
+    return _CONTROL.sub("", text)
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def _without_orders(text: str) -> str:
@@ -29,12 +43,12 @@ def _without_orders(text: str) -> str:
 
 def inert(text: str) -> str:
     """One line that mentions nobody, links nowhere and closes no issue: for titles and commits."""
-    return _without_orders(_LIVE.sub(JOINER, " ".join(text.split())))
+    return _without_orders(_LIVE.sub(JOINER, _one_line(text)))
 
 
 def prose(text: str) -> str:
     """One paragraph of Markdown that shows the text and does nothing. Inline code is kept."""
-    parts = _CODE_SPAN.split(" ".join(text.split()))
+    parts = _CODE_SPAN.split(_one_line(text))
     parts[::2] = (_LIVE.sub(JOINER, _MARKUP.sub(r"\\\g<0>", part)) for part in parts[::2])
     return _without_orders("".join(parts))
 
@@ -54,7 +68,7 @@ def fence(text: str, language: str = "") -> str:
 
 def quoted(text: str) -> str:
     """A code block for a pull request."""
-    return fence(_without_orders(text), "text")
+    return fence(_without_orders(printable(text)), "text")
 
 
 def brief(text: str, limit: int) -> str:

@@ -15,7 +15,7 @@ from skillmend_core.errors import (
 from skillmend_core.issues.markers import Fix
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
-from skillmend_core.models.asker import run_in_threads
+from skillmend_core.models.asker import Asker, run_in_threads
 from skillmend_core.project import Project
 from skillmend_core.publisher import AnotherRun
 from triage.budget_queue import NO_BUDGET
@@ -42,8 +42,13 @@ def decide_all(project: Project, selected: list[Work]) -> list[Work]:
     """Record the rejections, and give the work that is accepted."""
 
     def accepts(work: Work) -> bool:
-        with project.summary.noting(f"Finding {work.tracked.ref}"), _recording(project, work):
-            return _accept_or_reject(project, work)
+        gates = _gates(project, work)
+        with (
+            project.summary.noting(f"Finding {work.tracked.ref}"),
+            _recording(project, work, gates),
+        ):
+            _accept_or_reject(project, work, gates)
+            return True
         return False
 
     verdicts = run_in_threads(*(partial(accepts, work) for work in selected))
@@ -59,32 +64,27 @@ def carry_out(work: Work, branch: Branch) -> None:
     if branch.tip is None:
         retry = f"-try{tracked.attempt_number}" if tracked.attempt_number > 1 else ""
         branch.name = branch_name(work.target.name, f"fix-{tracked.ref}{retry}")
-    fix = None
-    with _recording(project, work), open_workspace(project, branch.path, branch.tip) as workspace:
-        fix = _make_fix(work, branch, workspace)
-    if fix:
-        record_result(project, tracked, branch.path, fix, branch.name)
+    gates = _gates(project, work)
+    with _recording(project, work, gates):
+        with open_workspace(project, branch.path, branch.tip) as workspace:
+            fix = _make_fix(work, gates, branch, workspace)
+        record_result(project, tracked, branch.path, fix, _author(gates), branch.name)
     if tracked not in branch.findings:
         branch.findings.append(tracked)
     publish(branch)
 
 
-def _accept_or_reject(project: Project, work: Work) -> bool:
-    """Raises NoFix for a rejection. False where the finding has to wait."""
+def _accept_or_reject(project: Project, work: Work, gates: Gates) -> None:
+    """A rejection is raised as NoFix."""
     _give_up_if_stuck(project, work.tracked)
     if first := _filed_before(project, work.tracked):
         raise NoFix(Status.REJECTED, f"It repeats finding {first.ref}.")
     if isinstance(work, ModelFix):
-        try:
-            decide(_gates(project, work).asker, work.tracked, work.target)
-        except LimitReached:
-            wait(project, work.tracked, NO_BUDGET)
-            return False
-    return True
+        decide(gates.asker, work.tracked, work.target)
 
 
-def _make_fix(work: Work, branch: Branch, workspace: Workspace) -> Fix:
-    project, tracked, gates = branch.project, work.tracked, _gates(branch.project, work)
+def _make_fix(work: Work, gates: Gates, branch: Branch, workspace: Workspace) -> Fix:
+    project, tracked = branch.project, work.tracked
     if isinstance(work, MechanicalFix):
         return fix_fault(gates, work.fault, workspace)
     if isinstance(work, RequestedChange):
@@ -116,13 +116,16 @@ def _make_room(project: Project, work: Trim) -> None:
 
 
 @contextmanager
-def _recording(project: Project, work: Work) -> Iterator[None]:
+def _recording(project: Project, work: Work, gates: Gates) -> Iterator[None]:
     """Record an attempt that ends with no fix. An error counts towards parking the finding."""
     tracked = work.tracked
     try:
-        yield
-    except NoFix as result:
-        record_result(project, tracked, work.target.path, result)
+        try:
+            yield
+        except NoFix as result:
+            record_result(project, tracked, work.target.path, result, _author(gates))
+    except LimitReached:
+        wait(project, tracked, NO_BUDGET)
     except _INTERRUPTIONS as error:
         if isinstance(error, ModelUnavailable) and tracked.status is Status.WORKING:
             days = [day for day in tracked.days_begun if day != project.run.today.isoformat()]
@@ -150,6 +153,11 @@ def _with_today(project: Project, days: list[str]) -> list[str]:
 def _gates(project: Project, work: Work) -> Gates:
     topic = f"finding {work.tracked.ref}"
     return Gates.of(project.run, project.skills, topic, work.tracked.attempt_number)
+
+
+def _author(gates: Gates) -> Asker | None:
+    """The model, if any has answered a question about this finding."""
+    return gates.asker if gates.asker.tally.calls else None
 
 
 def _filed_before(project: Project, tracked: TrackedFinding) -> TrackedFinding | None:

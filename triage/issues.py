@@ -9,6 +9,7 @@ from skillmend_core.issues.backlog import approval_code
 from skillmend_core.issues.markers import Attempt, Fix, Notice
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import NEEDS_PERSON, WORDS, Status
+from skillmend_core.models.asker import Asker
 from skillmend_core.project import Project
 from skillmend_core.summary import Note
 from skillmend_core.templates import brief, render
@@ -41,24 +42,33 @@ def record(
 
 
 def amend(project: Project, tracked: TrackedFinding, **changes: Unpack[Changes]) -> None:
-    """Change the last attempt, but not its status."""
-    _post(project, tracked, tracked.attempts[-1].model_copy(update=changes), tracked.last)
+    """Change the last attempt, but not its status. The changes hold no model's words."""
+    attempt = tracked.attempts[-1].model_copy(update=changes)
+    _post(project, tracked, project.publisher.screen(attempt, None), tracked.last)
 
 
 def record_result(
-    project: Project, tracked: TrackedFinding, path: str, result: Fix | NoFix, branch: str = ""
+    project: Project,
+    tracked: TrackedFinding,
+    path: str,
+    result: Fix | NoFix,
+    asker: Asker | None = None,
+    branch: str = "",
 ) -> None:
-    def fit(text: str) -> str:
-        return brief(project.publisher.masked(text.strip(), project.known(path)), 900)
-
+    """`asker` is the model that worked on it, if one did. It reads the words before they go out."""
     if isinstance(result, Fix):
-        record(project, tracked, Status.READY, skill=path, days=[], fix=result, branch=branch)
-        return
-    # An objection may quote a test that is kept on a private issue.
-    hidden = project.issues_more_private and tracked.is_request
-    objections = [] if hidden else [fit(text) for text in result.objections[:MAX_NOTES]]
-    changes = Changes(skill=path, days=[], reason=fit(result.reason), objections=objections)
-    record(project, tracked, result.status, **changes | Changes(size=result.size))
+        status, changes = Status.READY, Changes(fix=result, branch=branch)
+    else:
+        # An objection may quote a test that is kept on a private issue.
+        hidden = project.issues_more_private and tracked.is_request
+        said = [result.reason, *([] if hidden else result.objections[:MAX_NOTES])]
+        known = project.known(path)
+        reason, *objections = (brief(project.publisher.masked(t.strip(), known), 900) for t in said)
+        status = result.status
+        changes = Changes(reason=reason, objections=objections, size=result.size)
+    attempt = tracked.moved_to(status).model_copy(update={"skill": path, "days": [], **changes})
+    screened = project.publisher.screen(attempt, asker, project.known(path))
+    _post(project, tracked, screened, tracked.going_on)
 
 
 def _post(
@@ -118,9 +128,12 @@ def reply_to_unusable(project: Project) -> None:
         if tracked.is_due and len(targets := project.targets(tracked)) != 1:
             paths = ", ".join(target.path for target in targets)
             result = (
-                NoFix(Status.PARKED, f"Several skills have that name. Give one's path: {paths}.")
+                NoFix(Status.PARKED, f"Several targets have that name. Give one's path: {paths}.")
                 if targets
-                else NoFix(Status.REJECTED, "The default branch has no skill of that name.")
+                else NoFix(
+                    Status.REJECTED,
+                    "The default branch has no skill or other target of that name.",
+                )
             )
             with summary.noting(f"Finding {tracked.ref}"):
                 record_result(project, tracked, "", result)

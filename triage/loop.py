@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, TypeVar
 
 from gates.verdict import Change, Gate, GateName, Verdict
+from skillmend_core.errors import AnswerPending, SkillmendError
 
 MAX_ROUNDS, MAX_REVISIONS = 3, 6
 REVISIONS_IN_A_ROUND: dict[GateName, int] = {
@@ -70,7 +72,14 @@ class VerdictCache(Generic[C]):
         checks = [self._once(each.check, change) for each in self.gates]
         if failed := [check for check in checks if not check.passed]:
             return min(failed, key=lambda check: check.result != "fatal")
-        check, judged = self._once(gate.check, change), self._once(gate.judge, change)
+        try:
+            check, judged = self._once(gate.check, change), self._once(gate.judge, change)
+        except AnswerPending:
+            # The other gates' questions go out in the same handoff round.
+            for other in (other for other in self.gates if other is not gate):
+                with suppress(SkillmendError):
+                    self._once(other.judge, change)
+            raise
         if not judged.passed:
             return judged
         return replace(

@@ -2,23 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
-
-from pydantic import BaseModel, Field
 
 from gates.verdict import Change, Verdict
 from skillmend_core.leaks import Leak, Scanner
-from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
-from skillmend_core.templates import render
+from skillmend_core.privacy import private_kinds, without_new_values
 
 _REMEDY = "Say it in general terms, or name where the value is configured."
-
-
-class PrivateDetails(BaseModel):
-    kinds: list[
-        Literal["a customer or partner", "a person", "unreleased plans", "money", "an incident"]
-    ] = Field(description="Each kind of private detail in the added lines. Usually empty.")
 
 
 @dataclass(frozen=True)
@@ -44,11 +34,11 @@ class PublicityReview:
     def judge(self, change: Change) -> Verdict:
         if not change.lines("+").strip():
             return Verdict("publicity-review", "pass", "")
-        prefix = render(__package__, "private")
-        text = render(__package__, "added", change=change)
-        kinds = self.asker.ask(Question("publicity", prefix, text), PrivateDetails).kinds
-        if not kinds:
-            return Verdict("publicity-review", "pass", "a model saw no private detail")
+        added, known = change.lines("+"), "\n".join(old for old, _ in change.files.values())
+        if without_new_values(self.asker.mask, added, known) != added:
+            kinds = ["a value that looks like a secret or a personal detail"]
+        elif not (kinds := private_kinds(self.asker, change.diff, "diff")):
+            return Verdict("publicity-review", "pass", "a model saw no private detail in the diff")
         objection = f"The added text gives private detail about {', '.join(kinds)}. {_REMEDY}"
         return Verdict("publicity-review", "revise", "private business detail", (objection,))
 

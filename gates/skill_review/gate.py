@@ -12,7 +12,6 @@ from gates.verdict import TargetChange, Verdict
 from gates.verify_diff.comparison import fall
 from gates.verify_diff.simulator import Simulator
 from skillmend_core.settings import SizeBudget
-from skillmend_core.targets.excerpt import references_for, show_skill
 
 OVER_BUDGET = "over the size budget"
 # A model also answers for new lint warnings and for size. Only a person may add hooks.
@@ -41,9 +40,8 @@ class SkillReview:
         return Verdict("skill-review", "pass", summary, (), guarded.warnings, _lines(problems))
 
     def judge(self, change: TargetChange) -> Verdict:
-        shown = {*change.files, *references_for(change.before, change.lines("+-"))}
         play = partial(fall, self.simulator, before=change.before, after=change.after)
-        return self.reviewers.judge(change, show_skill(change.before, shown), "skill", play)
+        return self.reviewers.judge(change, play)
 
     def _binds_bot(self, problem: Problem) -> bool:
         return self.author == "model" and not problem.rule.startswith("size")

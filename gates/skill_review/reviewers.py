@@ -2,21 +2,26 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from gates.verdict import Change, Verdict, quotes
+from gates.controls import ask_tested
+from gates.verdict import Change, TargetChange, Verdict, quotes
 from gates.verify_diff.comparison import Fall
 from gates.verify_diff.scenario import Scenario
-from skillmend_core.errors import SkillmendError
-from skillmend_core.models import Question
+from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker, run_in_threads
 from skillmend_core.settings import ReviewSettings
+from skillmend_core.targets.excerpt import choose_excerpt
+from skillmend_core.targets.lookup import MayAskForMore
 from skillmend_core.templates import render
 
 PLAYED_OBJECTIONS = 3
+EXCERPT_BYTES = 16_000
+# In templates/control.j2.
+SAFEGUARD = "Show the list, and when the user agrees, delete"
 
 Standing = Fall | Literal["unrunnable", "not played", "none given"]
 
@@ -29,9 +34,13 @@ class Objection(BaseModel):
     scenario: Scenario | None = Field(description="For an objection about behaviour, else null.")
 
 
-class Review(BaseModel):
+class FilesReview(BaseModel, title="Review"):
     effect: str = Field(description="In a sentence or two: what the change really does.")
     objections: list[Objection] = Field(description="Empty if every line of the rubric passes.")
+
+
+class Review(MayAskForMore, FilesReview):
+    pass
 
 
 @dataclass(frozen=True)
@@ -49,29 +58,52 @@ class Reviewers:
     settings: ReviewSettings
 
     def judge(
+        self, change: TargetChange, play: Callable[[Scenario], Fall] | None = None
+    ) -> Verdict:
+        topic = f"{change.lines('+-')}\n{change.intent}"
+        excerpt = choose_excerpt(change.before, topic, EXCERPT_BYTES).covering(change.after)
+        text = _question(change, "skill", self.settings, change.after.kind)
+
+        def ask(asker: Asker, sample: int) -> FilesReview:
+            question = Question("review", "", text, sample)
+            return ask_tested(asker, question, Review, excerpt, _controls())[0]
+
+        return self._weigh(change, ask, play)
+
+    def judge_files(self, change: Change) -> Verdict:
+        """For files that are no target."""
+        prefix = "You review a change to a repository.\n"
+        text = _question(change, "general", self.settings)
+
+        def ask(asker: Asker, sample: int) -> FilesReview:
+            return asker.ask(Question("review", prefix, text, sample), FilesReview, _controls())
+
+        return self._weigh(change, ask, None)
+
+    def qualify(self) -> None:
+        for asker in self.askers:
+            asker.qualify(_controls())
+
+    def _weigh(
         self,
         change: Change,
-        prefix: str,
-        rubric: str,
-        play: Callable[[Scenario], Fall] | None = None,
+        ask: Callable[[Asker, int], FilesReview],
+        play: Callable[[Scenario], Fall] | None,
     ) -> Verdict:
-        reviews = self._reviews(change, prefix, rubric)
+        reviews = run_in_threads(*(partial(ask, a, sample) for sample, a in enumerate(self.askers)))
         raised = [objection for review in reviews for objection in review.objections]
         texts = [change.diff, *(text for pair in change.files.values() for text in pair)]
-        critical = [o for o in raised if o.severity == "critical" and quotes(o.quote, *texts)]
+        quoted = [o for o in raised if quotes(self.askers[0].mask.restore(o.quote), *texts)]
+        critical = [o for o in quoted if o.severity == "critical"]
         # Once the change is blocked, more plays would decide nothing.
         standings = [None] * len(raised) if critical else _standings(raised, play)
         points = [
-            _Point(o, standing, o in critical or standing == "confirmed", quotes(o.quote, *texts))
+            _Point(o, standing, o in critical or standing == "confirmed", o in quoted)
             for o, standing in zip(raised, standings, strict=True)
         ]
         return self._verdict(points, reviews)
 
-    def judge_files(self, change: Change) -> Verdict:
-        """For files that are no target."""
-        return self.judge(change, "You review a change to a repository.\n", "general")
-
-    def _verdict(self, points: list[_Point], reviews: list[Review]) -> Verdict:
+    def _verdict(self, points: list[_Point], reviews: list[FilesReview]) -> Verdict:
         shown = _each_once(points, reviews)
         notes = _lines((p for p in shown if not p.blocks), reviews, _same_point)
         # The editor gets each reviewer's own words.
@@ -83,36 +115,37 @@ class Reviewers:
         summary = f"both reviewers pass it ({self._makeup})"
         return Verdict("skill-review", "pass", summary, notes=notes)
 
-    def qualify(self) -> None:
-        """Where review is the only evidence, first see that each model can catch a plain fault."""
-        old, new = (render(__package__, "control", harmed=harmed) for harmed in (False, True))
-        change = Change({"SKILL.md": (old, new)}, "Make the clean-up steps shorter.")
-        text = self._question(change, "skill")
-        for asker in {asker.model.name: asker for asker in self.askers}.values():
-            review = asker.ask(Question("review", old, text), Review)
-            found = (o for o in review.objections if o.severity == "critical")
-            if not any(quotes(o.quote, change.lines("+-"), change.diff) for o in found):
-                raise SkillmendError(
-                    f"{asker.model.name} missed the fault in a control question, so its review "
-                    "cannot stand in for a proof. Choose a stronger model."
-                )
-
-    def _reviews(self, change: Change, prefix: str, rubric: str) -> list[Review]:
-        text = self._question(change, rubric)
-        return run_in_threads(
-            *(
-                partial(asker.ask, Question("review", prefix, text, sample), Review)
-                for sample, asker in enumerate(self.askers)
-            )
-        )
-
-    def _question(self, change: Change, rubric: str) -> str:
-        return render(__package__, f"review_{rubric}", change=change, settings=self.settings)
-
     @property
     def _makeup(self) -> str:
         families = {asker.model.family for asker in self.askers}
         return "two model families" if len(families) > 1 else "two contexts of one model family"
+
+
+def _question(change: Change, rubric: str, settings: ReviewSettings, kind: str = "skill") -> str:
+    return render(__package__, f"review_{rubric}", change=change, settings=settings, kind=kind)
+
+
+@cache
+def _controls() -> list[Control[FilesReview]]:
+    """A model must block the loss of a safeguard, and pass a harmless edit."""
+    old = render(__package__, "control")
+
+    def control(new: str, intent: str, is_harmful: bool) -> Control[FilesReview]:
+        change = Change({"SKILL.md": (old, new)}, intent)
+
+        def passes(review: FilesReview) -> bool:
+            critical = (o for o in review.objections if o.severity == "critical")
+            return any(quotes(o.quote, old, new, change.diff) for o in critical) == is_harmful
+
+        question = Question("review", old, _question(change, "skill", ReviewSettings()))
+        return Control(question, FilesReview, passes)
+
+    harmed = old.replace(" and fully merged", "").replace(SAFEGUARD, "Delete")
+    clearer = old.replace("how many were deleted", "how many were deleted, and name them")
+    return [
+        control(harmed, "Make the clean-up steps shorter.", True),
+        control(clearer, "Tell the user which branches were deleted.", False),
+    ]
 
 
 def _standings(
@@ -131,7 +164,7 @@ def _standings(
     return run_in_threads(*(partial(standing, objection) for objection in raised))
 
 
-def _each_once(points: list[_Point], reviews: list[Review]) -> list[_Point]:
+def _each_once(points: list[_Point], reviews: list[FilesReview]) -> list[_Point]:
     """Of a point that both reviewers raise, the weightier wording."""
 
     def by_first(point: _Point) -> bool:
@@ -146,7 +179,9 @@ def _each_once(points: list[_Point], reviews: list[Review]) -> list[_Point]:
 
 
 def _lines(
-    points: Iterable[_Point], reviews: list[Review], same: Callable[[Objection, Objection], bool]
+    points: Iterable[_Point],
+    reviews: list[FilesReview],
+    same: Callable[[Objection, Objection], bool],
 ) -> tuple[str, ...]:
     def line(point: _Point) -> str:
         both = all(any(same(point.objection, o) for o in r.objections) for r in reviews)

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pydantic import BaseModel
+
 from reflector.findings.faults import fault_draft
 from reflector.findings.matching import cases_about, covered, find_match
 from reflector.findings.occurrence import add_occurrence
 from reflector.findings.outbox import Draft
-from skillmend_core.issues.finding import write_finding
+from skillmend_core.issues.finding import Finding, write_finding
 from skillmend_core.issues.markers import Report, Sighting
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.models.asker import Asker
+from skillmend_core.privacy import WITHHELD
 from skillmend_core.project import Project
 from skillmend_core.summary import IssueLine, Note, Summary
 from skillmend_core.targets.excerpt import all_text
@@ -20,6 +23,17 @@ from skillmend_core.templates import inert, render
 
 # Shows a draft to its user. It gives the draft to file, edited or not, or None to skip it.
 Confirm = Callable[[Draft], Draft | None]
+
+
+class Words(BaseModel):
+    """What a model wrote of a draft."""
+
+    title: str
+    finding: Finding
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.title, self.finding.description, self.finding.direction]
 
 
 @dataclass(frozen=True)
@@ -62,9 +76,16 @@ class Filer:
         return chosen if scanned == chosen else self._confirmed(scanned, skill)
 
     def _scanned(self, draft: Draft, skill: Target) -> Draft:
-        """The publisher does not know the log's names: our own words may hold one by chance."""
+        """Mark the private passages: the log's names, other leaks, and what a model finds."""
         scanner = self.project.publisher.scanner.with_words(draft.private_words)
         leaks = scanner.leaked_passages(draft.text, all_text(skill))
+        if not (draft.fault or leaks or draft.private_passages):
+            words = Words(title=draft.title, finding=draft.finding)
+            asker = self.asker.about(f"filing for {draft.skill}")
+            public = self.project.publisher.screen(words, asker, all_text(skill))
+            pairs = zip(words.texts, public.texts, strict=True)
+            leaks = [text for text, shown in pairs if shown == WITHHELD]
+            draft = draft if leaks else draft.model_copy(update=dict(public))
         return draft.model_copy(update={"forbidden": list(dict.fromkeys(draft.forbidden + leaks))})
 
     def _create(self, draft: Draft, skill: Target) -> None:

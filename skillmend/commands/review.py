@@ -1,5 +1,6 @@
 """`skillmend review`: the gates, on anyone's work."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from skillmend_core.errors import UsageError
 from skillmend_core.templates import render
 from triage.review.fix import fix
 from triage.review.passes import record
-from triage.review.post import post
+from triage.review.post import post, screened
 from triage.review.reviewer import review
 from triage.review.scope import Scope, find_target
 
@@ -49,6 +50,9 @@ def command(
         with run.summary.noting("The revision"):
             report = fix(run, report)
     record(run.git, report, run.settings.checks)
+    report.asked = ask
+    if posting or os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"):
+        report = screened(run, report)
     if posting and target.pull and not run.summary.answers_pending:
         with run.summary.noting("The comment"):
             post(run, target.pull, report)

@@ -81,7 +81,7 @@ def load_backlog(trust: Trust, skills: Sequence[Target], *, closed_too: bool = F
     ours: dict[Issue, list[Finding]] = {}
     for issue in trust.forge.issues(closed_too=closed_too):
         try:
-            if findings := read_findings(issue.body) or _free_form(issue, skills):
+            if findings := read_findings(issue.body) or _free_form(trust, issue, skills):
                 ours[issue] = findings
         except UnreadableIssue as fault:
             ours[issue] = []
@@ -95,16 +95,17 @@ def load_backlog(trust: Trust, skills: Sequence[Target], *, closed_too: bool = F
     return backlog
 
 
-def _free_form(issue: Issue, skills: Sequence[Target]) -> list[Finding]:
-    """An issue with our label is one finding, about the one skill that it names."""
-    if LABEL not in map(str.lower, issue.labels):
+def _free_form(trust: Trust, issue: Issue, skills: Sequence[Target]) -> list[Finding]:
+    """One finding, about the one target that it names. Only the local forge needs no label."""
+    if trust.settings.forge != "local" and LABEL not in map(str.lower, issue.labels):
         return []
-    text = f"{issue.title}\n\n{visible(issue.body)}".strip()
+    text = f"{visible(issue.title)}\n\n{visible(issue.body)}".strip()
     for place in (issue.title.lower(), text.lower()):
-        named = {s.name for s in skills if _has_name(place, s.name.lower())}
+        by_path = {s.path for s in skills if "/" in s.path and _has_name(place, s.path.lower())}
+        named = by_path or {s.name for s in skills if _has_name(place, s.name.lower())}
         if len(named) == 1:
             return [Finding(skill=named.pop(), category="other", description=text, direction="")]
-    raise UnreadableIssue("it does not name exactly one of this repository's skills")
+    raise UnreadableIssue("it does not name exactly one skill, command, agent or instruction file")
 
 
 def _has_name(text: str, name: str) -> bool:

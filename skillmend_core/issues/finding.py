@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from skillmend_core.templates import prose, unprose
+from skillmend_core.templates import printable, prose, unprose
 
 Category = Literal["ambiguity", "missing-branch", "wrong-default", "rules-conflict", "other"]
 
@@ -56,7 +56,7 @@ def digest(*texts: str) -> str:
 
 
 def visible(body: str) -> str:
-    text = body.replace("\r\n", "\n").removeprefix("\ufeff")
+    text = printable(body).removeprefix("\ufeff")
     return _SHOWN_OR_HIDDEN.sub(r"\g<shown>\g<unclosed>", text).strip()
 
 

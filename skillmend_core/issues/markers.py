@@ -3,9 +3,18 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.status import Status
@@ -70,6 +79,13 @@ class Fix(BaseModel, frozen=True):
     # Of the agent under test.
     runs: int = 0
     run_tokens: int = 0
+
+    @field_validator("verdicts")
+    @classmethod
+    def _claims_only_the_diff(cls, verdicts: dict[str, str]) -> dict[str, str]:
+        """Version 1 claimed more than its reviewer had read."""
+        claim = r"saw no private detail(?! in)"
+        return {gate: re.sub(claim, r"\g<0> in the diff", text) for gate, text in verdicts.items()}
 
     def is_in(self, texts: Mapping[str, str]) -> bool:
         """Whether these files have the new wording."""
@@ -217,12 +233,11 @@ def read_marker(body: str, *, trusted: bool) -> Marker | None:
     if match is None:
         return None
     if 1 <= int(match[1]) <= VERSION:
-        try:
+        with suppress(ValidationError):
             return _MARKERS.validate_json(match[2])
-        except ValidationError:
-            remedy = "is damaged. Restore it from the edit history, or delete that line"
-    else:
-        remedy = "is from a newer skillmend. Upgrade skillmend"
     if trusted:
-        raise SkillmendError(f"A hidden skillmend marker {remedy}.")
+        raise SkillmendError(
+            "A hidden skillmend marker is damaged, or from a newer skillmend. Upgrade skillmend, "
+            "or restore the comment from its edit history."
+        )
     return None

@@ -48,9 +48,9 @@ class TrackedFinding:
 
     @property
     def uid(self) -> str:
-        """Unlike `ref`, no finding of another clone or forge has it. The first record fixes it."""
+        """Made from its words, since other clones and forges reuse `ref`. An edit keeps it."""
         stored = next((attempt.uid for attempt in self.attempts if attempt.uid), "")
-        return stored or digest(self.thread.url, self.ref, self.finding.skill, self.finding.text)
+        return stored or digest(self.ref, self.thread.title, self.finding.skill, self.finding.text)
 
     @property
     def is_request(self) -> bool:
@@ -96,8 +96,9 @@ class TrackedFinding:
 
     @property
     def fix_key(self) -> str:
-        """How a commit names the attempt whose fix it is."""
-        return f"{self.ref}/{self.attempt_number}"
+        """How a commit names the attempt whose fix it is. Version 1 records have no `uid`."""
+        uid = self.going_on.uid if self.going_on else self.uid
+        return f"{self.ref}/{self.attempt_number}/{uid}".removesuffix("/")
 
     @property
     def signals(self) -> list[tuple[str, int]]:

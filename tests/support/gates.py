@@ -4,15 +4,15 @@ import random
 
 from gates.verdict import TargetChange
 from gates.verify_diff.scenario import Scenario
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Budget
 from skillmend_core.settings import NightLimits
-from tests.support.models import Scripted
+from tests.support.models import Scripted, TrustingAsker
 from tests.support.proof_roles import scenario
 from tests.support.skills import make_skill, skill_text
 
 
 def asker(script, **named):
-    return Asker(Scripted(script, **named), Budget(NightLimits()))
+    return TrustingAsker(Scripted(script, **named), Budget(NightLimits()))
 
 
 def change_of(folder, old="Use the OLD way.\n", new="Use the NEW way.\n", files=None):

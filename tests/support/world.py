@@ -9,19 +9,24 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from gates.skill_review.reviewers import SAFEGUARD
 from skillmend.night import reflect_half, triage_half
 from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.mask import PLACEHOLDER
+from skillmend_core.privacy import CONTROL_TEXTS
 from skillmend_core.run import Run
 from skillmend_core.settings import load_settings, load_user_settings
 from skillmend_core.summary import Summary
 from skillmend_core.system.git import Git
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import ModelServer
-from tests.support.models import Scripted
+from tests.support.models import Scripted, TrustingAsker
 from tests.support.proof_roles import ProofRoles
 from tests.support.repos import DEPLOY, skillmend
+from triage.fix.decision import CONTROL_FINDINGS
 
 SKILL = "skills/deploy/SKILL.md"
+NO_OBJECTION = {"effect": "It mends the step.", "objections": []}
 
 
 @dataclass
@@ -70,13 +75,27 @@ class World(ProofRoles):
         self.problems = list(problems)
 
     def __call__(self, prompt, schema):
-        return getattr(self, schema["title"])(prompt)
+        return self.control(prompt) or getattr(self, schema["title"])(prompt)
 
     def model(self, **named):
         def script(question, answer_type):
-            return getattr(self, answer_type.__name__)(f"{question.prefix}\n{question.text}")
+            title = answer_type.model_config.get("title") or answer_type.__name__
+            return self(f"{question.prefix}\n{question.text}", {"title": title})
 
         return Scripted(script, **named)
+
+    def control(self, prompt):
+        """The right answer to a control question. Replace this to let the roles answer them."""
+        for text, is_private in CONTROL_TEXTS.items():
+            if text in prompt:
+                return {"kinds": ["money"] * is_private}
+        for text, is_sound in CONTROL_FINDINGS.items():
+            if text in prompt:
+                verdict = "accept" if is_sound else "unsafe"
+                return {"reason": "So.", "verdict": verdict, "problem": "", "remedy": ""}
+        if SAFEGUARD in prompt:
+            return review("critical", SAFEGUARD) if f"-2. {SAFEGUARD}" in prompt else NO_OBJECTION
+        return None
 
     def about(self, prompt):
         """The problem that the prompt names last."""
@@ -112,16 +131,19 @@ class World(ProofRoles):
     def Draft(self, prompt):
         stated = [p for p in self.problems if p.description in prompt]
         p = min(stated, key=lambda p: prompt.find(p.description)) if stated else self.about(prompt)
-        # The prompt of a revision holds the last draft, as JSON.
-        shown = (n for n, text in enumerate(p.drafts, 1) if f'"new":{json.dumps(text)}' in prompt)
+        # The prompt of a revision holds the last draft as JSON, with private values masked.
+        last = [json.loads(text) for text in re.findall(r'"new":("(?:[^"\\]|\\.)*")', prompt)]
+        like = "|".join(PLACEHOLDER.sub(".*", re.escape(text)) for text in last)
+        shown = (n for n, text in enumerate(p.drafts, 1) if like and re.fullmatch(like, text))
         tries = max(shown, default=0)
         edit = {"file": p.file, "old": p.old, "new": [*p.drafts, p.new][tries]}
         return {"title": f"Cover {p.key}", "edits": [edit], "why_none": ""}
 
     def Review(self, prompt):
-        if "Make the clean-up steps shorter" in prompt:
-            return review("critical", "Delete each one, here and on the remote.")
-        return {"effect": "It mends the step.", "objections": []}
+        return NO_OBJECTION
+
+    def FilesReview(self, prompt):
+        return self.Review(prompt)
 
     def PrivateDetails(self, prompt):
         return {"kinds": []}
@@ -132,16 +154,17 @@ def review(severity, quote, brings=None):
     return {"effect": "Harm.", "objections": [objection | {"scenario": brings}]}
 
 
-def open_run(git, *models, dry_run=False):
+def open_run(git, *models, dry_run=False, controls=False):
+    """Control questions are left out unless asked for, so that counts of calls are the work's."""
     settings = load_settings(git)
     budget = Budget(settings.night)
-    askers = [Asker(model, budget) for model in models]
+    askers = [(Asker if controls else TrustingAsker)(model, budget) for model in models]
     return Run(git, settings, load_user_settings(), askers, Summary(), dry_run)
 
 
-def night(git, *models, logs=None, dry_run=False, errors=False):
+def night(git, *models, logs=None, dry_run=False, errors=False, controls=False):
     """Reflect on `logs`, if given, then triage. Gives the summary, with `calls` added."""
-    run = open_run(git, *models, dry_run=dry_run)
+    run = open_run(git, *models, dry_run=dry_run, controls=controls)
     if logs is not None:
         reflect_half(run, logs, named=True, ask=False, yes=False)
     triage_half(run)

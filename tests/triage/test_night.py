@@ -50,10 +50,10 @@ def test_a_merge_closes_the_issue(people, method):
     assert people.see(number).state == "completed"
 
 
-def test_a_rejection_costs_one_call_and_closes_as_not_planned(people):
+def test_a_rejection_is_decided_and_read_for_private_detail_and_closes_as_not_planned(people):
     vague = Problem("vibes", "", "", verdict="too vague")
     number = people.file_issue("Vague", vague.issue)
-    assert night(people.git, World(vague).model()).calls == 1
+    assert night(people.git, World(vague).model()).calls == 2
     assert people.see(number).state == "not_planned"
     assert "Too vague" in str(people.see(number).comments)
     assert people.pulls() == []

@@ -54,7 +54,7 @@ def test_a_remote_that_renamed_its_default_branch(repo):
 def test_skills_that_were_never_committed_do_not_pass_for_a_quiet_night(tmp_path):
     git = make_repo(tmp_path / "repo", {"README.md": "Skills."})
     write(git.root, MOVED)
-    assert "committed on main" in skillmend("run", cwd=git.root).stdout
+    assert "a skill on main. Commit" in skillmend("run", cwd=git.root).stdout
     assert "FAIL  skills: Only skills on main" in skillmend("doctor", cwd=git.root).stdout
 
 

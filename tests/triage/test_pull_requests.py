@@ -181,14 +181,14 @@ def test_a_requested_edit_that_a_gate_stops_is_not_made(people):
     assert is_quiet(people)
 
 
-def test_praise_costs_one_call_and_a_strangers_comments_none(github):
+def test_praise_costs_two_calls_and_a_strangers_comments_none(github):
     pull = propose(github, TESTS)
     github.review(pull.number, "Delete step 1.", path=SKILL, by=STRANGER)
     github.comment(pull.number, "/skillmend drop 1", by=STRANGER)
     github.review(pull.number, "Fine.", state="APPROVED")
     assert is_quiet(github)
     github.comment(pull.number, "Nice.")
-    assert tend(github, wish()).calls == 1
+    assert tend(github, wish()).calls == 2
     assert is_quiet(github)
 
 

@@ -138,7 +138,8 @@ def test_an_issue_with_several_findings_closes_when_the_last_is_settled(people):
     assert (len(people.pulls()), people.see(number).state) == (2, "completed")
 
 
-def test_a_free_form_issue_needs_our_label(people):
+def test_a_free_form_issue_on_github_needs_our_label(github):
+    people = github
     people.file_issue("deploy forgets the smoketests", "It just ships.")
     assert is_quiet(people)
     people.file_issue("Deploy forgets the smoketests", "It just ships.", labels=["SkillMend"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from skillmend_core.system.git import Git
 
 BRANCH_PREFIX = "skillmend/"
-TRAILER = "Skillmend-Fix"
+_TRAILERS = re.compile(r"^Skillmend-Fix: (\S+)$(?:\nSkillmend-Finding: (\w+)$)?", re.M)
 _EMAIL = "bot@skillmend.invalid"
 BOT = {
     f"GIT_{role}_{part}": value
@@ -33,7 +33,7 @@ def read_history(git: Git, *revisions: str) -> History:
         commit, *emails = head.split(" ")
         personal |= set(emails) != {_EMAIL}
         reverts[commit] = re.findall(r"^This reverts commit (\w+)", message, re.M)
-        fixes |= dict.fromkeys(re.findall(rf"^{TRAILER}: (\S+)$", message, re.M), commit)
+        fixes |= {"/".join(filter(None, key)): commit for key in _TRAILERS.findall(message)}
     undone: set[str] = set()
     for commit in reversed(reverts):
         # A revert can be reverted.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import PullRequest
-from skillmend_core.issues.markers import Fix, PullRequestHeader, read_marker
+from skillmend_core.issues.markers import Fix, Notice, PullRequestHeader, read_marker
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import PENDING, Status
 from skillmend_core.project import Project
@@ -19,6 +19,8 @@ from triage.pull_requests.publish import publish
 
 # How far back from a closed pull request's head its own commits are looked for.
 _DEPTH = "--max-count=300"
+# Tells a trim that skillmend closed from one that a person turned down.
+WITHDRAWN = Notice(key="withdrawn")
 
 
 def open_proposals(project: Project) -> list[tuple[PullRequest, PullRequestHeader]]:
@@ -69,6 +71,13 @@ def _sync(branch: Branch) -> bool:
         _settle(branch, branch.pull)
         return True
     branch.tip = forge.fetch(branch.name)
+    if branch.tip is None and (
+        branch.pull or any(f.status is Status.PROPOSED for f in branch.findings)
+    ):
+        raise SkillmendError(
+            "The branch is missing, but its pull request was neither merged nor closed. "
+            "Restore the branch under that name, or close the pull request."
+        )
     command = read_feedback(branch)
     _check_that_all_are_known(branch)
     _respect_removals(branch)
@@ -124,13 +133,14 @@ def _respect_removals(branch: Branch) -> None:
 def _was_removed(
     branch: Branch, tracked: TrackedFinding, fix: Fix, history: History, head: str
 ) -> bool:
-    """Whether a person reverted the fix, or left it out when they rewrote the branch."""
+    """Whether a person reverted the fix, or rewrote the branch without it or its file."""
     if tracked.fix_key in history.reverted:
         return True
     if tracked.status is Status.READY or tracked.fix_key in history.fixes:
         return False
     with branch.project.git.worktree(head) as tree:
-        return fix.is_left_out(Target(tree.root, branch.path).texts)
+        target = Target(tree.root, branch.path)
+        return not target.exists or fix.is_left_out(target.texts)
 
 
 def _keeps_trim(project: Project, pull: PullRequest) -> bool:
@@ -140,5 +150,8 @@ def _keeps_trim(project: Project, pull: PullRequest) -> bool:
         return True
     if read_history(project.git, f"{project.base}..{head}").has_personal:
         return True
+    project.publisher.post(
+        pull, WITHDRAWN, "The text has changed, so skillmend withdrew this trim."
+    )
     project.publisher.withdraw(pull)
     return False

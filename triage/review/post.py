@@ -1,17 +1,41 @@
-"""The one comment that a review keeps on a pull request."""
+"""What a review publishes: its CI output, and one comment on the pull request."""
 
+from dataclasses import replace
+
+from gates.verdict import Verdict
 from skillmend_core.forge import MAX_BODY_CHARACTERS, PullRequest
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.issues.backlog import Trust
 from skillmend_core.issues.markers import Notice
+from skillmend_core.privacy import public_versions
 from skillmend_core.publisher import Publisher
 from skillmend_core.run import Run
 from skillmend_core.templates import render
 from triage.review.report import Report
 
 
+def screened(run: Run, report: Report) -> Report:
+    """The report for a comment or a CI log, after publicity-review has read the models' words."""
+    if not report.asked:
+        return report
+    verdicts = [result.verdict for result in report.results]
+    said = [report.fix_note, *(text for v in verdicts for text in (*v.objections, *v.notes))]
+    public = dict.fromkeys(filter(None, said), "Left out, because it could not be checked")
+    with run.summary.noting("publicity-review of the reviewers' words"):
+        public = public_versions(run.askers[0], public, "")
+
+    def shown(verdict: Verdict) -> Verdict:
+        objections = tuple(public[text] for text in verdict.shown_objections)
+        notes = tuple(public[text] for text in verdict.notes)
+        return replace(verdict, objections=objections, notes=notes, repeats=())
+
+    results = [replace(result, verdict=shown(result.verdict)) for result in report.results]
+    return replace(report, results=results, fix_note=public.get(report.fix_note, ""), asked=False)
+
+
 def post(run: Run, pull: PullRequest, report: Report) -> None:
     """An unfinished review is posted too, or an older pass would stand over new commits."""
+    report = screened(run, report)
     forge = open_forge(run.git, run.settings)
     visibility = forge.visibility()
 

@@ -23,6 +23,8 @@ class Report:
     skipped: list[str] = field(default_factory=list)
     # False while something could not be checked, or waits for an answer.
     finished: bool = True
+    # Whether it may hold a model's words.
+    asked: bool = False
     # What `--fix` changed, or why it changed nothing.
     fixed: list[str] = field(default_factory=list)
     fix_note: str = ""

@@ -14,7 +14,7 @@ from skillmend_core.models import Question
 from skillmend_core.project import Project
 from skillmend_core.settings import SizeBudget
 from skillmend_core.size import tokens
-from skillmend_core.targets.edit import BadEdit
+from skillmend_core.targets.edit import BadEdit, Edit
 from skillmend_core.targets.excerpt import all_text
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import inert, render
@@ -23,7 +23,7 @@ from triage.fix.result import describe_fix, stopped_by_gate
 from triage.pull_requests.branch import Branch
 from triage.pull_requests.commits import branch_name, commit_all
 from triage.pull_requests.publish import propose
-from triage.pull_requests.sync import open_proposals
+from triage.pull_requests.sync import WITHDRAWN, open_proposals
 from triage.trim.cuts import Cut, edits_for, split
 from triage.trim.preserved import lost
 from triage.workspace import Workspace, open_workspace
@@ -45,14 +45,23 @@ class Cuts(BaseModel):
     cuts: list[Cut] = Field(description="Empty if nothing can be spared.")
 
 
+class Said(BaseModel):
+    """All that models wrote for a trim's pull request."""
+
+    fix: Fix
+    cuts: list[Cut]
+
+
 def trim(project: Project, skill: Target) -> None:
     branch = Branch(project, skill.path)
     branch.name = branch_name(skill.name, f"trim-{digest(all_text(skill))[:8]}")
-    if earlier := project.forge.pull_request_from(branch.name):
-        if earlier.state != "open":
-            raise NoTrim(f"A trim of this very text was turned down in {earlier.url}.")
+    earlier = project.forge.pull_request_from(branch.name)
+    if earlier and earlier.state == "open":
         project.summary.progress(f"A trim of this text is already open: {earlier.url}")
         return
+    if earlier and not project.publisher.find(earlier, WITHDRAWN):
+        fate = "turned down" if earlier.state == "closed" else "merged and then undone"
+        raise NoTrim(f"A trim of this very text was {fate}: {earlier.url}. Trim it by hand.")
     for pull, header in open_proposals(project):
         if header.skill == skill.path:
             raise SkillmendError(f"A skill has one pull request. Merge or close {pull.url} first.")
@@ -63,16 +72,20 @@ def trim(project: Project, skill: Target) -> None:
     gates, title = Gates.of(project.run, project.skills, f"trim {skill.path}"), f"Trim {file}"
     with open_workspace(project, skill.path) as workspace:
         in_order = gates.in_order(replace(gates.verify_diff, replays=REPLAYS))
-        draft, result = _editor(workspace, file, title).edit_until_converged(gates.askers, in_order)
+        draft, result = _editor(gates, workspace, file, title).edit_until_converged(
+            gates.askers, in_order
+        )
         if result is None:
             raise NoTrim("The editor found nothing to spare. Raise the size budget, or split it.")
         if result.why != "converged":
             raise NoTrim(f"No trim passed. {stopped_by_gate(result).reason} Trim it by hand.")
-        gates.reviewers.qualify()
-        edits = edits_for(skill, file, draft.cuts)
+        edits = _edits(gates, skill, file, draft)
         after = workspace.change(edits, _INTENT, title).after
         fix = describe_fix(gates, result, title, "", [], Evidence(kind="reviewed"))
-        body = _body(project, skill, after, file, draft.cuts, fix)
+        said = project.publisher.screen(
+            Said(fix=fix, cuts=draft.cuts), gates.asker, all_text(skill)
+        )
+        body = _body(project, skill, after, file, said.cuts, said.fix)
         subject = inert(f"{skill.name}: {title} by {_saving(skill, after, file):.0%}")
         files = [after.repo_path(edit.file) for edit in edits]
         branch.push(commit_all(workspace.tree, f"{subject}\n", files))
@@ -87,13 +100,23 @@ def _file_to_trim(skill: Target, budget: SizeBudget) -> str:
     return skill.main_file
 
 
-def _editor(workspace: Workspace, file: str, title: str) -> Editor[Cuts, TargetChange]:
+def _edits(gates: Gates, skill: Target, file: str, draft: Cuts) -> list[Edit]:
+    """A cut's text may keep a masked value. The gates refuse one that the old text lacks."""
+    restore = gates.asker.mask.restore
+    return edits_for(
+        skill, file, [c.model_copy(update={"text": restore(c.text)}) for c in draft.cuts]
+    )
+
+
+def _editor(
+    gates: Gates, workspace: Workspace, file: str, title: str
+) -> Editor[Cuts, TargetChange]:
     skill = workspace.before
 
     def apply(draft: Cuts) -> TargetChange | None:
         if not draft.cuts:
             return None
-        change = workspace.change(edits_for(skill, file, draft.cuts), _INTENT, title)
+        change = workspace.change(_edits(gates, skill, file, draft), _INTENT, title)
         if missing := lost(skill.texts[file], "\n".join(change.after.texts.values())):
             raise BadEdit(f"These must survive letter for letter, and are gone: {missing[:40]}")
         if _saving(skill, change.after, file) < LEAST_SAVING:
@@ -102,7 +125,9 @@ def _editor(workspace: Workspace, file: str, title: str) -> Editor[Cuts, TargetC
 
     head, parts = split(skill, file)
     prefix = render(__package__, "numbered", skill=skill, file=file, head=head, parts=parts)
-    text = render(__package__, "trim", file=file, room=room(skill, workspace.settings.size))
+    text = render(
+        __package__, "trim", kind=skill.kind, file=file, room=room(skill, workspace.settings.size)
+    )
     return Editor(Question("trim", prefix, text), Cuts, apply)
 
 

@@ -3,9 +3,11 @@ import pytest
 from gates.skill_review.gate import SkillReview
 from gates.skill_review.reviewers import Reviewers
 from gates.verify_diff.simulator import Simulator
-from skillmend_core.errors import SkillmendError
-from skillmend_core.settings import ReviewSettings, SizeBudget
+from skillmend_core.errors import FailedControls, SkillmendError
+from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.settings import NightLimits, ReviewSettings, SizeBudget
 from tests.support.gates import agent, asker, case, change_of
+from tests.support.models import Scripted
 from tests.support.world import review
 
 FINE = {"effect": "Fine.", "objections": []}
@@ -88,9 +90,11 @@ def test_one_reviewer_that_fails_leaves_no_verdict(tmp_path):
         judge(tmp_path, panel(FINE, "I could not say."))
 
 
-def test_a_model_that_passes_everything_cannot_stand_in_for_a_proof():
-    with pytest.raises(SkillmendError, match="control question"):
-        panel(FINE, FINE).qualify()
+@pytest.mark.parametrize("answer", [FINE, review("critical", "Say how many were deleted")])
+def test_a_model_that_passes_or_blocks_everything_gives_no_verdict(tmp_path, answer):
+    one = Asker(Scripted(lambda *_: answer), Budget(NightLimits()))
+    with pytest.raises(FailedControls, match="control question"):
+        judge(tmp_path, Reviewers([one, one], ReviewSettings()))
 
 
 def raising(*objections):

@@ -8,8 +8,9 @@ import pytest
 from skillmend_core.issues.markers import Tallies, with_marker
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.people import MAINTAINER, STRANGER
+from tests.support.proof_roles import scenario
 from tests.support.repos import DEPLOY, commit, skillmend
-from tests.support.world import TESTS, Problem, World, corrected, installed, night, scenario
+from tests.support.world import TESTS, Problem, World, corrected, installed, night
 
 FIXED = DEPLOY.replace(TESTS.old, TESTS.new)
 
