@@ -100,8 +100,8 @@ def _named(naming: re.Match[str], value: str) -> Looks:
     if naming["name"].lower().startswith(("pass", "pw")):
         is_word = re.search(r"(?:by|com|mini|multi|over|sur|tres|low|high|band)pass$", name)
         # As in "if the tests pass: continue".
-        is_word = is_word or (re.search(r"[a-z-] pass$", name) and value.isalpha())
-        return Looks.HARMLESS if is_word else as_password(value)
+        is_verb = re.search(r"[a-z-] pass$", name) and value.isalpha()
+        return Looks.HARMLESS if is_word or is_verb else as_password(value)
     if not re.fullmatch(rf"{_IN_TOKEN}{{16,}}", value):
         return Looks.HARMLESS
     # In lower case, a bare `key` is as often a table's.
