@@ -5,6 +5,9 @@ class SkillmendError(Exception):
     """Something could not be done or checked. It is never a verdict."""
 
     exit_code = 3
+    # What a model had used up before it failed.
+    tokens = 0
+    cost_usd: float | None = None
 
 
 class UsageError(SkillmendError):

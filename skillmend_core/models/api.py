@@ -23,8 +23,10 @@ from skillmend_core.models import A, Question, Reply, prompts
 from skillmend_core.models.answers import InvalidAnswer, read_reply
 from skillmend_core.models.failures import TIMEOUT_SECONDS, Declined, failure, too_slow
 from skillmend_core.models.strict import strict_schema
+from skillmend_core.sandbox.agent import Agent
 
 _MAKERS = {"claude": "anthropic", r"gpt|codex|\bo\d": "openai", "gemini|gemma": "google"}
+_MODEL_NAME = re.compile(r"\w[\w.-]*")
 _LOGIN = "Set the provider's key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY."
 # Room for reasoning and an edit. A small model can otherwise write until its context is full.
 _MAX_TOKENS = 16_000
@@ -34,8 +36,24 @@ class Api:
     def __init__(self, provider: str, model: str, *, timeout: float = TIMEOUT_SECONDS) -> None:
         self.name = f"api:{provider}:{model}"
         self.family = _family(model)
+        self._provider = provider
         self._id = f"{_known(provider)}:{model}"
         self._timeout = timeout
+
+    @property
+    def agent(self) -> Agent:
+        from skillmend_core.models.agents.api import ApiAgent
+
+        return ApiAgent(self)
+
+    def may_offer(self, model: str) -> bool:
+        """Whether this is the maker's own API, and the model is another of that maker's."""
+        return (
+            bool(_MODEL_NAME.fullmatch(model)) and _family(model) == self.family == self._provider
+        )
+
+    def with_model(self, model: str) -> "Api":
+        return Api(self._provider, model, timeout=self._timeout)
 
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         try:

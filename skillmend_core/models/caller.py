@@ -6,12 +6,11 @@ from functools import partial
 from threading import Semaphore
 from time import sleep
 
-from skillmend_core.errors import ModelUnavailable
+from skillmend_core.errors import ModelUnavailable, SkillmendError
 from skillmend_core.models import A, Model, Question, Reply
 from skillmend_core.models.answers import InvalidAnswer
 from skillmend_core.models.budget import Budget
 from skillmend_core.models.failures import Busy, Declined, Rejected
-from skillmend_core.sandbox.agent import RunFailed
 
 CALLS_AT_ONCE = 4
 # The waits before each new attempt, while the provider is busy.
@@ -69,7 +68,7 @@ class Caller:
         with self._budget.call():
             try:
                 reply = work()
-            except (InvalidAnswer, Declined, RunFailed) as failed:
+            except SkillmendError as failed:
                 self._budget.spend(failed.tokens, failed.cost_usd, is_run=is_run)
                 raise
             self._budget.spend(reply.tokens, reply.cost_usd, reply.reused_tokens, is_run=is_run)

@@ -1,5 +1,6 @@
-"""What the agents' CLIs share: each call runs in an empty folder, with no secret but its login."""
+"""What the agents' CLIs share: a question runs in an empty folder, with only its login."""
 
+import os
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from skillmend_core.models.failures import TIMEOUT_SECONDS, failure, too_slow
 from skillmend_core.system.environment import for_model, run_child
 
 FOLDER_PREFIX = "skillmend-ask-"
-# The prompt, where the question has gone ahead in a form that the CLI does not act on.
+# The prompt to use when the question was passed in a file, where the CLI expands nothing.
 GO_AHEAD = "Give your answer."
 
 
@@ -28,13 +29,27 @@ class Cli(ABC):
     def __init__(self, model: str = "", *, timeout: float = TIMEOUT_SECONDS) -> None:
         self.name = f"{self.program}:{model}" if model else self.program
         self._model = model
-        self._model_option = [f"--model={model}"] if model else []
         self._timeout = timeout
 
     @property
     @abstractmethod
     def login_variables(self) -> tuple[str, ...]:
-        """How the names start of the variables that may hold the login."""
+        """The prefixes of the variables that may hold the login."""
+
+    def executable(self) -> str:
+        if found := shutil.which(self.program):
+            return str(Path(found).absolute())
+        raise ModelUnavailable(
+            f"There is no {self.program} on PATH. Install it with "
+            f"`npm install -g {self.package}`, or choose another model with --model."
+        )
+
+    def environment(self) -> dict[str, str]:
+        return for_model(self.login_variables)
+
+    def model_option(self, model: str = "") -> list[str]:
+        """For the given model, or else the one that `--model` named."""
+        return [f"--model={name}"] if (name := model or self._model) else []
 
     def _run(
         self,
@@ -43,23 +58,17 @@ class Cli(ABC):
         variables: Mapping[str, str] | None = None,
         within: Path | None = None,
     ) -> CompletedProcess[str]:
-        found = shutil.which(self.program)
-        if not found:
-            raise ModelUnavailable(
-                f"There is no {self.program} on PATH. Install it with "
-                f"`npm install -g {self.package}`, or choose another model with --model."
-            )
-        env = for_model(self.login_variables) | dict(variables or {})
-        command = [str(Path(found).absolute()), *arguments]
+        command = [self.executable(), *arguments]
+        env = self.environment() | dict(variables or {})
         with files({}, within) as empty:
             try:
                 return run_child(command, cwd=empty, env=env, timeout=self._timeout, stdin=stdin)
             except TimeoutExpired:
                 raise too_slow(self.name, self._timeout) from None
             except OSError as error:
-                raise self._failure(None, str(error)) from None
+                raise self.failure(None, str(error)) from None
 
-    def _failure(self, status: int | None, said: str) -> SkillmendError:
+    def failure(self, status: int | None, said: str) -> SkillmendError:
         return failure(self.name, status, said, self.login)
 
 
@@ -71,6 +80,21 @@ def files(texts: Mapping[str, str], within: Path | None = None) -> Iterator[Path
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_bytes(text.encode())
         yield Path(folder)
+
+
+def without_git(env: Mapping[str, str], private: Path) -> dict[str, str]:
+    """For a CLI that works in a task's folder, and itself runs outside the sandbox.
+
+    Its own calls of git would run the commands in the task's .git/config. A relative folder on
+    PATH would find the task's programs.
+    """
+    git = private / "bin/git"
+    git.parent.mkdir()
+    git.write_text("#!/bin/sh\nexit 128\n")
+    git.chmod(0o700)
+    absolute = (each for each in os.get_exec_path(env) if Path(each).is_absolute())
+    path = os.pathsep.join([str(git.parent), *absolute])
+    return {**env, "PATH": path, "GIT_DIR": str(private / "no-repository")}
 
 
 def link_login(names: Sequence[str], theirs: Path, ours: Path) -> None:

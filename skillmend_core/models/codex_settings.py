@@ -1,4 +1,4 @@
-"""The settings that leave Codex a model and a login, and nothing else."""
+"""Codex's settings: the user's model and login, and nothing else of theirs."""
 
 import json
 import os
@@ -8,40 +8,47 @@ from typing import Any
 
 from skillmend_core.errors import ModelUnavailable
 from skillmend_core.models.cli import link_login
+from skillmend_core.sandbox import NoSandbox
 from skillmend_core.system.home import codex_folder
 
+_SHELL_FEATURES = ("shell_tool", "unified_exec")
 _FEATURES_OFF = (
-    *("shell_tool", "unified_exec", "shell_snapshot", "view_image", "image_generation"),
+    *("shell_snapshot", "view_image", "image_generation", "skill_mcp_dependency_install"),
     *("apps", "plugins", "hooks", "multi_agent", "browser_use", "computer_use", "tool_suggest"),
     *("goals", "sleep_tool", "memories", "unbounded_connection_retries"),
     # With this, the instructions are sent twice.
     "incremental_tools",
 )
-BARE = {
+FOR_TASKS = {
     # --disable would fail on a feature that this version of Codex does not know.
     "features": dict.fromkeys(_FEATURES_OFF, False),
     "approval_policy": "never",
     "web_search": "disabled",
     "agents.enabled": False,
-    "tools.update_plan.enabled": False,
     "tools.experimental_request_user_input.enabled": False,
-    "skills.include_instructions": False,
     "skills.bundled.enabled": False,
     "project_doc_max_bytes": 0,
-    "include_environment_context": False,
-    "include_permissions_instructions": False,
-    "include_collaboration_mode_instructions": False,
+    "project_root_markers": [],
     "analytics.enabled": False,
     "check_for_update_on_startup": False,
 }
+BARE = FOR_TASKS | {
+    "features": dict.fromkeys((*_SHELL_FEATURES, *_FEATURES_OFF), False),
+    "tools.update_plan.enabled": False,
+    "skills.include_instructions": False,
+    "include_environment_context": False,
+    "include_permissions_instructions": False,
+    "include_collaboration_mode_instructions": False,
+}
 # No setting turns off the tools that come with a model's entry in the catalog.
-NO_TOOLS: dict[str, object] = {
-    "apply_patch_tool_type": None,
+PLAIN_TOOLS: dict[str, object] = {
+    # Otherwise commands are called from scripts, and the log does not hold them all.
     "tool_mode": None,
     "multi_agent_version": None,
     "experimental_supported_tools": [],
     "supports_search_tool": False,
 }
+NO_TOOLS = PLAIN_TOOLS | {"apply_patch_tool_type": None}
 _THEIRS = (
     *("model", "model_provider", "model_reasoning_effort", "openai_base_url", "chatgpt_base_url"),
     *("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id"),
@@ -66,13 +73,12 @@ def users_choice() -> tuple[dict[str, Any], dict[str, str]]:
 
 
 def home_without_notes(settings: dict[str, Any], spare: Path) -> dict[str, str]:
-    """The variable that names it. No setting stops Codex from sending its home's AGENTS.md."""
+    """CODEX_HOME for a home without AGENTS.md, which Codex sends whatever its settings say."""
     theirs = _users_home()
     notes = [path for name in _NOTES if (path := theirs / name).is_file() and path.stat().st_size]
     if not notes:
         return {}
-    # In the keyring, a login is filed under the path of its home.
-    if settings.get("cli_auth_credentials_store") in ("keyring", "auto"):
+    if _uses_keyring(settings):
         raise ModelUnavailable(
             f"Codex would send {notes[0]} with every question, and its login in the keyring works "
             "only from that folder. Set CODEX_HOME to another folder and run `codex login`."
@@ -80,6 +86,21 @@ def home_without_notes(settings: dict[str, Any], spare: Path) -> dict[str, str]:
     # Codex saves a refreshed login in place, so it goes through the link.
     link_login(_LOGIN_FILES, theirs, spare)
     return {"CODEX_HOME": str(spare)}
+
+
+def link_users_login(settings: dict[str, Any], home: Path) -> None:
+    """For the agent under test, which always gets a home of its own."""
+    if _uses_keyring(settings) and not os.environ.get("CODEX_API_KEY"):
+        raise NoSandbox(
+            "Codex runs tasks from a temporary home, where its login in the keyring does not work. "
+            'Set cli_auth_credentials_store = "file" in its config.toml, and run `codex login`.'
+        )
+    link_login(_LOGIN_FILES, _users_home(), home)
+
+
+def _uses_keyring(settings: dict[str, Any]) -> bool:
+    """In the keyring, a login is filed under the path of its home."""
+    return settings.get("cli_auth_credentials_store") in ("keyring", "auto")
 
 
 def as_options(settings: dict[str, Any]) -> list[str]:
@@ -98,7 +119,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _move_secrets(provider: dict[str, Any]) -> dict[str, str]:
-    """From the provider's table to variables, since anyone can read a command line."""
+    """Move the provider's secrets to variables, since anyone can read a command line."""
     headers = provider.setdefault("env_http_headers", {})
     named = {provider.get("env_key"), *headers.values()} - _FORGE_TOKENS
     variables = {name: value for name, value in os.environ.items() if name in named}

@@ -112,7 +112,7 @@ class Gemini(Cli):
         tools = [_HARMLESS_TOOL] if _uses_vertex(chosen) else []
         # Under `auto`, the CLI's default, a router would pick a model for each question.
         name = self._model or os.environ.get("GEMINI_MODEL") or chosen.model.get("name") or "auto"
-        pinned = [f"--model={_DEFAULT_MODEL}"] if name.startswith("auto") else self._model_option
+        pinned = self.model_option(_DEFAULT_MODEL if name.startswith("auto") else "")
         settings = chosen.model_dump() | _SETTINGS | {"tools": {"core": tools}}
         texts = {
             ".gemini/settings.json": json.dumps(settings),
@@ -149,7 +149,7 @@ class Gemini(Cli):
         except ValidationError:
             error = _Error(message=done.stderr or done.stdout)
         status = HTTPStatus.UNAUTHORIZED if done.returncode == _NO_LOGIN_EXIT else error.code
-        return self._failure(status, error.message)
+        return self.failure(status, error.message)
 
 
 def _texts(question: Question, answer_type: type[BaseModel]) -> tuple[str, str]:

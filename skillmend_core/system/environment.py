@@ -5,11 +5,12 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from threading import Timer
+from typing import IO, cast
 
 # Set in every child, so that our hooks do nothing in an agent that we started.
 INSIDE = "SKILLMEND_INSIDE"
@@ -71,22 +72,77 @@ def run_child(
     with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
-        child = subprocess.Popen(
-            command,
-            shell=isinstance(command, str),
-            cwd=cwd,
-            env={**env, "PWD": str(cwd.absolute())},
-            stdin=given,
-            stdout=out,
-            stderr=err,
-            start_new_session=True,
-        )
-        _running.add(child)
+        child = _start(command, cwd, env, given, out, err)
         try:
             code = child.wait(timeout)
         finally:
             _end(child)
         return subprocess.CompletedProcess(command, code, _written(out), _written(err))
+
+
+class Conversation:
+    """A running child that is written to, and read line by line."""
+
+    def __init__(self, child: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
+        self.timed_out = False
+        self._child = child
+        self._errors = errors
+
+    def send(self, text: str, *, last: bool = False) -> None:
+        """If the child has ended, `lines` ends too, and that is how the caller finds out."""
+        with suppress(BrokenPipeError):
+            stdin = cast("IO[bytes]", self._child.stdin)
+            stdin.write(text.encode(errors="replace"))
+            stdin.close() if last else stdin.flush()
+
+    def lines(self) -> Iterator[str]:
+        return (line.decode(errors="replace") for line in self._child.stdout or ())
+
+    def last_words(self) -> str:
+        return " ".join(_written(self._errors).split())[-200:] or "it said nothing"
+
+    def time_out(self) -> None:
+        self.timed_out = True
+        _end(self._child)
+
+
+@contextmanager
+def converse(
+    command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float
+) -> Iterator[Conversation]:
+    """The child and its processes are ended with the block, or after `timeout` seconds."""
+    with (
+        TemporaryFile() as errors,
+        suppress(BrokenPipeError),
+        _start(command, cwd, env, subprocess.PIPE, subprocess.PIPE, errors) as child,
+    ):
+        conversation = Conversation(child, errors)
+        timer = Timer(timeout, conversation.time_out)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield conversation
+        finally:
+            timer.cancel()
+            _end(child)
+
+
+def _start(
+    command: str | Sequence[str], cwd: Path, env: Mapping[str, str], *streams: IO[bytes] | int
+) -> subprocess.Popen[bytes]:
+    stdin, stdout, stderr = streams
+    child = subprocess.Popen(
+        command,
+        shell=isinstance(command, str),
+        cwd=cwd,
+        env={**env, "PWD": str(cwd.absolute())},
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
+    )
+    _running.add(child)
+    return child
 
 
 def _written(file: IO[bytes]) -> str:

@@ -1,4 +1,6 @@
 import stat
+from random import Random
+from string import ascii_letters, digits
 
 import pytest
 from hypothesis import given
@@ -15,8 +17,7 @@ from skillmend_core.system import home
 from skillmend_core.targets.edit import BadEdit, Edit, apply_edits
 from tests.support.models import Scripted, Word
 
-TOKEN = "ghp_" + "x7Kq2Lm9Vb4Nc8Zt1Rw5Yh3Js6Df0Gp2Ae9U"
-OTHER = "ghp_" + "Bn5Mk8Qw1Er4Ty7Ui0Op3As6Df9Gh2Jk5Lz8"
+TOKEN, OTHER = ("ghp_" + "".join(Random(n).choices(ascii_letters + digits, k=36)) for n in (1, 2))
 
 
 def asker_of(model):
@@ -52,7 +53,7 @@ def test_a_placeholder_cannot_be_computed_without_the_users_key(new_home):
 
 
 def test_a_value_that_one_text_gives_away_is_masked_in_the_other():
-    texts = ["DB_PASSWORD=tulip-Harbor-91", "It typed tulip-Harbor-91, and failed."]
+    texts = [form.format("tulip-Harbor-91") for form in ("DB_PASSWORD={}", "It typed {}.")]
     assert "tulip" not in "".join(Mask().hide_all(texts))
 
 

@@ -88,10 +88,10 @@ def test_ctrl_c_ends_the_child_of_another_thread(tmp_path, pipe):
     code = f"""
 import pathlib, signal
 from skillmend_core.system.environment import run_child, without_secrets
-from skillmend_core.models.asker import side_by_side
+from skillmend_core.system.parallel import run_in_threads
 signal.signal(signal.SIGINT, signal.default_int_handler)
 here, env = pathlib.Path(), without_secrets()
-side_by_side(lambda: run_child("{GRANDCHILD}; wait", cwd=here, env=env, timeout=100))
+run_in_threads(lambda: run_child("{GRANDCHILD}; wait", cwd=here, env=env, timeout=100))
 """
     command = [sys.executable, "-c", code]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as parent:
