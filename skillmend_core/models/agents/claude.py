@@ -9,12 +9,12 @@ import os
 import re
 import shutil
 import socket
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -98,7 +98,7 @@ class _Event(BaseModel):
     api_error_status: int | None = None
     total_cost_usd: float | None = None
     # Totals for the session so far, with its sub-agents.
-    uses: dict[str, _ModelUse] = Field({}, alias="modelUsage")
+    uses: dict[str, _ModelUse] = Field(default={}, alias="modelUsage")
 
 
 @dataclass
@@ -144,7 +144,7 @@ class ClaudeAgent:
         self._cli = cli
 
     def run(self, assignment: Assignment, sandbox: Sandbox) -> Transcript:
-        if not _uses_our_shell(self._cli.executable(), sandbox):
+        if not _uses_our_shell(self._cli.executable(), cast("Hashable", sandbox)):
             raise NoSandbox(
                 "This version of Claude Code does not run its commands in skillmend's sandbox. "
                 "Install the version that docs/models.md names."

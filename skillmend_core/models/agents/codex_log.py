@@ -50,7 +50,7 @@ def _rows(home: Path) -> list[dict[str, Any]]:
     rows = []
     for path in sorted((home / ".codex/sessions").rglob("*.jsonl")):
         with path.open("rb") as file:
-            lines = jsonlines.Reader(file, loads=json.loads).iter(dict, skip_invalid=True)
+            lines = jsonlines.Reader(file, loads=json.loads).iter(type=dict, skip_invalid=True)
             rows += [line.get("payload", {}) for line in lines]
     return rows
 
