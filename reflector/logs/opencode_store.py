@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,9 +22,10 @@ _MESSAGES = f"""
     SELECT id, CAST(CASE WHEN length(CAST(data AS BLOB)) < {MAX_LINE} THEN data END AS BLOB)
     FROM message WHERE session_id = ? ORDER BY time_created, id
 """
-_PARTS = f"""
+_PART_ROWS = "SELECT message_id, rowid FROM part WHERE session_id = ? ORDER BY id"
+_PART = f"""
     SELECT CAST(CASE WHEN length(CAST(data AS BLOB)) < {MAX_LINE} THEN data END AS BLOB)
-    FROM part WHERE message_id = ? ORDER BY id
+    FROM part WHERE rowid = ?
 """
 
 
@@ -56,8 +58,12 @@ def session_row(database: sqlite3.Connection, session: str) -> dict[str, object]
 
 def messages(database: sqlite3.Connection, session: str) -> Iterator[tuple[bytes, Iterator[bytes]]]:
     """Each message's JSON, and that of its parts. One over the limit comes as an empty one."""
+    rows = defaultdict(list)
+    for message, row in database.execute(_PART_ROWS, (session,)):
+        rows[message].append(row)
     for message, data in database.execute(_MESSAGES, (session,)):
-        yield data or b"", (part or b"" for (part,) in database.execute(_PARTS, (message,)))
+        parts = (part for row in rows[message] for (part,) in database.execute(_PART, (row,)))
+        yield data or b"", (part or b"" for part in parts)
 
 
 @contextmanager
@@ -71,7 +77,7 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(address, uri=True)) as database:
             database.execute("BEGIN")
             yield database
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeError) as error:
         raise NotALog(
             f"{path} could not be read as OpenCode's database: {error}. "
             "If it is one, try again, or give the output of `opencode export`."

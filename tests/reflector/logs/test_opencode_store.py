@@ -54,11 +54,13 @@ def test_the_newest_session_brings_its_subagents(home, tmp_path):
     assert [log.session for log in newest_logs(tmp_path)] == ["main", "sent"]
 
 
-@pytest.mark.parametrize("cut", [None, 200])
-def test_another_or_a_damaged_database_gets_a_warning(tmp_path, cut):
+@pytest.mark.parametrize(
+    "damage", [bytes, lambda data: data[:200], lambda data: data.replace(b"TABLE", b"TABL\xff")]
+)
+def test_another_or_a_damaged_database_gets_a_warning(tmp_path, damage):
     path = tmp_path / "other.db"
     with closing(sqlite3.connect(path)) as database:
         database.execute("CREATE TABLE notes (text)")
-    path.write_bytes(path.read_bytes()[:cut])
+    path.write_bytes(damage(path.read_bytes()))
     [log] = read_logs(named_logs([path]))
     assert "could not be read as OpenCode's database" in log.warning
