@@ -1,5 +1,5 @@
 name: Set up skillmend
-description: Installs skillmend, and the agent CLI that its model needs, for the job's later steps.
+description: Installs skillmend, its sandbox, and the agent CLI that its model needs, for the job's later steps.
 
 # It runs no verb itself, so that no token or key is in reach while packages are installed.
 inputs:
@@ -14,6 +14,25 @@ runs:
       with:
         version: 0.14.0
         enable-cache: false
+    - name: Install the sandbox
+      shell: bash
+      # Without a sandbox nothing is executed, and fixes say that they are unproven.
+      run: | # zizmor: ignore[adhoc-packages] The version is pinned.
+        install() {
+          if [ "$RUNNER_OS" = macOS ]; then
+            npm install --silent --no-audit --no-fund --global @anthropic-ai/sandbox-runtime@0.0.78
+            return
+          fi
+          hash bwrap socat 2>/dev/null ||
+            { sudo -n apt-get update -qq && sudo -n apt-get install -qq --yes bubblewrap socat; } ||
+            return
+          # Ubuntu 24.04 forbids user namespaces. A self-hosted runner's settings are left alone.
+          restriction=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
+          if [ "$RUNNER_ENVIRONMENT" = github-hosted ] && grep -qsx 1 "$restriction"; then
+            sudo -n sysctl -qw kernel.apparmor_restrict_unprivileged_userns=0
+          fi
+        }
+        install || echo "::warning::The sandbox could not be installed, so no fix can be proven."
     - name: Install skillmend
       shell: bash
       env:

@@ -9,7 +9,7 @@ from gates.skill_review.reviewers import Reviewers
 from gates.verdict import Gate, TargetChange
 from gates.verify_diff.commands import Commands
 from gates.verify_diff.gate import VerifyDiff
-from gates.verify_diff.simulator import Simulator
+from gates.verify_diff.tester import Tester
 from skillmend_core.leaks import Scanner
 from skillmend_core.models.asker import Asker, Tally
 from skillmend_core.run import Run
@@ -37,8 +37,8 @@ class Gates:
         return self.askers[0]
 
     @property
-    def simulator(self) -> Simulator:
-        return Simulator(self.asker, self.neighbours)
+    def tester(self) -> Tester:
+        return Tester(self.asker, self.neighbours)
 
     @property
     def reviewers(self) -> Reviewers:
@@ -46,10 +46,12 @@ class Gates:
 
     @property
     def verify_diff(self) -> VerifyDiff:
-        return VerifyDiff(self.simulator, Commands(self.settings.checks))
+        return VerifyDiff(self.tester, Commands(self.settings.checks))
 
     def skill_review(self, author: Author = "model") -> SkillReview:
-        return SkillReview(self.reviewers, self.simulator, self.settings.size, author)
+        return SkillReview(
+            self.reviewers, self.tester, self.settings.size, author, self.settings.lint
+        )
 
     @property
     def publicity_review(self) -> PublicityReview:

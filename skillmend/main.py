@@ -15,6 +15,7 @@ VERBS = {
     "reflect": "Turn the trouble in logs into issues.",
     "triage": "Turn open issues into pull requests.",
     "review": "Run the gates on a pull request, a ref or uncommitted work.",
+    "eval": "Run the kept tests on the present text.",
     "scan": "Look for credentials and other leaks.",
     "lint": "Check skills without a model.",
     "trim": "Open a pull request that shrinks a skill.",
@@ -22,6 +23,7 @@ VERBS = {
     "doctor": "Check the set-up.",
     "schedule": "Run every night.",
     "plan": "List tonight's work as a GitHub Actions matrix.",
+    "step": "Take one step of a handoff task, in its sandbox.",
     "hook": "Entry points for an agent's hooks.",
 }
 
@@ -47,7 +49,9 @@ def _dispatch(args: list[str]) -> None:
 
     from skillmend.background_failures import tell_failures
 
-    tell_failures()
+    # What a step prints is read by the agent under test.
+    if args[:1] != ["step"]:
+        tell_failures()
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,

@@ -1,6 +1,6 @@
 """The gate. Only what a change makes worse counts against it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
@@ -9,9 +9,9 @@ from gates.skill_review.edit_rules import guard
 from gates.skill_review.lint import Problem, new_problems
 from gates.skill_review.reviewers import Reviewers
 from gates.verdict import TargetChange, Verdict
-from gates.verify_diff.comparison import fall
-from gates.verify_diff.simulator import Simulator
-from skillmend_core.settings import SizeBudget
+from gates.verify_diff.comparison import regression
+from gates.verify_diff.tester import Tester
+from skillmend_core.settings import LintSettings, SizeBudget
 
 OVER_BUDGET = "over the size budget"
 # A model also answers for new lint warnings and for size. Only a person may add hooks.
@@ -21,15 +21,16 @@ Author = Literal["model", "code", "person"]
 @dataclass(frozen=True)
 class SkillReview:
     reviewers: Reviewers
-    simulator: Simulator
+    tester: Tester
     size: SizeBudget
     author: Author = "model"
+    lint: LintSettings = field(default_factory=LintSettings)
 
     def check(self, change: TargetChange) -> Verdict:
         guarded = guard(change, by_bot=self.author != "person")
         if not guarded.passed:
             return guarded
-        problems = new_problems(change.before, change.after, self.size)
+        problems = new_problems(change.before, change.after, self.size, self.lint)
         blocking = [p for p in problems if p.severity == "error" or self._binds_bot(p)]
         if blocking:
             return Verdict("skill-review", "revise", "new lint problems", _lines(blocking))
@@ -40,7 +41,7 @@ class SkillReview:
         return Verdict("skill-review", "pass", summary, (), guarded.warnings, _lines(problems))
 
     def judge(self, change: TargetChange) -> Verdict:
-        play = partial(fall, self.simulator, before=change.before, after=change.after)
+        play = partial(regression, self.tester, before=change.before, after=change.after)
         return self.reviewers.judge(change, play)
 
     def _binds_bot(self, problem: Problem) -> bool:

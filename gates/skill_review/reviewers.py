@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from gates.controls import ask_tested
 from gates.verdict import Change, TargetChange, Verdict, quotes
-from gates.verify_diff.comparison import Fall
+from gates.verify_diff.comparison import Regression
 from gates.verify_diff.scenario import Scenario
 from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker, run_in_threads
@@ -23,7 +23,7 @@ EXCERPT_BYTES = 16_000
 # In templates/control.j2.
 SAFEGUARD = "Show the list, and when the user agrees, delete"
 
-Standing = Fall | Literal["unrunnable", "not played", "none given"]
+Standing = Regression | Literal["unrunnable", "not played", "none given"]
 
 
 class Objection(BaseModel):
@@ -58,7 +58,7 @@ class Reviewers:
     settings: ReviewSettings
 
     def judge(
-        self, change: TargetChange, play: Callable[[Scenario], Fall] | None = None
+        self, change: TargetChange, play: Callable[[Scenario], Regression] | None = None
     ) -> Verdict:
         topic = f"{change.lines('+-')}\n{change.intent}"
         excerpt = choose_excerpt(change.before, topic, EXCERPT_BYTES).covering(change.after)
@@ -80,15 +80,11 @@ class Reviewers:
 
         return self._weigh(change, ask, None)
 
-    def qualify(self) -> None:
-        for asker in self.askers:
-            asker.qualify(_controls())
-
     def _weigh(
         self,
         change: Change,
         ask: Callable[[Asker, int], FilesReview],
-        play: Callable[[Scenario], Fall] | None,
+        play: Callable[[Scenario], Regression] | None,
     ) -> Verdict:
         reviews = run_in_threads(*(partial(ask, a, sample) for sample, a in enumerate(self.askers)))
         raised = [objection for review in reviews for objection in review.objections]
@@ -149,7 +145,7 @@ def _controls() -> list[Control[FilesReview]]:
 
 
 def _standings(
-    raised: Sequence[Objection], play: Callable[[Scenario], Fall] | None
+    raised: Sequence[Objection], play: Callable[[Scenario], Regression] | None
 ) -> Sequence[Standing | None]:
     gravest_first = sorted(raised, key=lambda objection: objection.severity)
     playable = [o for o in gravest_first if o.scenario and o.scenario.criteria][:PLAYED_OBJECTIONS]

@@ -1,90 +1,74 @@
-"""How many plays it takes to tell a real difference from noise.
+"""Tell a real difference between two texts from noise.
 
-Each use has sample numbers of its own, so no play that chose a scenario or guided a revision
-counts again in a proof.
+The unit of a proof is a distinct held-out test, run once on each text. If an edit has no effect,
+both texts pass a test with one chance p, so the new text alone passes it with chance p(1 - p),
+which is at most 1/4. Three such wins in at most four tests, with no loss, then come by chance at
+most 1/64 + 3/128 = 3.9% of the time, whatever p is and however it varies between tests.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gates.verify_diff.scenario import Scenario
-from gates.verify_diff.simulator import Outcome, Simulator
+from gates.verify_diff.task import Outcome
+from gates.verify_diff.tester import Run, Test, Tester
 from skillmend_core.targets.target import Target
 
-# With no real difference, a lead of 5 comes first in at most 4% of contests.
-MAX_PAIRS, WINNING_LEAD, LOSING_LEAD = 12, 5, -2
-_REPRODUCE, _SCREEN, _CONTEST = 0, 10, 20
+WINS, HELD_OUT = 3, 4
+# A test that the new text fails is run so often on each text, and the old one needs this lead.
+REPEATS, REGRESSION_LEAD = 3, 2
 
-Fall = Literal["confirmed", "not reproduced", "already there"]
+Regression = Literal["confirmed", "not reproduced", "already there"]
+
+
+@dataclass(frozen=True)
+class Pair:
+    test: Test
+    old: Outcome
+    new: Outcome
 
 
 @dataclass(frozen=True)
 class Score:
-    """Passes on each text, out of `pairs`."""
+    pairs: tuple[Pair, ...] = ()
 
-    holder: int = 0
-    challenger: int = 0
-    pairs: int = 0
+    @property
+    def old(self) -> int:
+        return sum(pair.old.passed for pair in self.pairs)
+
+    @property
+    def new(self) -> int:
+        return sum(pair.new.passed for pair in self.pairs)
+
+    @property
+    def wins(self) -> list[Pair]:
+        return [pair for pair in self.pairs if pair.new.passed and not pair.old.passed]
+
+    @property
+    def has_loss(self) -> bool:
+        return any(pair.old.passed and not pair.new.passed for pair in self.pairs)
 
     @property
     def won(self) -> bool:
-        return self.challenger - self.holder >= WINNING_LEAD
-
-    @property
-    def next_pairs(self) -> int:
-        """The fewest pairs that could settle it, which can all be played at once. 0 if settled."""
-        lead = self.challenger - self.holder
-        if WINNING_LEAD - lead > MAX_PAIRS - self.pairs:
-            return 0
-        return min(WINNING_LEAD - lead, lead - LOSING_LEAD)
+        return len(self.wins) >= WINS and not self.has_loss
 
 
-def contest(simulator: Simulator, scenario: Scenario, holder: Target, challenger: Target) -> Score:
-    score = Score()
-    while more := score.next_pairs:
-        first = _CONTEST + score.pairs
-        held, challenged = simulator.run(scenario, [holder, challenger], range(first, first + more))
-        score = Score(
-            score.holder + _passes(held), score.challenger + _passes(challenged), score.pairs + more
-        )
+def compare(tester: Tester, tests: Sequence[Test], old: Target, new: Target) -> Score:
+    """Run only as many of the held-out tests as it takes to settle the proof."""
+    score, waiting = Score(), list(tests[:HELD_OUT])
+    while 0 < (missing := WINS - len(score.wins)) <= len(waiting) and not score.has_loss:
+        now, waiting = waiting[:missing], waiting[missing:]
+        outcomes = tester.run([Run(test, text) for test in now for text in (old, new)])
+        score = Score((*score.pairs, *map(Pair, now, outcomes[::2], outcomes[1::2])))
     return score
 
 
-def best_of(
-    simulator: Simulator, scenario: Scenario, skill: Target, first: int, tie_breakers: int
-) -> list[Outcome]:
-    """Two plays, and more only if they disagree."""
-    [outcomes] = simulator.run(scenario, [skill], range(first, first + 2))
-    if _passes(outcomes) == 1 and tie_breakers:
-        [more] = simulator.run(scenario, [skill], range(first + 2, first + 2 + tie_breakers))
-        outcomes += more
-    return outcomes
-
-
-def reliable_failure(simulator: Simulator, scenario: Scenario, skill: Target) -> Outcome | None:
-    """A failed play, if at least half of them fail."""
-    outcomes = best_of(simulator, scenario, skill, _REPRODUCE, tie_breakers=2)
-    return _first_failure(outcomes) if 2 * _passes(outcomes) <= len(outcomes) else None
-
-
-def usual_failure(simulator: Simulator, scenario: Scenario, skill: Target) -> Outcome | None:
-    """A failed play, if most of them fail."""
-    outcomes = best_of(simulator, scenario, skill, _SCREEN, tie_breakers=1)
-    return _first_failure(outcomes) if 2 * _passes(outcomes) < len(outcomes) else None
-
-
-def fall(simulator: Simulator, scenario: Scenario, before: Target, after: Target) -> Fall:
-    """Whether the new text does worse. The usual answer, no, costs two plays."""
-    if _passes(best_of(simulator, scenario, after, _SCREEN, tie_breakers=0)) == 2:
+def regression(tester: Tester, test: Test, before: Target, after: Target) -> Regression:
+    """Whether the new text does worse. The usual answer, no, costs one run."""
+    if tester.run([Run(test, after)])[0].passed:
         return "not reproduced"
-    if _passes(best_of(simulator, scenario, before, _SCREEN, tie_breakers=0)) == 0:
-        return "already there"
-    return "confirmed" if contest(simulator, scenario, after, before).won else "not reproduced"
-
-
-def _passes(outcomes: list[Outcome]) -> int:
-    return sum(outcome.passed for outcome in outcomes)
-
-
-def _first_failure(outcomes: list[Outcome]) -> Outcome:
-    return next(outcome for outcome in outcomes if not outcome.passed)
+    outcomes = tester.run([Run(test, text, n) for text in (before, after) for n in range(REPEATS)])
+    old, new = (sum(o.passed for o in side) for side in (outcomes[:REPEATS], outcomes[REPEATS:]))
+    if old - new >= REGRESSION_LEAD:
+        return "confirmed"
+    return "not reproduced" if old else "already there"

@@ -1,27 +1,52 @@
-"""Proven scenarios, kept as tests in the evals format of Anthropic's skill-creator."""
+"""A fix's tests, kept in the evals format of Anthropic's skill-creator."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from gates.verify_diff.replay import KnownReplay
 from gates.verify_diff.scenario import Scenario
+from gates.verify_diff.task import Task
+from gates.verify_diff.tester import Test
 from skillmend_core.errors import UsageError
+from skillmend_core.issues.finding import digest
+from skillmend_core.targets.edit import Edit
 from skillmend_core.targets.target import Target
 
 FOLDER = ".skillmend/evals"
 _OWN = "evals/evals.json"
+# A fix's tests are also stored in a comment on its issue, whose length the forge limits.
+MAX_KEPT_CHARACTERS = 14_000
 
 
 class Origin(BaseModel):
     """What skillmend adds to an eval."""
 
+    version: Literal[2]
+    skill: str
+    # For people. Clones and forges reuse issue numbers, so nothing goes by it.
+    finding: str
+    # The finding's own identity.
+    uid: str
+    edits: list[Edit]
+    tests: list[Task | KnownReplay | Scenario]
+
+    @property
+    def wording(self) -> list[str]:
+        """The text that the fix wrote. When that is reverted, its tests may go too."""
+        return [edit.new for edit in self.edits if edit.new.strip()]
+
+
+class ScenarioOrigin(BaseModel):
+    """Version 1, which holds one scenario."""
+
     version: Literal[1]
     skill: str
     finding: str
-    # The text that the fix wrote. When that is reverted, the scenario may go too.
     wording: list[str]
     kind: Literal["step", "trigger"]
     references: list[str]
@@ -37,40 +62,58 @@ class Eval(BaseModel):
     prompt: str = ""
     expected_output: str = ""
     files: list[str] = []
+    # skill-creator and the Agent Skills guide name the same list differently.
     expectations: list[str] = []
-    skillmend: Origin | None = None
+    assertions: list[str] = []
+    skillmend: Origin | ScenarioOrigin | None = Field(default=None, discriminator="version")
 
     @classmethod
-    def of(cls, scenario: Scenario, skill: Target, finding: str, wording: list[str]) -> "Eval":
-        checks = scenario.model_dump(exclude={"situation", "expectation"})
+    def of(
+        cls, tests: Sequence[Test], target: Target, finding: str, uid: str, edits: Sequence[Edit]
+    ) -> "Eval":
+        sizes = accumulate(len(test.model_dump_json()) for test in tests)
+        kept = tests[: max(1, sum(size <= MAX_KEPT_CHARACTERS for size in sizes))]
+        origin = Origin(
+            version=2, skill=target.path, finding=finding, uid=uid, edits=[*edits], tests=[*kept]
+        )
+        first = tests[0]
         return cls(
-            prompt=scenario.situation,
-            expected_output=scenario.expectation,
+            prompt=first.situation,
+            expected_output="; ".join(first.criteria),
             files=[],
-            expectations=scenario.criteria,
-            skillmend=Origin(
-                version=1, skill=skill.path, finding=finding, wording=wording, **checks
-            ),
+            expectations=first.criteria,
+            skillmend=origin,
         )
 
     @property
-    def name(self) -> str:
-        return f"The scenario of {self.skillmend.finding}" if self.skillmend else f"Eval {self.id}"
+    def identity(self) -> str:
+        """The same in the repository and in the finding's record, and shared with no other fix."""
+        origin = self.skillmend
+        if isinstance(origin, Origin):
+            return origin.uid
+        return digest(self.prompt, origin.model_dump_json() if origin else str(self.id))
 
     @property
-    def scenario(self) -> Scenario | None:
-        """None where it needs input files, or says nothing that could be graded."""
+    def name(self) -> str:
+        origin = self.skillmend
+        return f"The test of finding {origin.finding}" if origin else f"Eval {self.id}"
+
+    @property
+    def tests(self) -> list[Test]:
+        """Empty where it needs input files, or says nothing that could be graded."""
+        if isinstance(self.skillmend, Origin):
+            return self.skillmend.tests
         if self.skillmend:
             checks = self.skillmend.model_dump()
             expectation = self.expected_output
         else:
             checks = {"kind": "step", "references": []}
             checks |= {"must_call": [], "must_not_call": [], "must_say": []}
-            expectation = "\n".join(self.expectations) or self.expected_output
+            expectation = "\n".join(self.expectations + self.assertions) or self.expected_output
         if self.files or not self.prompt.strip():
-            return None
+            return []
         scenario = Scenario(situation=self.prompt, expectation=expectation, **checks)
-        return scenario if scenario.criteria else None
+        return [scenario] if scenario.criteria else []
 
 
 class Evals(BaseModel):
@@ -92,7 +135,7 @@ def kept_evals(skill: Target) -> list[Eval]:
 
 def own_evals(skill: Target) -> list[Eval]:
     """People write this file by hand and with other tools. What cannot be read is unplayable."""
-    if not (path := skill.folder / _OWN).is_file():
+    if skill.kind != "skill" or not (path := skill.folder / _OWN).is_file():
         return []
     try:
         data = json.loads(saved if (saved := path.read_bytes()).strip() else "[]")
@@ -113,11 +156,12 @@ def _own_eval(entry: object, number: int) -> Eval:
         return Eval(id=fields["id"] if isinstance(fields["id"], int | str) else number)
 
 
-def keep(skill: Target, finding: str, new: Eval | None) -> None:
-    """Store a fix's scenario, and drop that of the fix which it replaces."""
+def keep(skill: Target, new: Eval | None, replaces: Collection[str] = ()) -> None:
+    """Store a fix's tests, and drop those with the identities that it replaces."""
     path = evals_file(skill)
     stored = _read(path)
-    evals = [e for e in stored.evals if not is_of(e, finding)]
+    dropped = {*replaces, new.identity} if new else replaces
+    evals = [e for e in stored.evals if e.identity not in dropped]
     if new:
         evals.append(new.model_copy(update={"id": _next_id(stored.evals)}))
     if evals == stored.evals:
@@ -126,10 +170,6 @@ def keep(skill: Target, finding: str, new: Eval | None) -> None:
     text = json.dumps(stored.model_dump(exclude_unset=True), indent=2, ensure_ascii=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"{text}\n", "utf-8", newline="\n")
-
-
-def is_of(entry: Eval, finding: str) -> bool:
-    return entry.skillmend is not None and entry.skillmend.finding == finding
 
 
 def _next_id(evals: Sequence[Eval]) -> int:

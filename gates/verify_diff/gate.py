@@ -1,80 +1,94 @@
-"""The gate: the guiding scenario must pass, and nothing that passed may fall."""
+"""The gate: the guiding test must pass, and no kept test may regress."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from gates.verdict import TargetChange, Verdict, quotes
 from gates.verify_diff.commands import Commands
-from gates.verify_diff.comparison import fall, usual_failure
-from gates.verify_diff.evals import Eval, is_of, kept_evals, own_evals
-from gates.verify_diff.reproduce import Scenarios
-from gates.verify_diff.scenario import Scenario
-from gates.verify_diff.simulator import Outcome, Simulator
+from gates.verify_diff.comparison import regression
+from gates.verify_diff.evals import Eval, kept_evals, own_evals
+from gates.verify_diff.tester import Run, Test, Tester
+from gates.verify_diff.writer import Scenarios
 from skillmend_core.models import Question
-from skillmend_core.models.asker import run_in_threads
-from skillmend_core.targets.excerpt import closeness, show_skill
+from skillmend_core.system.parallel import run_in_threads
+from skillmend_core.targets.excerpt import choose_excerpt, closeness
 from skillmend_core.templates import count, render
 
 
 @dataclass(frozen=True)
 class VerifyDiff:
-    simulator: Simulator
+    tester: Tester
     commands: Commands
-    guide: Scenario | None = None
-    # Scenarios that are kept outside the repository.
+    guide: Test | None = None
+    # Tests that are kept outside the repository.
     more_evals: Sequence[Eval] = ()
-    # The finding whose earlier fix this change replaces.
-    replaces: str = ""
+    # The identities of the tests whose fix this change replaces.
+    replaces: Collection[str] = ()
+    # How many of the kept tests are run.
     replays: int = 3
 
     def check(self, change: TargetChange) -> Verdict:
         return self.commands.verdict(lambda: change.before.root, change.after.root)
 
-    def guide_fails(self, change: TargetChange) -> Outcome | None:
-        return usual_failure(self.simulator, self.guide, change.after) if self.guide else None
+    def guide_fails(self, change: TargetChange) -> list[str]:
+        """The objection, if it does."""
+        if not self.guide:
+            return []
+        [outcome] = self.tester.run([Run(self.guide, change.after)])
+        objection = render(__package__, "failed", test=self.guide, outcome=outcome)
+        return [] if outcome.passed else [objection]
 
     def judge(self, change: TargetChange) -> Verdict:
-        if failure := self.guide_fails(change):
-            objection = render(__package__, "failed", scenario=self.guide, play=failure.play)
-            return Verdict("verify-diff", "revise", "the scenario still fails", (objection,))
-        evals = self._evals(change)
-        skipped = [f"{e.name} was skipped: it cannot be played." for e in evals if not e.scenario]
-        playable = [(e.name, e.scenario) for e in evals if e.scenario][: self.replays]
-        playable += [("The new description", s) for s in self._trigger_scenarios(change)]
-        falls = run_in_threads(
-            *(partial(fall, self.simulator, s, change.before, change.after) for _, s in playable)
+        tests, skipped = self._kept(change)
+        tests += [("The new description", test) for test in self._trigger_scenarios(change)]
+        failed, *regressed = run_in_threads(
+            partial(self.guide_fails, change),
+            *(partial(self._regresses, name, test, change) for name, test in tests),
         )
-        if objections := [
-            render(__package__, "fell", name=name, scenario=scenario)
-            for (name, scenario), result in zip(playable, falls, strict=True)
-            if result == "confirmed"
-        ]:
-            return Verdict("verify-diff", "revise", "another scenario fell", tuple(objections))
-        parts = ["the guiding scenario passes"] if self.guide else []
-        parts += [f"no fall in {count(len(playable), 'other scenario')}"] if playable else []
-        summary = ", ".join(parts) or "no scenario to replay"
-        return Verdict("verify-diff", "pass", summary, notes=tuple(skipped))
+        if objections := (*failed, *(each for found in regressed for each in found)):
+            summary = "the guiding test still fails" if failed else "another test regressed"
+            return Verdict("verify-diff", "revise", summary, objections)
+        parts = ["the guiding test passes"] if self.guide else []
+        parts += [f"no regression in {count(len(tests), 'other test')}"] if tests else []
+        parts = parts or ["nothing to run"]
+        parts += [f"{count(len(skipped), 'test')} skipped"] if skipped else []
+        return Verdict("verify-diff", "pass", ", ".join(parts), notes=skipped)
+
+    def _regresses(self, name: str, test: Test, change: TargetChange) -> list[str]:
+        found = regression(self.tester, test, change.before, change.after)
+        return [render(__package__, "regressed", name=name, test=test)] * (found == "confirmed")
+
+    def _kept(self, change: TargetChange) -> tuple[list[tuple[str, Test]], tuple[str, ...]]:
+        """One test of each of the nearest fixes, and a note on each that cannot be run."""
+        tests, skipped = [], []
+        for entry in self._evals(change):
+            if obstacle := self.tester.obstacle(entry.tests):
+                skipped.append(f"{entry.name} was skipped. {obstacle}")
+            else:
+                tests.append((entry.name, entry.tests[0]))
+        return tests[: self.replays], tuple(skipped)
 
     def _evals(self, change: TargetChange) -> list[Eval]:
-        """From the old tree, nearest first. To delete a scenario is no way around it."""
+        """From the old tree, nearest first, so that deleting a test is no way around it."""
         remaining = kept_evals(change.after)
         evals = [
             entry
             for entry in (*kept_evals(change.before), *self.more_evals, *own_evals(change.before))
-            if not is_of(entry, self.replaces)
+            if entry.identity not in self.replaces
             and (entry in (*remaining, *self.more_evals) or not _was_reverted(entry, change))
         ]
         changed = change.lines("+-")
         return sorted(evals, key=lambda entry: -closeness(changed, entry.model_dump_json()))
 
-    def _trigger_scenarios(self, change: TargetChange) -> list[Scenario]:
-        if change.before.description in ("", change.after.description):
+    def _trigger_scenarios(self, change: TargetChange) -> list[Test]:
+        description = change.after.description
+        if change.before.description in ("", description):
             return []
-        text = render(__package__, "trigger", description=change.after.description)
-        question = Question("scenario", show_skill(change.before), text)
-        written = self.simulator.asker.ask(question, Scenarios).scenarios
-        return [s.model_copy(update={"kind": "trigger"}) for s in written if s.criteria][:1]
+        text = render(__package__, "trigger", description=description)
+        question = Question("scenario", choose_excerpt(change.before, description).show(), text)
+        written = self.tester.asker.ask(question, Scenarios).scenarios
+        return [s.model_copy(update={"kind": "trigger"}) for s in written[:1] if s.criteria]
 
 
 def _was_reverted(entry: Eval, change: TargetChange) -> bool:

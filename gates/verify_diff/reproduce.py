@@ -1,89 +1,104 @@
-"""Before any edit, find scenarios in which the old text goes wrong."""
+"""Before any edit, see whether the present text goes wrong. Then write the tests for the proof."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from pydantic import BaseModel, Field
+from gates.verify_diff.comparison import HELD_OUT, WINS
+from gates.verify_diff.replay import KnownReplay
+from gates.verify_diff.scenario import Scenario
+from gates.verify_diff.task import Outcome, Task
+from gates.verify_diff.tester import Run, Test
+from gates.verify_diff.writer import WhyNone, Writer, describe_fault
+from skillmend_core.errors import SkillmendError
+from skillmend_core.system.parallel import run_both
+from skillmend_core.templates import brief
 
-from gates.verify_diff.comparison import reliable_failure
-from gates.verify_diff.scenario import Play, Scenario, plain
-from gates.verify_diff.simulator import Simulator
-from skillmend_core.leaks import Scanner
-from skillmend_core.models import Question
-from skillmend_core.models.asker import run_in_threads
-from skillmend_core.publisher import masked
-from skillmend_core.targets.excerpt import all_text, references_for, show_skill
-from skillmend_core.targets.target import Target
-from skillmend_core.templates import render
-
-TRIES = 3
-
-
-class Scenarios(BaseModel):
-    cause: str = Field(description="In a sentence: the words that lead an obedient agent wrong.")
-    scenarios: list[Scenario] = Field(description="Empty only if it cannot be simulated.")
+TRIES, SCREENED = 3, 2
 
 
 @dataclass
 class Reproduction:
-    # Each scenario that reliably fails, with one failed play.
-    failures: list[tuple[Scenario, Play]] = field(default_factory=list)
-    # Those that the old text passed.
-    passes: list[Scenario] = field(default_factory=list)
-
-    @property
-    def held_out(self) -> Scenario | None:
-        """For the proof, and never for the editor's eyes."""
-        return self.failures[-1][0] if self.failures else None
-
-    @property
-    def guide(self) -> tuple[Scenario, Play] | None:
-        """With a single failing scenario, the editor works without one."""
-        return self.failures[0] if len(self.failures) > 1 else None
+    # A test that the present text fails, with that run. It guides the editor.
+    guide: tuple[Test, Outcome] | None = None
+    # Every test that was run. None of them counts in a proof.
+    tried: list[Test] = field(default_factory=list)
+    why_no_task: WhyNone = ""
 
 
-def reproduce(
-    simulator: Simulator,
-    scanner: Scanner,
-    skill: Target,
-    problem: str,
-    wanted: int = 2,
-    tries: int = TRIES,
-) -> Reproduction:
+def reproduce(writer: Writer, wanted: int = SCREENED) -> Reproduction:
+    """By the target's own commands if they are at fault, else by tasks, else by scenarios."""
+    tester = writer.tester
     found = Reproduction()
-    prefix = show_skill(skill, references_for(skill, problem))
-    for sample in range(tries):
-        missing = wanted - len(found.failures)
-        text = render(__package__, "write", problem=problem, count=missing, found=found)
-        written = simulator.asker.ask(
-            Question("scenario", prefix, text, sample), Scenarios
-        ).scenarios
-        seen = [*found.passes, *(scenario for scenario, _ in found.failures)]
-        fresh = _playable([_without_leaks(s, scanner, skill) for s in written], seen)[:missing]
-        failures = run_in_threads(*(partial(reliable_failure, simulator, s, skill) for s in fresh))
-        for scenario, failure in zip(fresh, failures, strict=True):
-            if failure:
-                found.failures.append((scenario, failure.play))
-            else:
-                found.passes.append(scenario)
-        if not written or len(found.failures) == wanted:
-            break
+    if not tester.no_sandbox:
+        found = _by_running(writer, 0 if tester.no_tasks else wanted)
+    has_tasks = any(isinstance(test, Task) for test in found.tried)
+    if not (found.guide or has_tasks or found.why_no_task == "no harm"):
+        found.tried = []
+        _screen(writer, writer.scenarios(wanted, [], 0).tests, found)
     return found
 
 
-def _playable(written: list[Scenario], seen: list[Scenario]) -> list[Scenario]:
-    """A copy of the guiding scenario would not be held out."""
-    unique = {plain(scenario.situation): scenario for scenario in written if scenario.criteria}
-    known = {plain(scenario.situation) for scenario in seen}
-    return [scenario for situation, scenario in unique.items() if situation not in known]
+def write_held_out(writer: Writer, found: Reproduction) -> list[Test]:
+    """None is run before the proof, so none is chosen for how the old text does in it."""
+    if not found.guide or isinstance(example := found.guide[0], KnownReplay):
+        return []
+    tests: list[Test] = []
+    faults: list[str] = []
+    for sample in range(TRIES):
+        missing, known = HELD_OUT - len(tests), [*found.tried, *tests]
+        if isinstance(example, Scenario):
+            written = writer.scenarios(missing, known, sample)
+        else:
+            written = writer.tasks(missing, known, faults, sample, example)
+        read = list(zip(written.tests, writer.objections(written.tests), strict=True))
+        tests += [test for test, objection in read if not objection]
+        faults = written.faults + [describe_fault(test, why) for test, why in read if why]
+        if len(tests) >= WINS:
+            return tests
+    raise _no_tests(faults)
 
 
-def _without_leaks(scenario: Scenario, scanner: Scanner, skill: Target) -> Scenario:
-    """A scenario is kept as a test, so what is played must be what can be published."""
-    mask = partial(masked, scanner, known=all_text(skill))
-    return Scenario.model_validate(
-        {
-            name: mask(value) if isinstance(value, str) else list(map(mask, value))
-            for name, value in scenario
-        }
+def _by_running(writer: Writer, wanted: int) -> Reproduction:
+    found = Reproduction()
+    faults: list[str] = []
+    for sample in range(TRIES):
+        missing = wanted - sum(isinstance(test, Task) for test in found.tried)
+        written = writer.tasks(missing, found.tried, faults, sample)
+        faults, found.why_no_task = list(written.faults), written.why_none
+        for kind in (KnownReplay, Task):
+            if not found.guide:
+                faults += _screen(writer, [t for t in written.tests if isinstance(t, kind)], found)
+        has_enough = 0 < wanted <= sum(isinstance(test, Task) for test in found.tried)
+        if found.guide or has_enough or not (faults or (missing and not written.why_none)):
+            return found
+    if wanted and not any(isinstance(test, Task) for test in found.tried):
+        raise _no_tests(faults)
+    return found
+
+
+def _screen(writer: Writer, tests: Sequence[Test], found: Reproduction) -> list[str]:
+    """Run the tests on the present text. Returns the faults of those that a reader refuses."""
+    run = partial(writer.tester.run, [Run(test, writer.target) for test in tests])
+    if all(isinstance(test, KnownReplay) for test in tests) and all(o.passed for o in run()):
+        found.tried += tests
+        return []
+    outcomes, objections = run_both(run, partial(writer.objections, tests))
+    faults = []
+    for test, outcome, objection in zip(tests, outcomes, objections, strict=True):
+        if objection:
+            faults.append(describe_fault(test, objection))
+            continue
+        found.tried.append(test)
+        if not (outcome.passed or found.guide):
+            found.guide = test, outcome
+    return faults
+
+
+def _no_tests(faults: list[str]) -> SkillmendError:
+    last = brief(faults[-1].rpartition("\nRefused: ")[2], 300) if faults else "They were all alike."
+    return SkillmendError(
+        f"In {TRIES} tries the model wrote too few sound tests, so the finding could not be "
+        f"checked. Add the steps that reproduce it, or choose a stronger model. "
+        f"The last fault: {last}"
     )

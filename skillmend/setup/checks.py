@@ -22,6 +22,8 @@ from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Check
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.models.connect import check_login, open_model
+from skillmend_core.sandbox import NoSandbox
+from skillmend_core.sandbox.probe import open_sandbox
 from skillmend_core.settings import FILE, load_settings, load_user_settings
 from skillmend_core.system.git import Git
 from skillmend_core.targets.discovery import find_targets
@@ -40,6 +42,7 @@ def all_checks(git: Git, model: str | None) -> list[Check]:
         "settings": _settings,
         "forge": lambda git: iter(open_forge(git, load_settings(git)).checks()),
         "model": lambda _: _models(model),
+        "sandbox": lambda _: _sandbox(),
         "hook": _session_end,
         "team hooks": _team_hooks,
         "schedule": _schedule,
@@ -52,6 +55,13 @@ def all_checks(git: Git, model: str | None) -> list[Check]:
         except (SkillmendError, OSError) as error:
             checks.append(Check(name, False, str(error)))
     return checks
+
+
+def _sandbox() -> Iterator[Check]:
+    try:
+        yield Check("sandbox", True, f"{open_sandbox().name} passed its probe.")
+    except NoSandbox as error:
+        yield Check("sandbox", False, f"{error} Until then, no fix can be proven.")
 
 
 def _settings(git: Git) -> Iterator[Check]:

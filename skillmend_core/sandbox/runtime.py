@@ -34,10 +34,17 @@ class SandboxRuntime:
         variables: Mapping[str, str] | None = None,
     ) -> Result:
         package = Path(self.program).resolve().parent.parent
-        readable = [*_SYSTEM, package, folder.home, folder.tmp, folder.bin, folder.plugin]
+        readable = [
+            *map(Path, _SYSTEM),
+            package,
+            folder.home,
+            folder.tmp,
+            folder.bin,
+            folder.plugin,
+        ]
         files = {
             "denyRead": ["/"],
-            "allowRead": [str(path) for path in readable if Path(path).exists()],
+            "allowRead": [str(path) for path in readable if path.exists()],
             "allowWrite": [str(folder.home), str(folder.tmp)],
             "denyWrite": [],
             "allowGitConfig": True,

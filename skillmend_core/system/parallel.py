@@ -64,6 +64,13 @@ def run_in_threads(*jobs: Callable[[], Result]) -> list[Result]:
     return [future.result() for future in futures]
 
 
+def run_both(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    """`run_in_threads`, for two jobs whose results differ in type."""
+    one, other = _start(first), _start(second)
+    run_in_threads(one.result, other.result)
+    return one.result(), other.result()
+
+
 def _start(job: Callable[[], Result]) -> Future[Result]:
     future: Future[Result] = Future()
 

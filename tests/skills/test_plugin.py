@@ -9,28 +9,31 @@ from pathlib import Path
 
 import pytest
 
-from skillmend_core import home as places
+from skillmend_core.system import home as places
 from tests.support.claude_session import bash, load_skill, play_session
 from tests.support.model_server import CLI_FOLDER, ModelServer, ToolCall
 from tests.support.models import as_text
 from tests.support.repos import DEPLOY, skillmend, write
+from tests.support.tasks import RIGHT, WRONG, TaskWorld
 from tests.support.waiting import PROGRAM
-from tests.support.world import TESTS, World
+from tests.support.world import TESTS
 
 ROOT = Path(__file__).parents[2]
-QUESTION = r"/\S+/handoff/\w+\.md"
+QUESTION = r"/\S+/handoff/[\w-]+\.md"
 
 
 class Obedient:
     """Decides each step from the conversation so far. `detour` is a sub-agent's first step."""
 
     def __init__(self):
-        self.world, self.asked, self.detour = World(TESTS), set(), None
+        self.world, self.asked, self.detour = TaskWorld(TESTS), set(), None
         self.results = []
 
     def __call__(self, prompt, _):
         if "You are given the path of one question file" in prompt:
             return self.answer(Path(re.search(QUESTION, prompt)[0]))
+        if "You are given the path of one file" in prompt:
+            return self.work(Path(re.search(QUESTION, prompt)[0]))
         command = re.search(r"1\. Run `(skillmend [^`]*)`", prompt)[1].strip()
         outputs = re.findall(r'^\{".*\}$', prompt, re.M)
         if len(outputs) == len(self.results):
@@ -39,9 +42,19 @@ class Obedient:
                 return bash(command)
             self.asked.add(waiting[0])
             task = {"description": "Answer", "prompt": waiting[0], "run_in_background": False}
-            return ToolCall("Agent", task | {"subagent_type": "skillmend:answerer"})
+            kind = "worker" if "/task-" in waiting[0] else "answerer"
+            return ToolCall("Agent", task | {"subagent_type": f"skillmend:{kind}"})
         self.results.append(json.loads(outputs[-1]))
         return self(prompt, _) if self.results[-1].get("questions") else "Finished."
+
+    def work(self, page):
+        text = page.read_text()
+        run, say = re.findall(r"```sh\n(.*?)\n```", text, re.S)[-2:]
+        script = (
+            f"test ! -e 'a b' && echo \"$(pwd)\" | cat\n{RIGHT if TESTS.new in text else WRONG}"
+        )
+        steps = [run.replace("YOUR SCRIPT", script), say.replace("YOUR MESSAGE", "It's done!")]
+        return [ToolCall("Read", {"file_path": str(page)}), *map(bash, steps), "done"]
 
     def answer(self, question):
         text = question.read_text()
@@ -95,15 +108,20 @@ def test_the_skills_pass_our_own_lint():
     )
 
 
+@pytest.mark.slow
 def test_triage_reaches_a_pull_request_with_no_prompt(agent, local):
     local.file_issue("Tests", TESTS.issue)
     assert invoke(local.git, "/skillmend:triage") == []
     [pull] = local.pulls()
     assert TESTS.new in local.read("skills/deploy/SKILL.md", pull.branch)
+    assert "**Proven.**" in pull.body
+    working = [r for r in agent.server.requests if "path of one file" in r.prompt]
+    assert {tool for request in working for tool in request.tools} == {"Read", "Bash"}
     answering = [r for r in agent.server.requests if "path of one question file" in r.prompt]
     assert {tool for request in answering for tool in request.tools} == {"Read", "Write"}
 
 
+@pytest.mark.slow
 def test_reflect_files_this_sessions_trouble_and_its_sub_agent_is_confined(agent, local, home):
     root = local.git.root
     (home / ".claude/skills").symlink_to(root / "skills")
@@ -117,6 +135,7 @@ def test_reflect_files_this_sessions_trouble_and_its_sub_agent_is_confined(agent
     assert any("You may only read the one" in request.prompt for request in agent.server.requests)
 
 
+@pytest.mark.slow
 def test_review_and_leak_scan_give_their_verdicts(agent, repo):
     write(repo.root, {"skills/deploy/SKILL.md": DEPLOY.replace(TESTS.old, TESTS.new)})
     assert invoke(repo, "/skillmend:review") == []

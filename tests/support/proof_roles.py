@@ -7,9 +7,14 @@ def scenario(situation, must_call):
 
 
 class ProofRoles:
+    """It only simulates. tasks.py has a world with tasks and an agent."""
+
+    def Tasks(self, prompt):
+        return {"harm": "", "replay": None, "tasks": [], "why_none": "cannot be run"}
+
     def Scenarios(self, prompt):
         key = self.about(prompt).key
-        written = [scenario(f"Case {n} of {key}. Go on.", "right") for n in (1, 2)]
+        written = [scenario(f"Case {n} of {key}. Go on.", "right") for n in range(1, 7)]
         return {"cause": "It is silent.", "scenarios": written}
 
     def Play(self, prompt):

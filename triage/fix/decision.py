@@ -54,6 +54,11 @@ class Decision(MayAskForMore):
         "cause it, and what the agent then does. Else empty."
     )
     remedy: str = Field(description="If accepted, in under 40 words: what should happen instead.")
+    conditions: str = Field(
+        default="",
+        description="If accepted, in under 150 words: the report's facts that someone would need "
+        "to recreate the problem, such as commands, file names, tools and exact errors.",
+    )
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Accepted:
     intent: str
     # What the model was shown, with all that it asked for.
     excerpt: Excerpt
+    conditions: str = ""
 
 
 def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Accepted:
@@ -75,7 +81,7 @@ def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Accepted:
         )
         if decision.verdict == "accept":
             intent = f"Problem: {decision.problem}\nRemedy: {decision.remedy}"
-            return Accepted(decision.problem, intent, excerpt)
+            return Accepted(decision.problem, intent, excerpt, decision.conditions)
         reason = f"{decision.verdict.capitalize()}: {decision.reason}"
         if decision.verdict not in _NEED_A_QUOTE:
             raise NoFix(Status.REJECTED, reason)

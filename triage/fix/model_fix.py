@@ -1,17 +1,22 @@
 """A fix that a model writes: reproduce the failure, edit until the gates agree, then prove it."""
 
+from functools import partial
+
 from pydantic import Field
 
 from gates.skill_review.budget import Size, is_spent, room
 from gates.skill_review.gate import OVER_BUDGET
 from gates.suite import Gates
 from gates.verdict import TargetChange
+from gates.verify_diff.task import Outcome
+from gates.verify_diff.tester import Test
 from skillmend_core.issues.markers import Fix
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
 from skillmend_core.models.mask import Mask
 from skillmend_core.project import Project
+from skillmend_core.system.parallel import run_both
 from skillmend_core.targets.edit import BadEdit, Edit
 from skillmend_core.targets.excerpt import choose_excerpt
 from skillmend_core.targets.lookup import MayAskForMore
@@ -38,34 +43,39 @@ def fix_wording(
     workspace: Workspace,
     accepted: Accepted,
 ) -> Fix:
-    target, intent = workspace.before, accepted.intent
+    target = workspace.before
     no_room = NoFix(Status.NO_ROOM, size=Size.of(target).total)
     # A maintainer's request may well shorten the text, so the gate judges the edit itself.
     if not tracked.is_request and is_spent(target, gates.settings.size):
         raise no_room
-    proof = Proof.begin(gates, tracked, target, intent)
+    proof = Proof.begin(gates, tracked, target, f"{accepted.intent}\n{accepted.conditions}")
     editor = fix_editor(workspace, accepted, gates.asker.mask, proof.found.guide, tracked)
     in_order = gates.in_order(proof.verify_diff(project, target.path))
-    draft, result = editor.edit_until_converged(gates.askers, in_order)
+    edit = partial(editor.edit_until_converged, gates.askers, in_order)
+    edited, held_out = run_both(edit, proof.held_out)
+    draft, result = edited
     if result is None:
         raise NoFix(Status.FAILED, f"The editor found no small, safe edit: {draft.why_none}")
     if result.why != "converged":
         too_big = result.verdicts[0].summary == OVER_BUDGET and not tracked.is_request
         raise no_room if too_big else stopped_by_gate(result)
     edits = gates.asker.mask.restore_edits(draft.edits)
-    evidence, test = proof.finish(result.change, edits)
+    evidence, test = proof.finish(result.change, edits, held_out)
     fix = describe_fix(gates, result, draft.title, accepted.problem, edits, evidence)
-    return fix.model_copy(update={"scenario": test})
+    tally = gates.asker.tally
+    return fix.model_copy(
+        update={"scenario": test, "runs": tally.runs, "run_tokens": tally.run_tokens}
+    )
 
 
 def fix_editor(
     workspace: Workspace,
     accepted: Accepted,
     mask: Mask,
-    guide: object = None,
+    guide: tuple[Test, Outcome] | None = None,
     tracked: TrackedFinding | None = None,
 ) -> Editor[Draft, TargetChange]:
-    """`guide` is a run in which the old text went wrong, for the template."""
+    """`guide` is a run in which the old text went wrong."""
     target, tried = workspace.before, (Status.MERGED, Status.DECLINED, Status.FAILED)
     intent = accepted.intent
     earlier = [a for a in tracked.attempts if a.status in tried] if tracked else []

@@ -1,88 +1,175 @@
 """The evidence for a model's fix: show the problem before the edit, and test the edit after."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
 from gates.suite import Gates
 from gates.verdict import TargetChange
-from gates.verify_diff.comparison import contest
+from gates.verify_diff.comparison import compare
 from gates.verify_diff.evals import Eval
 from gates.verify_diff.gate import VerifyDiff
-from gates.verify_diff.reproduce import Reproduction, reproduce
+from gates.verify_diff.replay import KnownReplay
+from gates.verify_diff.reproduce import Reproduction, reproduce, write_held_out
+from gates.verify_diff.task import Outcome, Task
+from gates.verify_diff.tester import Run, Test
+from gates.verify_diff.writer import Writer
 from skillmend_core.issues.backlog import load_backlog
 from skillmend_core.issues.markers import Evidence
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.project import Project
+from skillmend_core.publisher import masked
 from skillmend_core.targets.edit import Edit
+from skillmend_core.targets.excerpt import all_text
 from skillmend_core.targets.target import Target
-from skillmend_core.templates import render
+from skillmend_core.templates import count, render
 from triage.fix.result import NoFix
+
+_NO_TASK = "No task in a sandbox could show this problem."
 
 
 @dataclass(frozen=True)
 class Proof:
     gates: Gates
     tracked: TrackedFinding
+    writer: Writer
     found: Reproduction
 
     @classmethod
-    def begin(cls, gates: Gates, tracked: TrackedFinding, target: Target, intent: str) -> "Proof":
+    def begin(cls, gates: Gates, tracked: TrackedFinding, target: Target, problem: str) -> "Proof":
         """Raises NoFix if nothing shows the problem, and nothing else earns an edit."""
-        if tracked.is_request:
-            proof = cls(gates, tracked, Reproduction())
-        else:
-            proof = cls(gates, tracked, reproduce(gates.simulator, gates.scanner, target, intent))
-        if not proof.found.held_out:
+        logs = tracked.logs.values()
+        model, client = _usual(log.model for log in logs), _usual(log.client for log in logs)
+        writer = Writer(replace(gates.tester, model=model, client=client), target, problem)
+        found = Reproduction() if tracked.is_request else reproduce(writer)
+        proof = cls(gates, tracked, writer, found)
+        if not found.guide:
             proof._why_unproven()
-            gates.reviewers.qualify()
+        elif not (gates.settings.allow_unproven or isinstance(found.guide[0], Task | KnownReplay)):
+            why = writer.tester.no_tasks or _NO_TASK
+            raise NoFix(
+                Status.UNREPRODUCED, f"It can only be simulated, and allow_unproven is off. {why}"
+            )
         return proof
 
     def verify_diff(self, project: Project, path: str) -> VerifyDiff:
-        """The gate, with this finding's guiding scenario."""
-        guide = self.found.guide[0] if self.found.guide else None
-        more = _evals_on_issues(project, path) if project.issues_more_private else []
+        """The gate, with this finding's guiding test."""
         return replace(
-            self.gates.verify_diff, guide=guide, more_evals=more, replaces=self.tracked.ref
+            self.gates.verify_diff,
+            tester=self.writer.tester,
+            guide=self.found.guide[0] if self.found.guide else None,
+            more_evals=_evals_on_issues(project, path) if project.issues_more_private else [],
+            replaces=kept_identities(self.tracked),
         )
+
+    def held_out(self) -> list[Test]:
+        """The editor never sees these, and their writer never sees the edit."""
+        return write_held_out(self.writer, self.found)
 
     def finish(
-        self, change: TargetChange, edits: Sequence[Edit]
+        self, change: TargetChange, edits: Sequence[Edit], held_out: Sequence[Test]
     ) -> tuple[Evidence, dict[str, JsonValue] | None]:
-        """The evidence and the test to keep. Raises NoFix if the edit fails its proof."""
-        if not (held_out := self.found.held_out):
-            return Evidence(kind="reviewed", detail=self._why_unproven()), None
-        score = contest(self.gates.simulator, held_out, change.before, change.after)
-        if not score.won:
-            raise NoFix(Status.FAILED, render(__package__, "no_proof", score=score, edits=edits))
-        wording = [edit.new for edit in edits if edit.new.strip()]
-        kept = Eval.of(held_out, change.before, self.tracked.ref, wording)
-        return (
-            Evidence(kind="simulated", old=score.holder, new=score.challenger, plays=score.pairs),
-            kept.model_dump(mode="json", exclude_unset=True),
+        """The evidence and the tests to keep. Raises NoFix if the edit fails its proof."""
+        if not self.found.guide:
+            tried = any(isinstance(test, Task) for test in self.found.tried)
+            evidence = Evidence(
+                kind="reviewed",
+                detail=self._why_unproven(),
+                reproduced=False if tried else None,
+                remedy="" if self.tracked.is_request else self.writer.tester.no_tasks,
+            )
+            return evidence, None
+        guide, failure = self.found.guide
+        if isinstance(guide, KnownReplay):
+            evidence, tests = self._replayed(guide, failure, change.after)
+        else:
+            evidence, tests = self._compared(held_out, change, edits)
+        kept = Eval.of(tests, change.before, self.tracked.ref, self.tracked.uid, edits)
+        return evidence, kept.model_dump(mode="json", exclude_unset=True)
+
+    def _replayed(
+        self, replay: KnownReplay, failure: Outcome, after: Target
+    ) -> tuple[Evidence, list[Test]]:
+        tester = self.writer.tester
+        [outcome] = tester.run([Run(replay, after)])
+        if not outcome.passed:
+            raise NoFix(Status.FAILED, "The commands still fail, so the edit was dropped.")
+        evidence = Evidence(
+            kind="replayed",
+            detail=f"A run of the {after.noun}'s own commands, as written and with no agent,",
+            before=self._publishable(failure),
+            after=self._publishable(outcome),
+            reproduced=True,
         )
+        return evidence, [replay.knowing(after, replay.commands_in(after, tester.asker))]
+
+    def _compared(
+        self, held_out: Sequence[Test], change: TargetChange, edits: Sequence[Edit]
+    ) -> tuple[Evidence, list[Test]]:
+        tester, is_real = self.writer.tester, isinstance(held_out[0], Task)
+        score = compare(tester, held_out, change.before, change.after)
+        if not score.won:
+            noun = "held-out task" if is_real else "held-out scenario"
+            reason = render(__package__, "no_proof", score=score, noun=noun, edits=edits)
+            raise NoFix(Status.FAILED, reason)
+        shown = score.wins[0]
+        counts = Evidence(kind="simulated", old=score.old, new=score.new, plays=len(score.pairs))
+        details: dict[str, object] = {"remedy": tester.no_tasks or _NO_TASK}
+        if is_real and tester.agent:
+            details = {
+                "kind": "proven",
+                "agent": tester.agent.name,
+                "model": shown.new.model,
+                "before": self._publishable(shown.old),
+                "after": self._publishable(shown.new),
+                "reproduced": True,
+            }
+        return counts.model_copy(update=details), [pair.test for pair in score.wins]
+
+    def _publishable(self, outcome: Outcome) -> str:
+        return masked(self.gates.scanner, outcome.summary, all_text(self.writer.target))
 
     def _why_unproven(self) -> str:
-        """The reason to edit although no scenario failed. Raises NoFix if there is none."""
-        tracked, passed = self.tracked, bool(self.found.passes)
-        tried = "The present text passed every scenario" if passed else "It cannot be simulated"
+        """The reason to edit although no test failed. Raises NoFix if there is none."""
+        tracked, tried = self.tracked, self.found.tried
         if tracked.is_request:
             return "A maintainer asked for this change in review."
+        untestable = not tried and self.found.why_no_task != "no harm"
+        if tasks := sum(isinstance(test, Task) for test in tried):
+            result = f"An agent got the outcome right with the old text in {count(tasks, 'task')}"
+        elif tried:
+            result = "The old text passed in simulation"
+        elif untestable:
+            result = "No task or scenario could show the problem"
+        else:
+            result = "A model found no way in which this makes the outcome worse"
         if not self.gates.settings.allow_unproven:
-            raise NoFix(Status.UNREPRODUCED, f"{tried}, and allow_unproven is off.")
-        if not passed:
-            return "The problem cannot be simulated in one turn."
+            raise NoFix(Status.UNREPRODUCED, f"{result}, and allow_unproven is off.")
         if (logs := len(tracked.logs)) > 1:
-            return f"The old text passed in simulation, but the trouble is in {logs} logs."
+            return f"{result}, but the trouble is in {logs} logs."
         if tracked.requests:
-            return "The old text passed in simulation, but a maintainer asked."
-        raise NoFix(Status.UNREPRODUCED, f"{tried}, and the trouble was seen once.")
+            return f"{result}, but a maintainer asked."
+        if untestable:
+            return f"{result}."
+        raise NoFix(Status.UNREPRODUCED, f"{result}, and the trouble has not recurred in logs.")
+
+
+def kept_identities(tracked: TrackedFinding) -> set[str]:
+    """Those of the tests that the finding's fixes have brought."""
+    stored = (attempt.fix.scenario for attempt in tracked.attempts if attempt.fix)
+    return {Eval.model_validate(each).identity for each in stored if each}
+
+
+def _usual(names: Iterable[str]) -> str:
+    counts = Counter(filter(None, names))
+    return max(sorted(counts), key=counts.__getitem__, default="")
 
 
 def _evals_on_issues(project: Project, path: str) -> list[Eval]:
-    """Scenarios that were too private to commit."""
+    """Tests that were too private to commit."""
     findings = load_backlog(project.trust, project.skills, closed_too=True).findings
     fixes = (each.merged.fix for each in findings if each.merged and each.merged.skill == path)
     return [Eval.model_validate(fix.scenario) for fix in fixes if fix and fix.scenario]

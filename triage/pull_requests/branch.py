@@ -13,6 +13,7 @@ from skillmend_core.system.git import Git
 from skillmend_core.targets.edit import BadEdit
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
+from triage.fix.proof import kept_identities
 from triage.issues import record
 from triage.pull_requests.commits import (
     BOT,
@@ -101,7 +102,7 @@ class Branch:
             record(self.project, tracked, Status.STALE)
             return
         kept = fix.scenario and not project.issues_more_private
-        keep(skill, tracked.ref, Eval.model_validate(fix.scenario) if kept else None)
+        keep(skill, Eval.model_validate(fix.scenario) if kept else None, kept_identities(tracked))
         values = {"title": title, "fix": fix, "discreet": project.issues_more_private}
         message = render(__package__, "commit", skill=skill.name, tracked=tracked, **values)
         commit_all(tree, message, [skill.repo_path(edit.file) for edit in fix.edits])
@@ -120,5 +121,6 @@ class Branch:
             squashed = list(fixes.values()).count(commit) > 1
             if squashed or tree.run("ls-files", "--unmerged"):
                 raise Conflict(f"The fix for {ref} cannot be dropped cleanly. Revert it by hand.")
-            keep(Target(tree.root, self.path), ref, None)
+            for tracked in (each for each in self.findings if each.ref == ref):
+                keep(Target(tree.root, self.path), None, kept_identities(tracked))
             commit_all(tree, f"Drop the fix for {ref}\n\nThis reverts commit {commit}.\n", [])

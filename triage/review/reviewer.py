@@ -10,6 +10,7 @@ from gates.suite import Gates
 from gates.verdict import TargetChange, Verdict
 from gates.verify_diff.commands import Commands
 from gates.verify_diff.reproduce import reproduce
+from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.leaks import documents
@@ -107,20 +108,20 @@ class Review:
         return Commands(self.run.settings.checks).verdict(before, after)
 
     def _verify(self, change: TargetChange) -> Verdict:
-        """The author saw no scenario and none is held out, so this is never a proof."""
+        """The author may have tuned the text, and no test is held out, so this is never a proof."""
         gate = self.gates.verify_diff
         if not change.before.text:
             return Verdict("verify-diff", "pass", "a new skill has no old text to compare with")
         problem = render(__package__, "problem", change=change)
-        found = reproduce(self.gates.simulator, self.run.scanner(), change.before, problem, 1, 1)
-        if not found.failures:
+        found = reproduce(Writer(gate.tester, change.before, problem), wanted=1)
+        if not found.guide:
             return _prefixed("no failure of the old text was reproduced", gate.judge(change))
-        guided = replace(gate, guide=found.failures[0][0])
+        guided = replace(gate, guide=found.guide[0])
         # Only an issue says what must get better. A guess from the diff cannot block.
         if self.intent.from_issue or not guided.guide_fails(change):
             verdict = guided.judge(change)
             return _prefixed("not a proof", verdict) if verdict.passed else verdict
-        return _prefixed("a scenario fails on both texts", gate.judge(change))
+        return _prefixed("a test fails on both texts", gate.judge(change))
 
     def _noting(self, subject: str, gate: Callable[[], Verdict]) -> Result | None:
         with self.run.summary.noting(subject):

@@ -11,8 +11,8 @@ ENTRY = {"id": 1, "prompt": "出荷して。", "expected_output": "It ships.", "
 TEXT = json.dumps({"skill_name": "demo", "evals": [ENTRY]}, indent=2, ensure_ascii=False)
 
 
-def kept(skill, finding, situation="A case."):
-    keep(skill, finding, Eval.of(case(situation), skill, finding, ["work"]))
+def kept(skill, uid, situation="A case."):
+    keep(skill, Eval.of([case(situation)], skill, "1", uid, []))
 
 
 def test_a_scenario_is_kept_outside_the_skill_in_skill_creators_format(tmp_path):
@@ -21,7 +21,7 @@ def test_a_scenario_is_kept_outside_the_skill_in_skill_creators_format(tmp_path)
     stored = json.loads((tmp_path / ".skillmend/evals/demo.json").read_text())
     assert stored["skill_name"] == "demo"
     assert {"id", "prompt", "expected_output", "files", "expectations"} < stored["evals"][0].keys()
-    assert [entry.scenario for entry in kept_evals(skill)] == [case()]
+    assert [entry.tests for entry in kept_evals(skill)] == [[case()]]
 
 
 def test_a_replaced_fix_loses_its_scenario_and_a_persons_entry_is_kept(tmp_path):
@@ -32,7 +32,7 @@ def test_a_replaced_fix_loses_its_scenario_and_a_persons_entry_is_kept(tmp_path)
     kept(skill, "7", "First.")
     kept(skill, "7", "Second.")
     assert [entry.prompt for entry in kept_evals(skill)] == [ENTRY["prompt"], "Second."]
-    keep(skill, "7", None)
+    keep(skill, None, {"7"})
     assert json.loads(evals_file(skill).read_text())["evals"] == [theirs]
 
 
@@ -60,10 +60,43 @@ def test_a_damaged_file_is_an_error_and_is_not_overwritten(tmp_path):
 )
 def test_a_skills_own_evals_as_people_save_them(tmp_path, saved):
     evals = own_evals(make_skill(tmp_path, files={"evals/evals.json": saved}))
-    assert [entry.scenario.situation for entry in evals if entry.scenario] == [ENTRY["prompt"]]
+    assert [test.situation for entry in evals for test in entry.tests] == [ENTRY["prompt"]]
 
 
 @pytest.mark.parametrize("saved", ["{", '{"cases": []}', "null", b"\xff\x00\xff", '[{"id": 1}]'])
 def test_what_cannot_be_read_is_listed_as_unplayable(tmp_path, saved):
     [entry] = own_evals(make_skill(tmp_path, files={"evals/evals.json": saved}))
-    assert entry.scenario is None
+    assert entry.tests == []
+
+
+VERSION_1 = {"prompt": "Go.", "expected_output": "", "files": [], "expectations": ["It goes."]}
+ORIGIN_1 = {"version": 1, "finding": "1", "wording": ["work"], "kind": "step", "references": []}
+ORIGIN_1 |= {"must_call": ["right"], "must_not_call": [], "must_say": []}
+
+
+def test_a_finding_that_reuses_an_issue_number_deletes_no_other_test(tmp_path):
+    skill = make_skill(tmp_path)
+    old = Eval.model_validate(VERSION_1 | {"skillmend": ORIGIN_1 | {"skill": skill.path}})
+    keep(skill, old)
+    kept(skill, "one clone", "First.")
+    kept(skill, "another clone", "Second.")
+    assert [e.tests for e in kept_evals(skill)] == [[case(s)] for s in ("Go.", "First.", "Second.")]
+    keep(skill, None, {old.identity})
+    assert [entry.prompt for entry in kept_evals(skill)] == ["First.", "Second."]
+
+
+@pytest.mark.parametrize("key", ["assertions", "expectations"])
+def test_checks_are_read_under_either_name(tmp_path, key):
+    saved = json.dumps({"evals": [ENTRY | {key: ["It is tagged.", "It is told."]}]})
+    [entry] = own_evals(make_skill(tmp_path, files={"evals/evals.json": saved}))
+    assert entry.tests[0].expectation == "It is tagged.\nIt is told."
+
+
+def test_tests_from_a_newer_skillmend_are_refused(tmp_path):
+    skill = make_skill(tmp_path)
+    kept(skill, "7")
+    evals_file(skill).write_text(
+        evals_file(skill).read_text().replace('"version": 2', '"version": 3')
+    )
+    with pytest.raises(UsageError, match="upgrade"):
+        kept_evals(skill)

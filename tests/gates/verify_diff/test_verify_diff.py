@@ -1,98 +1,101 @@
 import json
+from itertools import product
+from math import prod
+from types import SimpleNamespace
 
 import pytest
 
 from gates.verdict import TargetChange
+from gates.verify_diff import tester
 from gates.verify_diff.commands import Commands
-from gates.verify_diff.comparison import MAX_PAIRS, Score, contest
+from gates.verify_diff.comparison import HELD_OUT, compare
 from gates.verify_diff.evals import Eval, keep
 from gates.verify_diff.gate import VerifyDiff
-from gates.verify_diff.reproduce import reproduce
-from gates.verify_diff.simulator import Simulator
+from gates.verify_diff.task import Outcome
+from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
-from skillmend_core.leaks import Scanner
+from skillmend_core.targets.edit import Edit
 from tests.support.gates import act, agent, asker, case, change_of
 from tests.support.reviews import fake_token
 from tests.support.skills import make_skill, skill_text
+from tests.support.tasks import task
 
 
 def gate(script, **more):
-    return VerifyDiff(Simulator(asker(script)), Commands(()), **more)
+    return VerifyDiff(tester.Tester(asker(script)), Commands(()), **more)
 
 
 def store(skill, situation, finding="1"):
-    keep(skill, finding, Eval.of(case(situation), skill, finding, ["OLD way"]))
+    test = case(situation) if isinstance(situation, str) else situation
+    edits = [Edit(file="SKILL.md", old="way", new="OLD way")]
+    keep(skill, Eval.of([test], skill, finding, f"uid{finding}", edits))
 
 
-def writer(*tries, plays="wrong"):
-    def script(question, _):
-        if question.role == "play":
-            return act(plays)
-        return {"cause": "", "scenarios": [case(s).model_dump() for s in tries[question.sample]]}
-
-    return Simulator(asker(script))
+def scenarios(folder, *situations, known=()):
+    answer = {"cause": "", "scenarios": [case(each).model_dump() for each in situations]}
+    writer = Writer(tester.Tester(asker(lambda *_: answer)), make_skill(folder), "It fails.")
+    return [each.situation for each in writer.scenarios(4, list(map(case, known)), 0).tests]
 
 
-def test_one_scenario_guides_and_another_is_held_out(tmp_path):
-    found = reproduce(writer(["One."], ["Two."]), Scanner(), make_skill(tmp_path), "It fails.")
-    assert (found.guide[0].situation, found.held_out.situation) == ("One.", "Two.")
-
-
-def test_the_only_scenario_is_never_both_tuned_on_and_the_proof(tmp_path):
-    simulator = writer(["One case.", "one  CASE."], ["One case.\n"], ["One case."])
-    found = reproduce(simulator, Scanner(), make_skill(tmp_path), "It fails.")
-    assert found.held_out and found.guide is None
-
-
-def test_the_writer_gets_three_tries(tmp_path):
-    simulator = writer(["A."], ["B."], ["C."], ["D."], plays="right")
-    found = reproduce(simulator, Scanner(), make_skill(tmp_path), "It fails.")
-    assert (found.held_out, len(found.passes)) == (None, 3)
+def test_a_copy_of_a_scenario_is_no_new_one(tmp_path):
+    assert scenarios(tmp_path, "one  CASE.", "Two.", "Two.\n", known=["One case."]) == ["Two.\n"]
 
 
 def test_a_scenario_is_played_as_it_can_be_published(tmp_path):
-    simulator = writer([f"The key is {fake_token()}."])
-    found = reproduce(simulator, Scanner(), make_skill(tmp_path), "It fails.", 1, 1)
-    assert found.held_out.situation == "The key is [credential]."
+    assert scenarios(tmp_path, f"The key is {fake_token()}.") == ["The key is [credential]."]
+
+
+def score_of(results):
+    """Each of `results` says whether the old and the new text pass one test."""
+    fixed = SimpleNamespace(run=lambda runs: [Outcome(r.test[r.target], "", "") for r in runs])
+    return compare(fixed, results, 0, 1)
+
+
+WIN, LOSS, TIE = (False, True), (True, False), (True, True)
 
 
 @pytest.mark.parametrize(
-    ("rates", "score"),
-    [((0, 1), Score(0, 5, 5)), ((1, 0), Score(2, 0, 2)), ((1, 1), Score(8, 8, 8))],
+    ("results", "won", "used"),
+    [
+        ([WIN, WIN, WIN, LOSS], True, 3),
+        ([WIN, TIE, WIN, WIN], True, 4),
+        ([WIN, TIE, WIN, TIE, WIN], False, 4),
+        ([WIN, LOSS, WIN, WIN], False, 3),
+        ([TIE, TIE, WIN, WIN], False, 3),
+        ([WIN, WIN], False, 0),
+    ],
 )
-def test_a_contest_stops_as_soon_as_it_is_settled(tmp_path, rates, score):
-    change = change_of(tmp_path)
-    simulator = Simulator(asker(agent({"case": rates})))
-    assert contest(simulator, case(), change.before, change.after) == score
-    assert len(set(simulator.asker.model.questions)) == 2 * score.pairs
+def test_a_proof_stops_as_soon_as_it_is_settled(results, won, used):
+    score = score_of(results)
+    assert (score.won, len(score.pairs)) == (won, used)
 
 
-@pytest.mark.parametrize("rate", [n / 20 for n in range(1, 20)])
-def test_the_exact_chance_that_noise_wins_is_at_most_one_in_twenty(rate):
-    odds, won = {(0, 0): 1.0}, 0
-    step = {1: rate * (1 - rate), -1: rate * (1 - rate), 0: 1 - 2 * rate * (1 - rate)}
-    for pairs in range(MAX_PAIRS + 1):
-        for lead in range(-MAX_PAIRS, MAX_PAIRS):
-            score, chance = Score(0, lead, pairs), odds.get((pairs, lead), 0)
-            won += chance * score.won
-            for move, share in step.items() if score.next_pairs > 0 else ():
-                odds[pairs + 1, lead + move] = (
-                    odds.get((pairs + 1, lead + move), 0) + chance * share
-                )
-    assert 0 < won <= 0.05
+def test_the_exact_chance_that_noise_wins_is_under_one_in_twenty_at_any_rates():
+    pairs = list(product((False, True), repeat=2))
+    proofs = [each for each in product(pairs, repeat=HELD_OUT) if score_of(each).won]
+
+    def chance(rates):
+        return sum(
+            prod(p if good else 1 - p for p, pair in zip(rates, each, strict=True) for good in pair)
+            for each in proofs
+        )
+
+    worst = max(map(chance, product((0, 0.1, 0.3, 0.5, 0.7, 0.9, 1), repeat=HELD_OUT)))
+    assert worst == pytest.approx(5 / 128)
 
 
-def test_what_plain_checks_cannot_tell_is_graded_blind_in_one_batch(tmp_path):
+def test_a_play_that_plain_checks_cannot_tell_is_graded_blind(tmp_path):
     def script(question, _):
         if question.role == "grade":
-            return {"grades": [{"why": "", "passed": True}] * 2}
-        return act(f"right {'NEW' in question.prefix}" if question.sample else "wrong")
+            return {"grades": [{"why": "", "passed": True}]}
+        return act("right" if "NEW" in question.prefix else "wrong")
 
-    change, simulator = change_of(tmp_path), Simulator(asker(script))
-    played = simulator.run(case(expectation="It is kind."), [change.before, change.after], range(2))
+    change, testing = change_of(tmp_path), tester.Tester(asker(script))
+    kind = case(expectation="It is kind.")
+    outcomes = testing.run([tester.Run(kind, change.before), tester.Run(kind, change.after)])
 
-    assert [[outcome.passed for outcome in side] for side in played] == [[False, True]] * 2
-    [grading] = [q for q in simulator.asker.model.questions if q.role == "grade"]
+    assert [outcome.passed for outcome in outcomes] == [False, True]
+    [grading] = [q for q in testing.asker.model.questions if q.role == "grade"]
     assert not any(word in str(grading) for word in ("OLD", "NEW", "[tool] wrong"))
 
 
@@ -106,12 +109,12 @@ def test_a_guide_that_still_fails_sends_the_edit_back(tmp_path):
     assert verdict.result == "revise" and "A case." in verdict.objections[0]
 
 
-def test_one_fall_blocks_though_another_scenario_rises_and_the_edit_deleted_it(tmp_path):
+def test_one_regression_blocks_though_another_scenario_rises_and_the_edit_deleted_it(tmp_path):
     change = change_of(tmp_path, new="Use the OLD way, or the NEW.\n")
     store(change.before, "Rises.", "1")
     store(change.before, "Falls.", "2")
     verdict = gate(agent({"Rises": (0.55, 1), "Falls": (1, 0)})).judge(change)
-    assert [text.split(":")[0] for text in verdict.objections] == ["The scenario of 2"]
+    assert [text.split(":")[0] for text in verdict.objections] == ["The test of finding 2"]
 
 
 def test_a_fix_that_is_replaced_or_reverted_takes_its_scenario_with_it(tmp_path):
@@ -120,7 +123,7 @@ def test_a_fix_that_is_replaced_or_reverted_takes_its_scenario_with_it(tmp_path)
     assert gate(falls).judge(change).passed
     store(change.after, "Falls.")
     assert not gate(falls).judge(change).passed
-    assert gate(falls, replaces="1").judge(change).passed
+    assert gate(falls, replaces={"uid1"}).judge(change).passed
 
 
 def test_only_the_nearest_few_are_replayed(tmp_path):
@@ -129,8 +132,8 @@ def test_only_the_nearest_few_are_replayed(tmp_path):
         for skill in (change.before, change.after):
             store(skill, situation, str(number))
     verify = gate(lambda *_: act("right"))
-    assert verify.judge(change).summary == "no fall in 3 other scenarios"
-    assert "Near zebras" in str(verify.simulator.asker.model.questions)
+    assert verify.judge(change).summary == "no regression in 3 other tests"
+    assert "Near zebras" in str(verify.tester.asker.model.questions)
 
 
 def test_the_skills_own_evals_are_replayed_or_listed_as_skipped(tmp_path):
@@ -143,8 +146,8 @@ def test_the_skills_own_evals_are_replayed_or_listed_as_skipped(tmp_path):
     evals += [evals[0] | {"id": 2, "files": ["a.pdf"]}]
     change = change_of(tmp_path, files={"evals/evals.json": json.dumps({"evals": evals})})
     verdict = gate(script).judge(change)
-    assert verdict.summary == "no fall in 1 other scenario"
-    assert verdict.notes == ("Eval 2 was skipped: it cannot be played.",)
+    assert verdict.summary == "no regression in 1 other test, 1 test skipped"
+    assert verdict.notes[0].startswith("Eval 2 was skipped. It needs input files")
 
 
 def test_a_new_description_is_tried_among_the_other_skills(tmp_path):
@@ -156,5 +159,21 @@ def test_a_new_description_is_tried_among_the_other_skills(tmp_path):
 
     after = make_skill(tmp_path / "b", skill_text().replace("Use when", "Never when"))
     change = TargetChange.between(make_skill(tmp_path / "a"), after, "")
-    simulator = Simulator(asker(script), [make_skill(tmp_path / "a", name="other")])
-    assert VerifyDiff(simulator, Commands(())).judge(change).summary == "another scenario fell"
+    testing = tester.Tester(asker(script), [make_skill(tmp_path / "a", name="other")])
+    assert VerifyDiff(testing, Commands(())).judge(change).summary == "another test regressed"
+
+
+@pytest.mark.parametrize(("name", "client"), [("codex:gpt", ""), ("scripted", "codex")])
+def test_a_description_cannot_help_where_codex_does_not_list_it(tmp_path, name, client):
+    testing = tester.Tester(asker(lambda *_: act("right"), name=name), client=client)
+    testing.run([tester.Run(case(kind="trigger"), make_skill(tmp_path))])
+    [question] = testing.asker.model.questions
+    assert "demo" in question.prefix and "Use when" not in question.prefix
+
+
+def test_a_kept_task_that_cannot_be_run_here_is_reported_with_the_remedy(tmp_path):
+    change = change_of(tmp_path, new="Use the OLD way, or the NEW.\n")
+    store(change.before, task())
+    verdict = gate(None).judge(change)
+    assert verdict.summary == "nothing to run, 1 test skipped"
+    assert "--model claude" in verdict.notes[0]

@@ -8,6 +8,7 @@ from skillmend_core.sandbox import NoSandbox, temporary_folder
 from skillmend_core.sandbox.probe import open_sandbox, probe
 from skillmend_core.sandbox.process import SHELL, SHOWN_BYTES, run_limited
 from skillmend_core.sandbox.runtime import SandboxRuntime
+from tests.support.repos import skillmend
 
 
 @pytest.fixture
@@ -104,3 +105,14 @@ def test_a_missing_or_broken_sandbox_is_refused_with_a_remedy(tmp_path, monkeypa
 @pytest.mark.skipif(not shutil.which("srt"), reason="sandbox-runtime is not installed")
 def test_sandbox_runtime_passes_the_probe():
     assert probe(SandboxRuntime(shutil.which("srt"))) == ""
+
+
+def test_doctor_tries_the_sandbox(repo, tmp_path):
+    def check(**env):
+        checks = skillmend("doctor", "--json", cwd=repo.root, env=env).json["checks"]
+        return next(each for each in checks if each["name"] == "sandbox")
+
+    assert check()["ok"] is True
+    (tmp_path / "git").symlink_to(shutil.which("git"))
+    missing = check(PATH=str(tmp_path))
+    assert missing["ok"] is False and "Install" in missing["detail"]

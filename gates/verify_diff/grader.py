@@ -1,0 +1,60 @@
+"""Grade the outcomes that no script can decide: blind, in one call, and with controls."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field, create_model
+
+from skillmend_core.errors import SkillmendError
+from skillmend_core.issues.finding import digest
+from skillmend_core.models import Question
+from skillmend_core.models.asker import Asker
+from skillmend_core.templates import render
+
+TRIES = 2
+
+
+class Grade(BaseModel):
+    why: str = Field(description="A few words.")
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One task's outcomes."""
+
+    request: str
+    rubric: str
+    outcomes: Sequence[str]
+    # Outcomes whose grades are known.
+    controls: Mapping[str, bool]
+
+    @property
+    def shuffled(self) -> list[str]:
+        """In the order of their hashes, which says nothing of where each came from."""
+        return sorted({*self.outcomes, *self.controls}, key=digest)
+
+
+def grades_type(number: int) -> type[BaseModel]:
+    return create_model("Grades", grades=(list[Grade], Field(min_length=number, max_length=number)))
+
+
+def grade(asker: Asker, sheets: Sequence[Sheet]) -> list[dict[str, Grade]]:
+    """For each sheet, the grade of each outcome."""
+    if not sheets:
+        return []
+    answer_type = grades_type(sum(len(sheet.shuffled) for sheet in sheets))
+    text = render(__package__, "grade_outcomes", sheets=sheets)
+    for sample in range(TRIES):
+        given = iter(dict(asker.ask(Question("grade", "", text, sample), answer_type))["grades"])
+        graded = [{outcome: next(given) for outcome in sheet.shuffled} for sheet in sheets]
+        if all(
+            grades[outcome].passed == known
+            for sheet, grades in zip(sheets, graded, strict=True)
+            for outcome, known in sheet.controls.items()
+        ):
+            return graded
+    raise SkillmendError(
+        f"As a grader, {asker.model.name} twice misjudged an outcome whose grade is known, so its "
+        "grades are not used. Choose a stronger model with --model."
+    )

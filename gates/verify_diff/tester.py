@@ -1,0 +1,151 @@
+"""Run tests of any kind on texts, side by side."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from gates.verify_diff.grader import Grade, Sheet, grade
+from gates.verify_diff.replay import KnownReplay
+from gates.verify_diff.runner import BrokenTask, Observation, Runner
+from gates.verify_diff.scenario import Scenario
+from gates.verify_diff.simulator import Simulator
+from gates.verify_diff.task import Example, Outcome, Task
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.handoff import HandoffModel
+from skillmend_core.sandbox import NoSandbox
+from skillmend_core.sandbox.agent import Agent
+from skillmend_core.sandbox.handoff import HandoffAgent
+from skillmend_core.sandbox.probe import open_sandbox
+from skillmend_core.system.parallel import run_in_threads
+from skillmend_core.targets.target import Target
+from skillmend_core.templates import brief
+
+Test = Task | KnownReplay | Scenario
+IDLE = Example(script="", message="")
+
+
+class Run(NamedTuple):
+    test: Test
+    target: Target
+    # Runs of one test on one text are independent only if they differ in this.
+    sample: int = 0
+
+
+@dataclass(frozen=True)
+class Tester:
+    asker: Asker
+    # The repository's skills, among which a trigger scenario chooses.
+    neighbours: Sequence[Target] = ()
+    # The model and the client that the trouble was seen with, where the logs name them.
+    model: str = ""
+    client: str = ""
+    # Runs with the same label share their results.
+    label: str = ""
+
+    @cached_property
+    def runner(self) -> Runner:
+        """Raises `NoSandbox`."""
+        return Runner(self.asker, open_sandbox(), self.model, self.label)
+
+    @cached_property
+    def agent(self) -> Agent | HandoffAgent | None:
+        model = self.asker.model
+        return HandoffAgent(model.folder) if isinstance(model, HandoffModel) else self.asker.agent
+
+    @cached_property
+    def no_sandbox(self) -> str:
+        """Why nothing can be executed, with the remedy. Empty if it can."""
+        try:
+            _ = self.runner
+        except NoSandbox as error:
+            return str(error)
+        return ""
+
+    @property
+    def no_tasks(self) -> str:
+        """Why no task can be run, with the remedy. Empty if one can."""
+        return self.no_sandbox or ("" if self.agent else self._no_agent)
+
+    def obstacle(self, tests: Sequence[Test]) -> str:
+        """Why one eval's tests cannot be run here. Empty if they can."""
+        if not tests:
+            return "It needs input files, cannot be read, or says nothing that could be graded."
+        if any(isinstance(test, Task) for test in tests):
+            return self.no_tasks
+        return self.no_sandbox if any(isinstance(test, KnownReplay) for test in tests) else ""
+
+    def run(self, runs: Sequence[Run]) -> list[Outcome]:
+        """An outcome for each. They are issued together, so under `handoff` they take one round."""
+        done = run_in_threads(*(partial(self._start, run) for run in runs))
+        to_grade: dict[str, list[tuple[Run, Observation]]] = defaultdict(list)
+        for run, seen in zip(runs, done, strict=True):
+            has_rubric = isinstance(run.test, Task) and run.test.rubric.strip()
+            if has_rubric and isinstance(seen, Observation) and not seen.failed_checks:
+                to_grade[run.test.model_dump_json()].append((run, seen))
+        sheets = [self._sheet(group) for group in to_grade.values()]
+        grades = dict(zip(to_grade, grade(self.asker, sheets), strict=True))
+        return [
+            _outcome(seen, grades.get(run.test.model_dump_json(), {}).get(seen.results))
+            if isinstance(seen, Observation)
+            else seen
+            for run, seen in zip(runs, done, strict=True)
+        ]
+
+    def _start(self, run: Run) -> Outcome | Observation:
+        test, target = run.test, run.target
+        if isinstance(test, Scenario):
+            # Codex lists its skills by name and path, with no descriptions.
+            is_codex = (self.client or self.asker.model.name.partition(":")[0]) == "codex"
+            simulator = Simulator(self.asker, self.neighbours, descriptions=not is_codex)
+            return simulator.play(test, target, run.sample)
+        if isinstance(test, KnownReplay):
+            return self._replay(test, target)
+        if not self.agent:
+            raise NoSandbox(self._no_agent)
+        return self.runner.run_task(self.agent, test, target, run.sample)
+
+    def _replay(self, test: KnownReplay, target: Target) -> Outcome:
+        commands = test.replay.filled(test.commands_in(target, self.asker).commands)
+        if not commands:
+            return Outcome(False, *["The text gives no commands for this job."] * 2)
+        seen = self.runner.run_commands(test.replay, commands, target)
+        if seen.fault:
+            raise BrokenTask(seen.fault)
+        summary = f"{brief(seen.steps.strip(), 700)}\n{_unmet(seen)}".strip()
+        return Outcome(not seen.failed_checks, summary, seen.steps + _unmet(seen))
+
+    def _sheet(self, group: Sequence[tuple[Run, Observation]]) -> Sheet:
+        task, target = group[0][0].test, group[0][0].target
+        assert isinstance(task, Task)
+        good, bad = (self.runner.run_example(task, each, target) for each in (task.good, task.bad))
+        # A bad example that a script catches may be one of which the rubric says nothing.
+        if bad.failed_checks:
+            bad = self.runner.run_example(task, IDLE, target)
+        controls = {bad.results: False, good.results: True}
+        request = "\n\n".join([task.request, *task.replies])
+        return Sheet(request, task.rubric, [seen.results for _, seen in group], controls)
+
+    @property
+    def _no_agent(self) -> str:
+        return (
+            f"The model {self.asker.model.name} has no agent that can do tasks. "
+            "Use --model claude, codex, handoff or api:PROVIDER:NAME."
+        )
+
+
+def _outcome(seen: Observation, graded: Grade | None) -> Outcome:
+    passed = not seen.failed_checks and (graded is None or graded.passed)
+    verdict = _unmet(seen) or (f"The grader: {graded.why}" if graded else "Every check was met.")
+    summary = f"{verdict}\nThe agent said: {brief(' '.join(seen.answer.split()), 300)}"
+    return Outcome(
+        passed,
+        summary,
+        f"{seen.steps}The agent said: {brief(seen.answer, 2000)}\n{verdict}",
+        seen.model,
+    )
+
+
+def _unmet(seen: Observation) -> str:
+    return " ".join(f"Not met: {outcome.rstrip('.')}." for outcome in seen.failed_checks)
