@@ -24,7 +24,7 @@ _ACTIONS: dict[str, Action] = {
     "plan_exit": "plan",
 }
 _EXPORT = re.compile(
-    rb'\s*(?:Exporting session: \w+\s*)?\{\s*(?:"messages":\s*\[\s*\{\s*)?"info"\s*:'
+    rb'\s*(?:Exporting session: \w+\s*)?\{\s*(?:"messages":\s*\[\s*\{\s*)?"(?:info|parts)"\s*:'
 )
 _BASE = re.compile(
     r"^Base directory for this skill: (?:file://)?(.+?)\r?$(?:\nRelative paths in this skill.*)?",
