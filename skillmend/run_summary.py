@@ -24,6 +24,8 @@ NEXT_STEP = (
 def conclude(run: Run, *, as_json: bool) -> None:
     raise_the_alarm(run)
     result = result_of(run, run.scanner())
+    for asker in run.askers:
+        asker.finish()
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(page).open("a", encoding="utf-8") as stream:
             stream.write(render(__package__, "job_summary", **result))
@@ -75,6 +77,7 @@ def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
         "model_calls": budget.calls,
         "tokens": budget.tokens,
         "reused_tokens": budget.reused_tokens,
+        "agent_tokens": budget.run_tokens,
         "cost_usd": round(budget.cost_usd, 4),
         "waiting": notes(summary.waiting),
         "needs_person": notes(needs_person),

@@ -11,7 +11,7 @@ A = TypeVar("A", bound=BaseModel)
 
 @dataclass(frozen=True)
 class Question:
-    """Nothing in it may vary between runs: it is the key of the answer cache."""
+    """It is the key of the answer cache, so nothing in it may vary between runs."""
 
     role: str
     # The long part that many questions share, such as the skill. It goes first, for prompt caches.

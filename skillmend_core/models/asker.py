@@ -14,6 +14,7 @@ from skillmend_core.models import A, Control, Model, Question, Reply
 from skillmend_core.models.answers import AnswerCache, InvalidAnswer, key_of, schema_of
 from skillmend_core.models.budget import Budget, Tally
 from skillmend_core.models.caller import Caller
+from skillmend_core.models.cli import Cli
 from skillmend_core.models.handoff import Handoff, HandoffModel, Unanswered
 from skillmend_core.models.mask import Mask
 from skillmend_core.sandbox.agent import Agent
@@ -37,28 +38,29 @@ class Asker:
         cache_folder: Path | None = None,
         mask: Mask | None = None,
     ) -> None:
-        """The default mask knows the user's private words, but no repository's patterns."""
+        """The default mask knows the user's private words, but not a repository's patterns."""
         self.mask = mask or Mask()
         self.model = model
         self.budget = budget
         self.tally = Tally()
         self._topic = ""
         self._attempt: int | None = None
-        # Every view shares what follows.
+        # The views that `about` returns share the rest.
         self._cache = AnswerCache(cache_folder or home.cache_folder("answers"))
         self._caller = Caller(model, budget)
         self._locks: dict[Hashable, Lock] = {}
         self._warm: set[Hashable] = set()
         self._waiting: dict[str, Handoff] = {}
+        self._failed_handoffs: set[Path] = set()
 
     def about(self, topic: str, attempt: int = 0, tally: Tally | None = None) -> "Asker":
-        """A view for one finding, which stamps its attempt and keeps its tally."""
+        """A view for one finding, which adds its attempt to each question and has its own tally."""
         view = copy(self)
         view._topic, view._attempt, view.tally = topic, attempt, tally or Tally()
         return view
 
     def waiting(self) -> list[Handoff]:
-        """The handoff questions of this run that have no answer, in an order that tells nothing."""
+        """This run's unanswered handoff questions, in the order of their hashes."""
         return sorted(self._waiting.values())
 
     def ask(
@@ -96,13 +98,22 @@ class Asker:
         if not controls:
             return
         results = run_in_threads(*(partial(self._failure_file, control) for control in controls))
-        if wrong := [str(path) for path in results if path]:
+        if wrong := [path for path in results if path]:
+            remedy = "Choose a stronger model with --model. To test this one again, delete {}."
+            if isinstance(self.model, HandoffModel):
+                self._failed_handoffs.update(wrong)
+                remedy = "Run again, and give the questions to a stronger model."
             raise FailedControls(
                 f"{self.model.name} got {len(wrong)} of {len(controls)} control questions wrong "
                 f'in the role "{controls[0].question.role}", so its answers there are not used. '
-                "Choose a stronger model with --model. To test this one again, delete "
-                f"{' and '.join(wrong)}."
+                + remedy.format(" and ".join(map(str, wrong)))
             )
+
+    def finish(self) -> None:
+        """Another model may answer the next handoff, so a failure lasts until this one is over."""
+        if not self._waiting:
+            for path in self._failed_handoffs:
+                path.unlink(missing_ok=True)
 
     def _failure_file(self, control: Control[A]) -> Path | None:
         """The file that holds the model's answer to the control, if that answer is wrong."""
@@ -128,7 +139,9 @@ class Asker:
         return replace(question, prefix=prefix, text=text)
 
     def _key(self, question: Question, answer_type: type[A]) -> str:
-        return key_of(self.model.name, question, answer_type)
+        # `claude` is another model once the user has chosen another in its settings.
+        chosen = self.model.chosen_model if isinstance(self.model, Cli) else ""
+        return key_of(f"{self.model.name} {chosen}".strip(), question, answer_type)
 
     def _reply(self, question: Question, answer_type: type[A]) -> Reply[A]:
         reply = self._cached(question, answer_type, partial(self._fetch, question, answer_type))

@@ -80,6 +80,9 @@ class Claude(Cli):
 
         return ClaudeAgent(self)
 
+    def _users_model(self) -> str | None:
+        return self.environment().get("ANTHROPIC_MODEL") or users_settings().get("model")
+
     def environment(self) -> dict[str, str]:
         return super().environment() | _users_variables()
 

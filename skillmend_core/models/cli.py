@@ -5,6 +5,7 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from subprocess import CompletedProcess, TimeoutExpired
 from tempfile import TemporaryDirectory
@@ -35,6 +36,15 @@ class Cli(ABC):
     @abstractmethod
     def login_variables(self) -> tuple[str, ...]:
         """The prefixes of the variables that may hold the login."""
+
+    @abstractmethod
+    def _users_model(self) -> str | None:
+        """The model that the user chose in the CLI's own settings."""
+
+    @cached_property
+    def chosen_model(self) -> str:
+        """Empty where it is left to the CLI."""
+        return self._model or self._users_model() or ""
 
     def executable(self) -> str:
         if found := shutil.which(self.program):

@@ -74,6 +74,9 @@ class Codex(Cli):
 
         return CodexAgent(self)
 
+    def _users_model(self) -> str | None:
+        return users_choice()[0].get("model")
+
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         done = self._exec(question, answer_type)
         *events, last = map(Event.read, done.stdout.strip().split("\n"))

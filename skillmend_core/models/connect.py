@@ -1,4 +1,4 @@
-"""From what `--model` says to a model."""
+"""Open the model that `--model` names."""
 
 from importlib.util import find_spec
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From a provider's failure to an error with its remedy."""
+"""Turn a provider's failure into an error that names its remedy."""
 
 import os
 import re

@@ -86,6 +86,9 @@ class Gemini(Cli):
     )
     login_variables = ("GEMINI_", "GOOGLE_")
 
+    def _users_model(self) -> str | None:
+        return os.environ.get("GEMINI_MODEL") or _users_choice(_users_folder()).model.get("name")
+
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         done = self._converse(*_texts(question, answer_type))
         try:
@@ -107,12 +110,12 @@ class Gemini(Cli):
 
     def _converse(self, system: str, message: str) -> CompletedProcess[str]:
         """In a home of its own, or the CLI would load the user's notes and keep every question."""
-        theirs = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini").absolute()
+        theirs = _users_folder()
         chosen = _users_choice(theirs)
         tools = [_HARMLESS_TOOL] if _uses_vertex(chosen) else []
         # Under `auto`, the CLI's default, a router would pick a model for each question.
-        name = self._model or os.environ.get("GEMINI_MODEL") or chosen.model.get("name") or "auto"
-        pinned = self.model_option(_DEFAULT_MODEL if name.startswith("auto") else "")
+        routed = self.chosen_model.startswith("auto")
+        chosen.model.setdefault("name", _DEFAULT_MODEL)
         settings = chosen.model_dump() | _SETTINGS | {"tools": {"core": tools}}
         texts = {
             ".gemini/settings.json": json.dumps(settings),
@@ -135,7 +138,7 @@ class Gemini(Cli):
             }
             arguments = [
                 *_OPTIONS,
-                *pinned,
+                *self.model_option(_DEFAULT_MODEL if routed else ""),
                 f"--allowed-mcp-server-names={folder.name}",
                 f"--policy={folder / 'policy.toml'}",
                 f"--session-file={folder / 'session.jsonl'}",
@@ -174,6 +177,10 @@ def _uses_vertex(chosen: _UsersChoice) -> bool:
     if selected := chosen.security.get("auth", {}).get("selectedType"):
         return bool(selected == "vertex-ai")
     return os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
+
+
+def _users_folder() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini").absolute()
 
 
 def _users_choice(folder: Path) -> _UsersChoice:

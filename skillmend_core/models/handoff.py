@@ -69,6 +69,6 @@ class HandoffModel:
         handoff.answer.unlink(missing_ok=True)
 
     def _files(self, question: Question, answer_type: type[BaseModel]) -> Handoff:
-        # A hash tells the reader neither the variant nor the sample.
+        # A hash does not show which text, sample or control the question is about.
         stem = key_of(self.name, question, answer_type)[:16]
         return Handoff(self.folder / f"{stem}.md", self.folder / f"{stem}.json")

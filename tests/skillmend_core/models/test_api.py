@@ -2,6 +2,7 @@ from functools import partial
 from threading import Event
 
 import pytest
+from pydantic_ai.providers.openrouter import OpenRouterProvider
 
 from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models import Question
@@ -9,7 +10,7 @@ from skillmend_core.models.answers import InvalidAnswer
 from skillmend_core.models.api import Api
 from skillmend_core.system.parallel import run_in_threads
 from tests.support import model_server
-from tests.support.model_server import HttpError
+from tests.support.model_server import HttpError, find
 from tests.support.models import Word
 
 QUESTION = Question("test", "A skill.", "A question.")
@@ -113,3 +114,41 @@ def test_a_200_that_is_no_reply_is_a_clear_error(provider, body, connect, monkey
 
     with pytest.raises((ModelUnavailable, InvalidAnswer)):
         connect(f"api:{provider}:any").ask(QUESTION, Word)
+
+
+@pytest.mark.parametrize(
+    ("spec", "mark"),
+    [
+        ("api:anthropic:claude-sonnet-5-5", "cache_control"),
+        ("api:openrouter:anthropic/claude-sonnet-5-5", "cache_control"),
+        ("api:openai:gpt-6.1-sol", "prompt_cache_breakpoint"),
+        ("api:openai-responses:gpt-6.1-sol", "prompt_cache_breakpoint"),
+    ],
+)
+def test_the_prefix_alone_is_marked_for_the_prompt_cache(spec, mark, connect, server, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "dummy")
+    monkeypatch.setattr(OpenRouterProvider, "base_url", f"{server.url}/v1")
+    # OpenRouter's replies name the provider behind them.
+    chat = model_server.WIRES["/chat/completions"]
+    monkeypatch.setitem(
+        model_server.WIRES,
+        "/chat/completions",
+        lambda *given: (chat(*given)[0] | {"provider": "Anthropic"}, []),
+    )
+
+    connect(spec).ask(QUESTION, Word)
+
+    (request,) = server.requests
+    blocks = [b for part in find(request.body, "system", "content") for b in part if mark in b]
+    assert [QUESTION.prefix in block["text"] for block in blocks] == [True], request.body
+
+
+def test_openai_gets_one_cache_key_for_each_prefix_and_other_servers_none(connect, server):
+    for prefix, text in ("ax", "ay", "bx"):
+        connect("api:openai:gpt-6.1-sol").ask(Question("test", prefix, text), Word)
+    connect("api:openai:qwen3").ask(QUESTION, Word)
+
+    first, same, other, local = (each.body.get("prompt_cache_key") for each in server.requests)
+    assert first == same != other
+    assert local is None
+    assert "prompt_cache" not in str(server.requests[-1].body)

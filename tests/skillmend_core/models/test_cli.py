@@ -11,7 +11,9 @@ import pytest
 
 from skillmend_core.errors import ModelUnavailable
 from skillmend_core.models import Question
+from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.models.connect import check_login, open_model
+from skillmend_core.settings import NightLimits
 from tests.support.model_server import CLI_FOLDER, HttpError
 from tests.support.models import Word
 from tests.support.repos import write
@@ -299,10 +301,70 @@ def test_gemini_keeps_the_users_key_file_and_model(connect, server, home, monkey
     assert (home / ".gemini/.env").read_text() == "GEMINI_API_KEY=stored"
 
 
-@pytest.mark.parametrize("file", ["codex/config.toml", "gemini/settings.json"])
+@pytest.mark.parametrize(
+    "file", ["claude/settings.json", "codex/config.toml", "gemini/settings.json"]
+)
 def test_broken_settings_are_named(file, connect, home):
     model = connect(file.partition("/")[0])
     write(home, {f".{file}": "{{{"})
 
     with pytest.raises(ModelUnavailable, match=f"{file} cannot be read"):
         model.ask(QUESTION, Word)
+
+
+@pytest.mark.parametrize("settings", [{"verbose": True}, {"viewMode": "verbose"}])
+def test_claude_answers_whatever_the_user_has_it_print(settings, connect, home):
+    model = connect("claude")
+    write(home, {".claude/settings.json": json.dumps(settings)})
+
+    assert model.ask(QUESTION, Word).answer.word == "yes"
+
+
+@pytest.mark.parametrize("cloud", ["BEDROCK", "VERTEX"])
+def test_claude_keeps_a_gateways_switch(cloud, monkeypatch):
+    monkeypatch.setenv(f"CLAUDE_CODE_SKIP_{cloud}_AUTH", "1")
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
+
+    kept = open_model("claude").environment()
+
+    assert f"CLAUDE_CODE_SKIP_{cloud}_AUTH" in kept
+    assert "GIT_CONFIG_COUNT" not in kept
+
+
+def test_claude_gets_the_keys_of_a_cloud_that_its_settings_choose(home):
+    write(home, {".claude/settings.json": '\ufeff{"env": {"CLAUDE_CODE_USE_BEDROCK": 1}}\r\n'})
+    assert "AWS_" in open_model("claude").login_variables
+
+
+def test_answers_of_one_model_do_not_count_for_the_next_that_the_user_chooses(
+    connect, server, home
+):
+    for name in ("claude-opus-5-6", "claude-opus-5-6", "claude-haiku-4-5"):
+        write(home, {".claude/settings.json": json.dumps({"model": name})})
+        Asker(connect("claude"), Budget(NightLimits())).ask(QUESTION, Word)
+
+    assert [each.body["model"] for each in server.requests] == [
+        "claude-opus-5-6",
+        "claude-haiku-4-5",
+    ]
+
+
+@pytest.mark.parametrize("spec", ["gemini", "gemini:auto"])
+def test_gemini_asks_no_router(spec, connect, server):
+    connect(spec).ask(QUESTION, Word)
+
+    (request,) = server.requests
+    assert "pro" in request.path
+
+
+def test_gemini_sends_vertex_no_empty_list_of_tools(connect, server, home, monkeypatch):
+    model = connect("gemini")
+    login = {"security": {"auth": {"selectedType": "vertex-ai"}}}
+    write(home, {".gemini/settings.json": json.dumps(login)})
+    monkeypatch.delenv("GEMINI_API_KEY")
+    monkeypatch.setenv("GOOGLE_API_KEY", "dummy")
+    monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", server.url)
+
+    model.ask(QUESTION, Word)
+
+    assert server.requests[0].tools == ["get_internal_docs"]

@@ -95,6 +95,27 @@ def test_a_handoff_answer_given_beside_a_wrong_control_is_never_used():
         new_run(open_model("handoff")).ask(REAL, Word)
 
 
+def test_after_a_failed_handoff_a_better_model_is_tested_afresh():
+    answer_one_round("yes")
+    failed = new_run(open_model("handoff"))
+    with pytest.raises(FailedControls, match="stronger model"):
+        failed.ask(REAL, Word, CONTROLS)
+    failed.finish()
+    answer_one_round()
+    assert new_run(open_model("handoff")).ask(REAL, Word, CONTROLS).word == "real"
+
+
+def test_a_failure_outlasts_a_handoff_round_in_which_other_questions_wait():
+    answer_one_round("yes")
+    for _ in range(2):
+        asker = new_run(open_model("handoff"))
+        with pytest.raises(FailedControls):
+            asker.ask(REAL, Word, CONTROLS)
+        with pytest.raises(AnswerPending):
+            asker.ask(Question("edit", "", "Say more."), Word)
+        asker.finish()
+
+
 @pytest.mark.parametrize("letters", ["abcd", "語"])
 def test_a_question_past_the_bound_is_refused_unsent(letters):
     model = Scripted(right)
