@@ -28,8 +28,8 @@ _SETTINGS = {
 }
 _NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n'
 _ALLOW = '[[rule]]\ntoolName = "{}"\ndecision = "allow"\npriority = 999\n'
-# Vertex AI refuses the empty list of tools that the CLI would send. This one reads its manual.
-_HARMLESS_TOOL = "get_internal_docs"
+# Vertex AI refuses the empty list of tools that the CLI would send. This one only sets a title.
+_HARMLESS_TOOL = "update_topic"
 _DEFAULT_MODEL = "pro"
 _OPTIONS = ("--output-format=json", "--skip-trust", "--extensions=none", "--approval-mode=default")
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")

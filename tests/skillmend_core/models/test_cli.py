@@ -367,4 +367,4 @@ def test_gemini_sends_vertex_no_empty_list_of_tools(connect, server, home, monke
 
     model.ask(QUESTION, Word)
 
-    assert server.requests[0].tools == ["get_internal_docs"]
+    assert server.requests[0].tools == ["update_topic"]
