@@ -1,5 +1,7 @@
 """Lint: what it reports on real skills, and its time beside agnix's and skillsaw's."""
 
+import json
+import random
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -7,10 +9,19 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.timing import SKILLMEND, Command, compare, install_peer, run
 from gates.skill_review.lint import lint
-from skillmend_core.settings import SizeBudget
-from skillmend_core.targets.target import Target, find_skills
+from skillmend_core.settings import Settings, SizeBudget
+from skillmend_core.targets.discovery import find_targets
+from skillmend_core.targets.target import Target
 
 COPIES = 10
+# The size of a sample of public repositories.
+SKILLS, FILES, BYTES = 950, 5_280, 80_000_000
+_PLUGIN_SIZE = 25
+_NARROW = "allowed-tools: Read, Edit, Bash(git status *), Bash(git diff *), Bash(npm test)\n"
+_OTHER_FILES = {
+    "scripts/run{}.py": "def step(path):\n    return [line.strip() for line in open(path)]\n\n",
+    "assets/schema{}.xml": '<xs:element name="row" type="xs:string" minOccurs="0"/>\n',
+}
 _HEADER = "---\nname: long\ndescription: A long skill.\nallowed-tools: Read\n---\n"
 
 
@@ -46,15 +57,50 @@ def _long_skill(scratch: Path, skills: list[Target], kilobytes: int) -> Command:
     return _ours(folder, f"{kilobytes} KB")
 
 
+def mixed_repository(root: Path, real: list[Target]) -> None:
+    """Real Markdown, shaped as public repositories are.
+
+    A quarter of the skills have a narrow `allowed-tools`, and those call three others of their
+    plugin. A third are partly Japanese or Chinese. Scripts and XML make up the files and bytes.
+    """
+    rng, files = random.Random(0), {}
+    examples = Path(__file__).with_name("corrections") / "examples"
+    foreign = [(examples / f"{name}.txt").read_text("utf-8").split("\n") for name in ("ja", "zh")]
+    folders = [f"plugins/p{n // _PLUGIN_SIZE}/skills/skill-{n}" for n in range(SKILLS)]
+    for number, folder in enumerate(folders):
+        skill, is_narrow = real[number % len(real)], number % 4 == 0
+        header = f"name: skill-{number}\ndescription: {json.dumps(skill.description[:900])}\n"
+        steps = []
+        if is_narrow:
+            first = number - number % _PLUGIN_SIZE
+            called = rng.sample(range(first, first + _PLUGIN_SIZE), 3)
+            steps += [f"- Use the `skill-{other}` skill." for other in called]
+        if number % 3 == 0:
+            steps += [f"- {line}" for line in rng.sample(foreign[number % 2], 60)]
+        files |= {f"{folder}/{name}": text for name, text in skill.texts.items()}
+        body = "\n".join([skill.body, "## Steps", *steps, ""])
+        files[f"{folder}/SKILL.md"] = f"---\n{header}{_NARROW * is_narrow}---\n{body}"
+    missing = FILES - len(files)
+    each = (BYTES - sum(len(text.encode()) for text in files.values())) // missing
+    for number in range(missing):
+        name, line = rng.choice(list(_OTHER_FILES.items()))
+        files[f"{rng.choice(folders)}/{name.format(number)}"] = line * (each // len(line))
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, "utf-8")
+
+
 def main(corpus: Path) -> None:
     tree = corpus / "skills"
-    skills = find_skills(tree)
+    skills = find_targets(tree, Settings())
     _report(skills)
     compare("The corpus", [_ours(tree), _agnix(tree), _skillsaw(tree)], repeats=3)
     compare("One skill", [_ours(skills[0].folder), _agnix(skills[0].folder)])
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         compare("One long skill", [_long_skill(scratch, skills, size) for size in (30, 300, 3000)])
+        mixed_repository(mixed := scratch / "mixed", skills)
+        compare(f"{SKILLS} mixed skills in {FILES:,} files", [_ours(mixed), _agnix(mixed)])
         large = scratch / "large"
         for number in range(COPIES):
             shutil.copytree(tree, large / str(number), symlinks=True)

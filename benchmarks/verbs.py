@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 from benchmarks.report import copies
 from benchmarks.timing import SKILLMEND, Command, compare, measure, run
 from skillmend_core.issues.finding import Finding, write_finding
+from skillmend_core.settings import Settings
 from skillmend_core.system.git import Git
-from skillmend_core.targets.target import find_skills
+from skillmend_core.targets.discovery import find_targets
 from triage.pull_requests.commits import commit_all
 
 SKILLS, ISSUES, LOG_BYTES, LONG_SKILL_BYTES = 300, 100, 2 * 10**8, 30_000
@@ -26,7 +27,8 @@ class Site:
 
     @classmethod
     def make(cls, corpus: Path, folder: Path, scale: int) -> "Site":
-        site, real = cls(folder / "repo", folder / "logs"), find_skills(corpus / "skills")
+        site = cls(folder / "repo", folder / "logs")
+        real = find_targets(corpus / "skills", Settings())
         for number in range(SKILLS * scale):
             skill = real[number % len(real)]
             text = skill.texts[skill.main_file].replace(skill.name, f"skill-{number}", 1)

@@ -221,14 +221,6 @@ class Target:
                 yield file
 
 
-def find_skills(root: Path, mirrors: Mirrors | None = None) -> list[Target]:
-    """Each skill under the folder, once: by its source, not a symlink or a declared mirror."""
-    real = root.resolve()
-    inside = (folder for folder in skill_folders(real) if folder.is_relative_to(real))
-    skills = [Target(root, folder.relative_to(real).as_posix()) for folder in inside]
-    return without_copies(skills, mirrors or {})
-
-
 def without_copies(skills: Sequence[Target], mirrors: Mirrors) -> list[Target]:
     copies = {path for skill in skills for path in mirror_paths(skill, mirrors)}
     return [skill for skill in skills if skill.path not in copies]
@@ -258,39 +250,6 @@ def _is_copy(skill: Target, path: str) -> bool:
 
 def holds_skill(folder: Path) -> bool:
     return _main_among(list_folder(str(folder))) is not None
-
-
-def skill_folders(top: Path) -> list[Path]:
-    """The real folder of each skill under a folder, wherever a symlink to it leads."""
-    found: set[str] = set()
-    waiting = [str(top.resolve())]
-    seen = set(waiting)
-    while waiting:
-        folder = waiting.pop()
-        entries = list_folder(folder)
-        if any(entry.name in ENVIRONMENT_MARKS for entry in entries):
-            continue
-        for entry in entries:
-            if entry.name in NOT_SEARCHED:
-                continue
-            if entry.is_symlink():
-                below = _linked_folder(entry)
-            else:
-                below = entry.path if entry.is_dir() else None
-                if not below and entry.name.lower() == "skill.md":
-                    found.add(folder)
-            if below and below not in seen:
-                seen.add(below)
-                waiting.append(below)
-    return [Path(folder) for folder in sorted(found)]
-
-
-def _linked_folder(link: os.DirEntry[str]) -> str | None:
-    """Only a link to skills is followed: another may lead to the whole disk."""
-    real = Path(os.path.realpath(link.path))
-    if link.name.lower() == real.name.lower() == "skill.md":
-        return str(real.parent)
-    return str(real) if link.name == "skills" or holds_skill(real) else None
 
 
 def list_folder(folder: str) -> list[os.DirEntry[str]]:

@@ -8,7 +8,7 @@ from skillmend.hooks.session_end import queue_folder
 from skillmend.runs import last_runs
 from skillmend_core import home as places
 from skillmend_core.system.environment import INSIDE
-from tests.support.claude_session import bash, load_skill, play_session
+from tests.support.claude_session import bash, play_session
 from tests.support.local_people import LocalPeople
 from tests.support.logs import ClaudeLog
 from tests.support.model_server import HttpError, ModelServer
@@ -66,9 +66,7 @@ def test_a_real_session_in_another_project_reaches_the_owning_repository(repo, h
     project = tmp_path / "project"
     write(project, {"skillmend/__init__.py": "raise SystemExit('the wrong skillmend')"})
 
-    play_session(
-        project, home, [("Ship it.", [load_skill("deploy"), bash("make test"), "Denied."])]
-    )
+    play_session(project, home, [("/deploy", [bash("make test"), "Denied."])])
 
     until(lambda: "hook" in last_runs(repo) and not queued())
     [issue] = LocalPeople(repo).issues()

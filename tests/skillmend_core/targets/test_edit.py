@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillmend_core.targets.edit import BadEdit, Edit, apply_edits
+from skillmend_core.targets.target import Target
 from tests.support.repos import write
 
 BYTES = st.lists(
@@ -10,9 +11,13 @@ BYTES = st.lists(
 ).map(b"".join)
 
 
+def skill_at(folder):
+    return Target(folder.parent, folder.name)
+
+
 def edited(folder, data, old, new):
     write(folder, {"SKILL.md": data})
-    apply_edits(folder, [Edit(file="SKILL.md", old=old, new=new)])
+    apply_edits(skill_at(folder), [Edit(file="SKILL.md", old=old, new=new)])
     return (folder / "SKILL.md").read_bytes()
 
 
@@ -36,7 +41,7 @@ def test_mixed_line_ends_inside_the_quoted_text_are_kept(tmp_path):
 
 
 def test_a_new_file_gets_its_folder(tmp_path):
-    apply_edits(tmp_path, [Edit(file="./references/new.md", old="", new="Text\n")])
+    apply_edits(skill_at(tmp_path), [Edit(file="./references/new.md", old="", new="Text\n")])
     assert (tmp_path / "references/new.md").read_bytes() == b"Text\n"
 
 
@@ -62,6 +67,6 @@ def test_a_bad_edit_changes_nothing(tmp_path, file, old, new):
     (tmp_path / "skill/link.md").symlink_to("../outside.md")
     edits = [Edit(file="SKILL.md", old="First", new="Second"), Edit(file=file, old=old, new=new)]
     with pytest.raises(BadEdit):
-        apply_edits(tmp_path / "skill", edits)
+        apply_edits(skill_at(tmp_path / "skill"), edits)
     assert {name: (tmp_path / name).read_text() for name in files} == files
     assert len(list(tmp_path.rglob("*"))) == 4

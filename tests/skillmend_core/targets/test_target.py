@@ -1,13 +1,15 @@
 import pytest
 
 from skillmend_core.errors import UsageError
-from skillmend_core.targets.target import MAX_FILE_BYTES, Target, find_skills, mirror_paths
+from skillmend_core.settings import Settings
+from skillmend_core.targets.discovery import find_targets
+from skillmend_core.targets.target import MAX_FILE_BYTES, Target, mirror_paths
 from tests.support.repos import write
 from tests.support.skills import make_skill, skill_text
 
 
 def paths(root, mirrors=None):
-    return [skill.path for skill in find_skills(root, mirrors)]
+    return [skill.path for skill in find_targets(root, Settings(mirrors=mirrors or {}))]
 
 
 def test_finds_skills_in_hidden_folders_but_not_in_dependencies(tmp_path):
@@ -51,7 +53,7 @@ def test_own_files_leave_out_links_hidden_files_and_nested_skills(tmp_path):
 def test_a_skill_at_the_root_owns_only_what_it_names(tmp_path):
     text = skill_text("See [the guide](docs/guide.md).\n")
     write(tmp_path, {"SKILL.md": text, "docs/guide.md": "", "README.md": "", "scripts/a.sh": ""})
-    (skill,) = find_skills(tmp_path)
+    (skill,) = find_targets(tmp_path, Settings())
     assert (skill.name, skill.files) == ("demo", ["SKILL.md", "docs/guide.md", "scripts/a.sh"])
 
 
@@ -61,7 +63,7 @@ def test_a_skill_at_the_root_owns_only_what_it_names(tmp_path):
 def test_reads_files_as_people_save_them(tmp_path, name, start, line_end):
     text = skill_text(header="allowed-tools: Read, Bash(git add *)\n")
     write(tmp_path, {f"demo/{name}": start + text.replace("\n", line_end)})
-    (skill,) = find_skills(tmp_path)
+    (skill,) = find_targets(tmp_path, Settings())
     assert (skill.text, skill.allowed_tools) == (text, ["Read", "Bash(git add *)"])
 
 
