@@ -1,5 +1,6 @@
 """`skillmend lint`: the static half of skill-review."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,6 +25,8 @@ from skillmend_core.targets.target import Target, holds_skill, without_copies
 
 # This many targets are worth a process of their own.
 _MANY = 100
+# Neighbours call one another, so they go to the same process.
+_BATCH = 25
 
 
 def command(
@@ -40,7 +43,10 @@ def command(
     """
     check_one_output(format, as_json)
     targets = list(_targets(paths or [Path()]))
-    notes = sorted(chain.from_iterable(map_in_processes(_notes, targets, _MANY)))
+    batches = [targets[at : at + _BATCH] for at in range(0, len(targets), _BATCH)]
+    # The parser makes millions of short-lived objects, none in a cycle.
+    gc.set_threshold(200_000)
+    notes = sorted(chain.from_iterable(map_in_processes(_notes, batches, _MANY // _BATCH)))
     problems = [note for note in notes if note.rule != "unread"]
     unread = [note for note in notes if note.rule == "unread"]
     count = len(targets) - len(unread)
@@ -56,9 +62,9 @@ def command(
     raise Exit(1 if errors else SkillmendError.exit_code if unread else 0)
 
 
-def _notes(targets: Sequence[tuple[Target, Settings]]) -> list[Annotation]:
+def _notes(batches: Sequence[Sequence[tuple[Target, Settings]]]) -> list[Annotation]:
     notes, calls, here = [], CallGraph(), Path.cwd()
-    for target, settings in targets:
+    for target, settings in chain.from_iterable(batches):
         try:
             # A target keeps all that was read of it, so a copy is checked and let go.
             found = lint(replace(target), settings.size, settings.lint, calls)

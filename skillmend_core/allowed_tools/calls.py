@@ -1,12 +1,12 @@
 """The other skills that a skill tells the agent to load."""
 
+import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from skillmend_core.allowed_tools.coverage import Gap, gaps
-from skillmend_core.allowed_tools.entries import is_read_only
 from skillmend_core.allowed_tools.wording import SENTENCE_END, SOMEONE_ELSE, forbids
 from skillmend_core.markup.markdown import CODE, Block
 from skillmend_core.targets.target import Target, holds_skill
@@ -20,62 +20,71 @@ _NAMED = re.compile(
     r"|(?<![\w-])([\w-]{1,64}:[\w-]{1,64})",
     re.I,
 )
+_SLASH_OR_PLUGIN = re.compile(r"[/$](?<![^\s`(*][/$])\w|:(?<=[\w-]:)[\w-]")
 _ORDER = re.compile(r"\b(use|invoke|call|run|load|follow|apply|delegate|hand (off|over))\b", re.I)
 # These send the agent away, or only point: the skill is not a step of this one.
 _POINTER = re.compile(r"\binstead\b|\bsee also\b|\brelated\b|\bnot for\b", re.I)
 _HOMES = ("skills", ".claude/skills", ".agents/skills", ".gemini/skills")
 
 
-class Needs(NamedTuple):
-    """All that callers have to know of a skill."""
+class Needs:
+    """What callers have to know of a skill, worked out only as far as one of them asks."""
 
-    name: str
-    entries: list[str]
-    # The commands that its own entries leave out and that would stall a run, each once.
-    gaps: list[Gap]
-    # The paths of the skills that it calls, each with the line of the first call.
-    calls: dict[str, int]
+    def __init__(self, skill: Target) -> None:
+        self.skill = skill
+        self._found: list[Gap] = []
+        self._rest = gaps(skill)
+
+    def gaps(self) -> Iterator[Gap]:
+        yield from self._found
+        for gap in self._rest:
+            self._found.append(gap)
+            yield gap
+
+    @cached_property
+    def calls(self) -> dict[str, int]:
+        """The paths of the skills that it calls, each with the line of the first call."""
+        lines: dict[str, int] = {}
+        for name, line in _names(self.skill):
+            lines.setdefault(name, line)
+        found = [(_find(self.skill, name), line) for name, line in lines.items()]
+        return {path: line for path, line in reversed(found) if path}
 
 
 class CallGraph:
     """Reads each skill of a checkout once, however many call it. Make a new one after an edit."""
 
     def __init__(self) -> None:
-        self._needs: dict[tuple[Path, str], Needs] = {}
+        self._needs: dict[Target, Needs] = {}
 
     def needs(self, skill: Target) -> Needs:
-        if (key := (skill.root, skill.path)) not in self._needs:
-            calls: dict[str, int] = {}
-            for name, line in dict(reversed(list(_names(skill)))).items():
-                if path := _find(skill, name):
-                    calls[path] = min(line, calls.get(path, line))
-            self._needs[key] = Needs(skill.name, skill.allowed_tools, _stalling(skill), calls)
-        return self._needs[key]
-
-
-def _stalling(skill: Target) -> list[Gap]:
-    first: dict[tuple[str, ...], Gap] = {}
-    for gap in gaps(skill, on_load=False):
-        # A risky command that the text only mentions was most likely left out on purpose.
-        if not is_read_only(gap.part) and (gap.is_plain_order or gap.entries):
-            first.setdefault(gap.part.words, gap)
-    return list(first.values())
+        if skill not in self._needs:
+            self._needs[skill] = Needs(skill)
+        return self._needs[skill]
 
 
 def _names(skill: Target) -> Iterator[tuple[str, int]]:
     heading = ""
-    for block in skill.document(skill.main_file).blocks:
+    for block in skill.sections(skill.main_file, _may_call).blocks:
         if block.level:
             heading = block.prose[:200] if block.level > 1 else ""
-        elif not (forbids(heading) or _POINTER.search(heading)):
-            yield from ((name, block.line) for name in _in_block(block))
+        elif (names := list(_in_block(block))) and not (
+            forbids(heading) or _POINTER.search(heading)
+        ):
+            yield from ((name, block.line) for name in names)
     for name in _TOOL_CALL.findall(" ".join(skill.allowed_tools)):
         yield name, skill.header.line_of("allowed-tools")
+
+
+def _may_call(text: str) -> bool:
+    return "skill" in text.lower() or bool(_SLASH_OR_PLUGIN.search(text))
 
 
 def _in_block(block: Block) -> Iterator[str]:
     if block.fence:
         yield from _TOOL_CALL.findall(block.fence.text)
+    if not _may_call(f" {block.plain}"):
+        return
     spans = iter(block.spans)
     for sentence in SENTENCE_END.split(block.prose):
         text = re.sub(CODE, lambda _: f"`{next(spans).text}`", sentence)
@@ -86,6 +95,10 @@ def _in_block(block: Block) -> Iterator[str]:
             yield from ("".join(groups) for groups in _NAMED.findall(text))
 
 
+def _is_skill(folder: str) -> bool:
+    return os.path.isdir(folder) and holds_skill(Path(folder))  # noqa: PTH112
+
+
 def _find(skill: Target, name: str) -> str | None:
     plugin, _, name = name.rpartition(":")
     root, beside = skill.root.resolve(), skill.folder.parent
@@ -94,7 +107,7 @@ def _find(skill: Target, name: str) -> str | None:
     homes: list[Path] = [beside, *(root / home for home in _HOMES)]
     if plugin:
         homes.insert(0, beside.parent.parent / plugin / "skills")
-    for folder in ((home / name).resolve() for home in homes if holds_skill(home / name)):
+    for folder in ((home / name).resolve() for home in homes if _is_skill(f"{home}/{name}")):
         if folder.is_relative_to(root):
             return folder.relative_to(root).as_posix()
     return None

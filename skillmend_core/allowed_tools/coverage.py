@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from skillmend_core.allowed_tools import shell
-from skillmend_core.allowed_tools.entries import Grant, entries_of
-from skillmend_core.allowed_tools.instructions import Command, commands
+from skillmend_core.allowed_tools.entries import Grant, entries_of, is_read_only
+from skillmend_core.allowed_tools.instructions import Command, commands, may_order
 from skillmend_core.allowed_tools.safety import safe_entries
 from skillmend_core.markup.markdown import run_on_load
 from skillmend_core.targets.kinds import is_for_people
@@ -18,39 +18,48 @@ class Gap:
     file: str
     line: int
     part: shell.Part
-    # The entries that close it and are safe for code to add, the narrowest first.
-    entries: tuple[str, ...]
-    is_plain_order: bool
 
 
-def gaps(skill: Target, on_load: bool = True) -> list[Gap]:
-    """`on_load` says whether commands that run as the skill loads count too."""
+def closing_entries(skill: Target) -> list[tuple[str, ...]]:
+    """For each command that is not covered: the entries that code may add, the narrowest first."""
     grant = Grant(skill.allowed_tools)
     if "*" in grant.patterns:
         return []
-    found = [*(_on_load(skill) if on_load else ()), *_commands(skill)]
-    forbidden = sorted(command.part.text for _, command in found if command.forbidden)
+    loaded = (shell.parts(code.text) for code in run_on_load(skill.text))
+    found = [Command(part, 0) for parts in loaded for part in parts]
+    found += [command for file in _followed(skill) for command in commands(skill.document(file))]
+    forbidden = sorted(command.part.text for command in found if command.forbidden)
     refused = Grant(entries_of(skill.frontmatter.get("disallowed-tools")))
     return [
-        Gap(file, c.line, c.part, _entries(c.part, forbidden, refused), c.is_plain_order)
-        for file, c in found
-        if not c.forbidden and not grant.allows(c.part)
+        _entries(command.part, forbidden, refused)
+        for command in found
+        if not command.forbidden and not grant.allows(command.part)
     ]
 
 
-def _on_load(skill: Target) -> Iterator[tuple[str, Command]]:
-    for code in run_on_load(skill.text):
-        for part in shell.parts(code.text):
-            yield skill.main_file, Command(part, code.line + part.lines_before)
+def gaps(skill: Target) -> Iterator[Gap]:
+    """The commands that would stall a run, each once. Files are parsed as they are reached."""
+    # What `disallowed-tools` names was left out on purpose.
+    refused = entries_of(skill.frontmatter.get("disallowed-tools"))
+    grant, seen = Grant([*skill.allowed_tools, *refused]), set()
+    for file in _followed(skill) if "*" not in grant.patterns else ():
+        for command in commands(skill.sections(file, may_order)):
+            part = command.part
+            if command.forbidden or part.words in seen or grant.allows(part) or is_read_only(part):
+                continue
+            # A risky command that the text only mentions was most likely left out on purpose.
+            if command.is_plain_order or safe_entries(part):
+                seen.add(part.words)
+                yield Gap(file, command.line, part)
 
 
-def _commands(skill: Target) -> Iterator[tuple[str, Command]]:
+def _followed(skill: Target) -> Iterator[str]:
+    """An agent opens only the files that it is pointed to."""
     for file in skill.texts:
-        # An agent opens only the files that it is pointed to.
         folder, _, name = file.rpartition("/")
         is_named = name in skill.text or f"`{folder}/`" in skill.text
         if file == skill.main_file or (is_named and not is_for_people(file)):
-            yield from ((file, command) for command in commands(skill.document(file)))
+            yield file
 
 
 def _entries(part: shell.Part, forbidden: list[str], refused: Grant) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from skillmend_core.allowed_tools import programs, shell
 from skillmend_core.allowed_tools.wording import (
@@ -38,6 +39,11 @@ _USE_NEXT = re.compile(
     r"(\b(use|call|try|do|with|via|using|through|then|and|first|check)|[:|→—–-]|^)\s*$", re.I
 )
 _OUTPUT = re.compile(r"\b(output|prints|looks? like)\W*$", re.I)
+_SHELL_FENCE = re.compile(rf"(?:```|~~~)[ \t]*(?i:{'|'.join(_SHELLS)})\b")
+_SPAN_START = re.compile(r"`(?: ?[^\s`=]+=\S* )* ?([^\s`;&|]+)")
+_LINE_START = re.compile(r"\n[ \t>]*([a-z$][\w-]*)")
+_PATH_START = re.compile(r"(\.{1,2}|~|\"?\$\{?\w+\}?|scripts|bin)/")
+_RUN_SPAN = re.compile(r"(?:run|execute)[^`\n]{0,20}\s*`")
 # Words further than this from a command are not read as being about it.
 _REACH = 200
 
@@ -51,10 +57,20 @@ class Command:
     is_plain_order: bool = True
 
 
+def may_order(text: str) -> bool:
+    """A quick test that is true of any text in which `commands` would find an order."""
+    if _SHELL_FENCE.search(text):
+        return True
+    starts = {*_SPAN_START.findall(text), *_LINE_START.findall(text)}
+    if not _KNOWN.isdisjoint(starts) or "$" in starts or any(map(_PATH_START.match, starts)):
+        return True
+    return "`" in text and bool(_RUN_SPAN.search(text.lower()))
+
+
 def commands(document: Document) -> Iterator[Command]:
     """Those that are only mentioned, or meant for someone else, are left out."""
     headings: dict[int, str] = {}
-    # The last sentence at each depth of list introduces what is below it.
+    # The last sentence of the prose at each depth of list introduces what is below it.
     lead_ins: dict[int, str] = {}
     introduces_message = False
     for block in document.blocks:
@@ -67,17 +83,24 @@ def commands(document: Document) -> Iterator[Command]:
             headings = {n: text for n, text in headings.items() if n < block.level}
             headings[block.level] = block.prose[:_REACH]
             lead_ins = {}
-        above = [text for n, text in lead_ins.items() if n < block.depth and _introduces(text)]
-        context = [*(text for n, text in headings.items() if n > 1), *above[-5:]]
+        # The context matters only to code, which most blocks lack.
+        if block.fence or (block.spans and not block.level):
+            endings = (_last_sentence(text) for n, text in lead_ins.items() if n < block.depth)
+            above = [text for text in endings if _introduces(text)]
+            context = [*(text for n, text in headings.items() if n > 1), *above[-5:]]
         if block.fence:
-            lead_in = lead_ins.pop(block.depth, "")
+            lead_in = _last_sentence(lead_ins.pop(block.depth, ""))
             yield from _in_fence(block.fence, lead_in, [*context, lead_in])
             continue
         if block.spans and not block.level:
             yield from _in_prose(block, context)
         lead_ins = {n: text for n, text in lead_ins.items() if n < block.depth}
         if not block.level:
-            lead_ins[block.depth] = SENTENCE_END.split(block.prose[-_REACH:].rstrip("。"))[-1]
+            lead_ins[block.depth] = block.prose
+
+
+def _last_sentence(prose: str) -> str:
+    return SENTENCE_END.split(prose[-_REACH:].rstrip("。"))[-1]
 
 
 def _is_shell(fence: Code) -> bool:
@@ -141,14 +164,15 @@ def _under_bad_comments(lines: list[str]) -> list[bool]:
 
 
 def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
+    if not any(_parts_of(span.text) for span in block.spans):
+        return
     banned = any(map(forbids, context))
     for_others = any(map(SOMEONE_ELSE.search, context))
     spans = zip(block.spans, re.finditer(CODE, block.prose), strict=False)
     for sentence in SENTENCE_END.split(block.prose):
         for found in re.finditer(CODE, sentence):
             (span, place), at = next(spans), found.start()
-            parts = shell.parts(span.text.removeprefix("$ "))
-            if not parts or not _is_command(parts[0]):
+            if not (parts := _parts_of(span.text)):
                 continue
             before, after = sentence[max(0, at - _REACH) : at], sentence[at + 1 : at + _REACH]
             forbidden = banned or is_negated(before) or bool(CONDEMNED.search(after))
@@ -159,6 +183,15 @@ def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
                 is_plain = bool(_RUN_NEXT.search(before) or _RUN.search(before[-12:] + after[:6]))
                 if not _is_in_message(block.prose[max(place.start() - 1000, 0) : place.start()]):
                     yield from (Command(part, span.line, False, is_plain) for part in parts)
+
+
+@lru_cache(maxsize=4096)
+def _parts_of(span: str) -> list[shell.Part]:
+    """None for a span that is not a command. Most are a name or a call, which is seen at once."""
+    if " " not in span and "/" not in span and span not in _KNOWN and not _PROGRAM.fullmatch(span):
+        return []
+    parts = shell.parts(span.removeprefix("$ "))
+    return parts if parts and _is_command(parts[0]) else []
 
 
 def _is_command(part: shell.Part) -> bool:

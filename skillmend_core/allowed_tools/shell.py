@@ -39,11 +39,11 @@ class Part:
 
 def parts(script: str) -> list[Part]:
     """Split at `&&`, `||`, `;`, `|`, `&` and line ends. A substituted command is a part too."""
-    found = []
+    found, nests = [], "$(" in script or "`" in script
     for part in _split(script):
         inner = [
             Part(nested.words, part.lines_before)
-            for match in _SUBSTITUTION.finditer(_without_apostrophes(part))
+            for match in _SUBSTITUTION.finditer(_without_apostrophes(part) if nests else "")
             for nested in parts(match[1] or match[2] or "")
         ]
         start = next((i for i, word in enumerate(part.words) if word not in _OPENERS), None)

@@ -1,6 +1,7 @@
 """Words that forbid a step, or give it to someone other than the agent."""
 
 import re
+from functools import lru_cache
 
 SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)\s+|[。！？；]")
 _NEGATION = re.compile(
@@ -40,6 +41,7 @@ _CONDITION = re.compile(
 _NEW_ORDER = re.compile(r"(?:[,—–]| -|\bbut) (?:instead |always |just |then )?(?=run\b|use )", re.I)
 
 
+@lru_cache(maxsize=1024)
 def forbids(text: str) -> bool:
     return bool(is_negated(text) or CONDEMNED.search(text) or _BAD_EXAMPLE.search(text))
 

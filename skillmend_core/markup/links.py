@@ -22,6 +22,8 @@ _INLINE = re.compile(r"\]\(\s*+(?!https?:|#)(<[^<>\n]*>|[^\s)]{1,500})")
 _DEFINED = re.compile(r"\]:[ \t]*+(?!https?:|#)(<[^<>\n]*>|[^\s./]{0,500}+[./]\S{1,500})")
 _FROM_VARIABLE = r"\$\{CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)\}/[\w./-]{1,200}\.\w{1,8}"
 _NAMED = re.compile(rf"`({_OWN_PATH}|{_FROM_VARIABLE})`")
+# Up to so many suspects, it is quicker to parse only the sections that hold one.
+_FEW = 20
 _TO_MAKE = re.compile(
     r"\b(create|generate|(write|save|move|append|output)s? [^`\n.]{0,40}(to|in|as|at))\W{1,3}$"
     r"|\b(write|save|e\.g\.|such as|for example)\W{1,3}$|→ $",
@@ -76,9 +78,13 @@ def _dead_in(own: "_Files", file: str) -> Iterator[tuple[str, int]]:
     text = own.skill.texts[file]
     candidates = {*_INLINE.findall(text), *_DEFINED.findall(text)}
     named = set(_missing_named(own, text)) if file == own.skill.main_file else set()
-    if not named and not any(own.is_dead(file, target.strip("<>")) for target in candidates):
+    suspects = named | {target for target in candidates if own.is_dead(file, target.strip("<>"))}
+    if not suspects:
         return
-    document = own.skill.document(file)
+    if _DEFINED.search(text) or len(suspects) > _FEW:
+        document = own.skill.document(file)
+    else:
+        document = own.skill.sections(file, lambda part: any(each in part for each in suspects))
     linked = {(link.target, link.line) for link in document.links if own.is_dead(file, link.target)}
     spans = {(span.text, span.line) for span in document.code_spans if span.text in named}
     yield from sorted(linked | spans, key=lambda found: (found[1], found[0]))

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import pyromark
@@ -22,6 +22,8 @@ _OPTIONS = pyromark.Options.ENABLE_TABLES
 _BLOCKS = {"Paragraph", "Heading", "Item", "TableRow", "TableHead", "List", "CodeBlock"}
 # Claude Code finds these in the raw text, so one inside an example runs too.
 _RUN_ON_LOAD = re.compile(r"!(?<!\S!)`([^`]+)`|(?:```|~~~)[ \t]*!((?:(?!```|~~~).)*)", re.S)
+_HASHES = re.compile(r"\n#{1,6} ")
+_MARKED_HEADING = re.compile(rf"<h\d>{CODE}(\d+)")
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.S)
 _PARAGRAPH = re.compile(
     r"<(?:p|li)>([^<]*+(?:<(?!/?(?:p|li|ul|ol|pre|h\d|table|blockquote)\b)[^<]*+)*+)"
@@ -153,6 +155,25 @@ def parse_from(text: str, start: int) -> Document:
     return Document("\n" * text.count("\n", 0, start) + text[start:])
 
 
+def parse_sections(text: str, start: int, is_wanted: Callable[[str], bool]) -> Document:
+    """As `parse_from`, but of a section that is not wanted only the heading is kept.
+
+    Blocks cost ten times as much as HTML, so HTML shows which `#` lines are really headings.
+    """
+    if not is_wanted(text):
+        return Document("")
+    body = _parsable(text[start:]).decode()
+    marked = _HASHES.sub(lambda found: f"{found[0]}{CODE}{found.start()}{CODE}", body)
+    offsets = map(int, _MARKED_HEADING.findall(pyromark.html(marked, options=_OPTIONS)))
+    kept = ["\n" * text.count("\n", 0, start)]
+    for first, last in pairwise([0, *offsets, len(body)]):
+        section = body[first:last]
+        heading = section[: section.find("\n", 1)] if first else ""
+        blank = "\n" * (section.count("\n") - heading.count("\n"))
+        kept.append(section if is_wanted(section) else heading + blank)
+    return Document("".join(kept))
+
+
 def rough_paragraphs(text: str) -> list[str]:
     """The text of each paragraph and list item, with HTML's escapes. Quicker than `blocks`."""
     page = pyromark.html(_parsable(text).decode(), options=_OPTIONS).replace("\n", " ")
@@ -188,6 +209,8 @@ class _BlockReader:
         self.block = Block()
         self.pieces: list[str] = []
         self.quotes = 0
+        # Where the block that is being read starts.
+        self.offset = 0
 
     def code(self, text: str, offset: int) -> None:
         self.pieces.append(CODE)
@@ -219,11 +242,11 @@ class _BlockReader:
     def _next_block(self, offset: int) -> None:
         if self.pieces or self.block.fence or self.block.level:
             self._close_block()
-        self.block.line = self._line(offset)
+        self.offset = offset
 
     def _close_block(self) -> None:
         block, text = self.block, "".join(self.pieces)
-        block.in_quote = self.quotes > 0
+        block.line, block.in_quote = self._line(self.offset), self.quotes > 0
         if block.fence:
             block.fence = Code(text, block.fence.line, block.fence.language)
         else:

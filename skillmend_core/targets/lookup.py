@@ -1,12 +1,13 @@
 """Asking a model about a target, and showing it more of the text when it asks."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
 from skillmend_core.errors import QuestionRefused
-from skillmend_core.models import Question
+from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.targets.excerpt import Excerpt
 from skillmend_core.targets.target import Target
@@ -40,6 +41,7 @@ def ask_with_lookups(
     answer_type: type[A],
     excerpt: Excerpt,
     edited: Target | None = None,
+    controls: Sequence[Control[Any]] = (),
 ) -> tuple[A, Excerpt]:
     """The excerpt goes before the question's own prefix. With `edited`, that text is shown.
 
@@ -48,9 +50,8 @@ def ask_with_lookups(
     notes = ""
     for _ in range(MAX_LOOKUPS + 1):
         prefix = excerpt.show(edited) + question.prefix
-        answer = asker.ask(
-            replace(question, prefix=prefix, text=question.text + notes), answer_type
-        )
+        shown = replace(question, prefix=prefix, text=question.text + notes)
+        answer = asker.ask(shown, answer_type, controls)
         sections, searches = _requests(answer.need_sections), _requests(answer.need_search)
         if not sections and not searches:
             return answer, excerpt

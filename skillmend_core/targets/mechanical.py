@@ -9,7 +9,7 @@ from typing import Literal
 from rapidfuzz.distance import Postfix, Prefix
 
 from skillmend_core.allowed_tools import shell
-from skillmend_core.allowed_tools.coverage import gaps
+from skillmend_core.allowed_tools.coverage import closing_entries
 from skillmend_core.allowed_tools.entries import (
     Grant,
     entries_of,
@@ -124,7 +124,9 @@ def _tool_faults(skill: Target, per_command: int | None = None) -> list[Fault]:
     """The first entry would make Claude Code ask before the model may load the skill at all."""
     if not skill.is_invoked or (skill.model_may_load and not skill.allowed_tools):
         return []
-    entries = dict.fromkeys(entry for gap in gaps(skill) for entry in gap.entries[:per_command])
+    entries = dict.fromkeys(
+        entry for each in closing_entries(skill) for entry in each[:per_command]
+    )
     header = skill.text[: skill.header.body_start]
     return [
         Fault("allowed-tools", skill.main_file, entry)

@@ -4,7 +4,7 @@ import codecs
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -166,6 +166,11 @@ class Target:
             start = self.header.body_start if file == self.main_file else 0
             self._documents[file] = markdown.parse_from(text, start)
         return self._documents[file]
+
+    def sections(self, file: str, is_wanted: Callable[[str], bool]) -> markdown.Document:
+        """As `document`, but quicker: of the other sections, only the headings are parsed."""
+        start = self.header.body_start if file == self.main_file else 0
+        return markdown.parse_sections(self.texts.get(file, ""), start, is_wanted)
 
     @cached_property
     def _documents(self) -> dict[str, markdown.Document]:

@@ -8,6 +8,7 @@ from skillmend_core.allowed_tools.calls import CallGraph
 from skillmend_core.allowed_tools.coverage import Gap
 from skillmend_core.allowed_tools.entries import Grant, bash_pattern
 from skillmend_core.allowed_tools.programs import MANY_VERBED
+from skillmend_core.allowed_tools.safety import safe_entries
 from skillmend_core.targets.target import Target
 
 
@@ -39,7 +40,7 @@ def uncovered(target: Target, calls: CallGraph) -> Iterator[Problem]:
 
 def coverage(target: Target, calls: CallGraph) -> Iterator[Problem]:
     # Commands that start alike get one warning, since one entry usually covers them.
-    for gap in {_start(gap): gap for gap in reversed(calls.needs(target).gaps)}.values():
+    for gap in {_start(gap): gap for gap in reversed([*calls.needs(target).gaps()])}.values():
         message = f"`allowed-tools` does not cover {quoted(gap.part.text)}.{_remedy(gap)}"
         yield warning(gap.file, gap.line, "allowed-tools", message)
     for line, name, gap in _gaps_in_called(target, calls):
@@ -49,7 +50,8 @@ def coverage(target: Target, calls: CallGraph) -> Iterator[Problem]:
 
 
 def _start(gap: Gap) -> tuple[str, ...]:
-    return gap.entries[-1:] or gap.part.words[: 2 if gap.part.words[0] in MANY_VERBED else 1]
+    words = gap.part.words
+    return tuple(safe_entries(gap.part)[-1:]) or words[: 2 if words[0] in MANY_VERBED else 1]
 
 
 def _gaps_in_called(target: Target, calls: CallGraph) -> Iterator[tuple[int, str, Gap]]:
@@ -62,11 +64,13 @@ def _gaps_in_called(target: Target, calls: CallGraph) -> Iterator[tuple[int, str
                 continue
             seen.add(path)
             needs, grant = calls.needs(Target(target.root, path)), Grant(granted)
-            if gap := next((gap for gap in needs.gaps if not grant.allows(gap.part)), None):
-                yield line, needs.name, gap
+            if gap := next((gap for gap in needs.gaps() if not grant.allows(gap.part)), None):
+                yield line, needs.skill.name, gap
                 break
-            waiting += [(deeper, [*{*granted, *needs.entries}]) for deeper in needs.calls]
+            waiting += [
+                (deeper, [*{*granted, *needs.skill.allowed_tools}]) for deeper in needs.calls
+            ]
 
 
 def _remedy(gap: Gap) -> str:
-    return f" Add {quoted(gap.entries[-1], 200)}." if gap.entries else ""
+    return "".join(f" Add {quoted(entry, 200)}." for entry in safe_entries(gap.part)[-1:])

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillmend_core.allowed_tools.instructions import commands
-from skillmend_core.markup.markdown import parse, run_on_load
+from skillmend_core.allowed_tools.instructions import commands, may_order
+from skillmend_core.markup.markdown import parse, parse_sections, run_on_load
 
 
 def ordered(text):
@@ -73,3 +73,29 @@ PIECES = ["Run ", "`make`", "```", "bash\n", "$ ", "- ", "# ", "> ", "[a](b)", *
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_every_command_is_on_a_line_of_the_text(text):
     assert all(1 <= command.line <= text.count("\n") + 1 for command in commands(parse(text)))
+
+
+SECTION_PIECES = [
+    "\n## Never\n",
+    "\n# Steps\n",
+    "\n```bash\n",
+    "\n```\n",
+    "\n- ",
+    "\n\n",
+    "Run ",
+    "Run:\n",
+    "`make a`",
+    "`foo bar`",
+    "`./x.sh`",
+    "\nmake b",
+    "\n$ foo c",
+    " words.",
+]
+
+
+@given(st.lists(st.sampled_from(SECTION_PIECES), max_size=25).map("".join))
+def test_leaving_out_sections_loses_no_order(text):
+    whole, quick = parse(text), parse_sections(text, 0, may_order)
+    assert [c for c in commands(quick) if not c.forbidden] == [
+        c for c in commands(whole) if not c.forbidden
+    ]

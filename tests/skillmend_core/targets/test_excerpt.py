@@ -88,7 +88,7 @@ class Reader:
     def __init__(self, wanted, **request):
         self.wanted, self.request, self.questions = wanted, request, []
 
-    def ask(self, question, answer_type):
+    def ask(self, question, answer_type, controls):
         self.questions.append(question)
         saw = self.wanted in question.prefix
         return answer_type(saw=saw, **({} if saw else self.request))
