@@ -115,10 +115,6 @@ def newest_tip(git: Git) -> str:
     raise no_commit(git.default_branch)
 
 
-def own_skills(root: Path, settings: Settings) -> list[Target]:
-    return find_targets(root, settings)
-
-
 @contextmanager
 def run_lock(git: Git, progress: Callable[[str], None]) -> Iterator[None]:
     """One run at a time in a repository. A killed run's lock ends with it."""

@@ -39,7 +39,7 @@ def command(
     hook: Annotated[Switch, Option(help="Reflect when a Claude Code session ends.")] = None,
     file_publicly: Annotated[Switch, Option(help="File public issues without asking.")] = None,
     stop_hook: Annotated[Switch, Option(help="Check changes before the agent stops.")] = None,
-    pre_push_hook: Annotated[Switch, Option(help="Refuse the agent's unreviewed pushes.")] = None,
+    pre_push_hook: Annotated[Switch, Option(help="Refuse unreviewed pushes.")] = None,
     workflow: Annotated[
         Nightly | None,
         Option(case_sensitive=False, help="The nightly workflow: one job, or one for each skill."),

@@ -1,7 +1,12 @@
-"""Refuse a push that has not passed. It is git's pre-push hook, or Claude Code's on Bash."""
+"""Refuse a push that has not passed the review.
+
+As git's pre-push hook, it is told exactly what is pushed. As Claude Code's hook on Bash, it leaves
+the push to git's hook, and reads the command only where that hook would not run.
+"""
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -11,6 +16,7 @@ from skillmend_core.system.environment import INSIDE
 
 # Claude Code goes ahead on any other code.
 _REFUSE = 2
+_SKIPS_THE_HOOK = re.compile(rf"--no-veri|hookspath|{INSIDE}", re.I)
 
 
 def main(args: list[str]) -> int:
@@ -32,13 +38,19 @@ def _from_claude_code(given: str) -> None:
     # This runs before every shell command.
     if "push" not in given:
         return
-    from skillmend.hooks.push_command import pushes_in
+    from skillmend.setup.git_hook import has_git_hook
+    from skillmend_core.system.git import Git
 
     try:
         event = json.loads(given)
         command, folder = event["tool_input"].get("command", ""), Path(event.get("cwd") or "")
     except (ValueError, KeyError, AttributeError, TypeError, RecursionError) as error:
         raise SkillmendError("The input is no PreToolUse event. Mend the hook.") from error
+    git = Git.find(folder)
+    if git and has_git_hook(git) and not _SKIPS_THE_HOOK.search(str(command)):
+        return
+    from skillmend.hooks.push_command import pushes_in
+
     for push in pushes_in(str(command), folder):
         _require_passes(push.folder, push.remote, push.sources)
 

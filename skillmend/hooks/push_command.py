@@ -1,4 +1,4 @@
-"""The pushes in a shell command. Nothing is run, and only `~` is expanded."""
+"""The pushes in a shell command, for a clone without git's own hook. Nothing is run."""
 
 import os
 import re
@@ -11,7 +11,6 @@ from skillmend_core.allowed_tools.shell import parts
 from skillmend_core.errors import SkillmendError
 
 MAX_CHARACTERS, MAX_SHELLS = 200_000, 10
-_WRAPPERS = {"env", "command", "exec", "time", "timeout", "nice", "nohup", "sudo", "xargs"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
 _GIT_VALUES = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
 _PUSH_VALUES = {"-o", "--push-option", "--repo", "--receive-pack", "--exec"}
@@ -21,8 +20,10 @@ _MANY = {"--all": "--branches", "--branches": "--branches", "--mirror": "--all",
 # Any other command could make a commit, or move a branch, before the push.
 _HARMLESS = {"cd", "pushd", "echo", "printf", "pwd", "ls", "cat", "head", "tail", "true", "set"}
 _HARMLESS |= {"export", "sleep", "grep", "test", "["}
-_HARMLESS_IN_GIT = {"status", "log", "diff", "show", "add", "remote", "rev-parse", "push"}
+_HARMLESS_IN_GIT = {"status", "log", "diff", "show", "add", "remote", "rev-parse", "push", "fetch"}
 _REDIRECTION = re.compile(r"[\d&]?[<>]+")
+# `git branch` can also move a branch.
+_ONLY_READS = re.compile(r"git branch --show-current|cd \"?\$\(git rev-parse --show-toplevel\)\"?")
 _CURRENT_BRANCH = re.compile(
     r"(\$\(|`)git (branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)[)`]"
 )
@@ -38,7 +39,7 @@ class Push:
 
 def pushes_in(command: str, folder: Path) -> Iterator[Push]:
     settled = True
-    for words in _commands(_CURRENT_BRANCH.sub("HEAD", command)):
+    for words in _commands(_ONLY_READS.sub("true", _CURRENT_BRANCH.sub("HEAD", command))):
         program, verb = PurePath(words[0]).name, ""
         if program in ("cd", "pushd"):
             folder /= _with_home(words[-1] if words[1:] else "~")
@@ -48,7 +49,8 @@ def pushes_in(command: str, folder: Path) -> Iterator[Push]:
                 if not settled:
                     raise SkillmendError(
                         "An earlier part of this command may change what is pushed. "
-                        "Run that part, then `skillmend review`, then the push on its own."
+                        "Run that part, then `skillmend review`, then the push on its own. "
+                        "With git's own hook, which `skillmend init` installs, there is no need."
                     )
                 yield push
         settled &= program in _HARMLESS or verb in _HARMLESS_IN_GIT
@@ -71,6 +73,8 @@ def _commands(script: str, shells: int = 0) -> Iterator[list[str]]:
         if words and PurePath(words[0]).name in _SHELLS:
             # A script's name counts as a command that is not known to be harmless.
             inner = " ".join(word for word in words[1:] if not word.startswith("-"))
+            if not inner and "<<" in script:
+                inner = script[script.index("<<") :].partition("\n")[2]
             yield from _commands(inner, shells + 1)
         elif words:
             yield words
@@ -90,9 +94,10 @@ def _unquoted(word: str) -> str:
 
 
 def _without_wrappers(words: list[str]) -> list[str]:
+    """Any program that is not known to be harmless may run its arguments, as `env` does."""
     while words and re.match(r"\w+=", words[0]):
         words = words[1:]
-    if words and PurePath(words[0]).name in _WRAPPERS:
+    if words and PurePath(words[0]).name not in _HARMLESS:
         starts = (i for i, word in enumerate(words) if PurePath(word).name in {"git", *_SHELLS})
         return words[next(starts, 0) :]
     return words

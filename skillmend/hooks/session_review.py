@@ -27,17 +27,17 @@ def objections_at_stop(folder: Path, session: str, log: Path, *, with_model: boo
     if not (git := Git.find(folder)):
         return ""
     run = open_run(git.root, None if with_model else "none")
-    target = work_since(git, _start(git, log))
     ask = run.askers[0].model.name != "none"
-    report = review(run, target, ask, narrow=not ask)
-    record(git, report, run.settings.checks)
+    with git.with_temporary_objects() as run.git:
+        report = review(run, work_since(run.git, _start(git, log)), ask, narrow=not ask)
+        record(run.git, report, run.settings.checks)
     objections = list(map(run.scanner().redact, report.objections(each_once=True)))
     if new := _untold(session, objections):
         return render(__package__, "stop", objections=new)
     if run.summary.errors:
         raise SkillmendError(run.scanner().redact(run.summary.errors[0].why, "credential"))
     if with_model and report.files and not report.failures and report.verdict != "pass":
-        raise SkillmendError("The review is not whole. Run `skillmend review` to see why.")
+        raise SkillmendError("The review is incomplete. Run `skillmend review` to see why.")
     return ""
 
 

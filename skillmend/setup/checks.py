@@ -17,6 +17,7 @@ from skillmend.setup.answers import is_listed
 from skillmend.setup.checkout import working_settings
 from skillmend.setup.claude_settings import PRE_PUSH, PROJECT_FILE, SESSION_END, STOP, Hook
 from skillmend.setup.files import read
+from skillmend.setup.git_hook import LINE, has_git_hook
 from skillmend.unattended import schedule_lock
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Check
@@ -113,7 +114,15 @@ def _session_end(git: Git) -> Iterator[Check]:
 
 def _team_hooks(git: Git) -> Iterator[Check]:
     look = partial(_hook, git.root / PROJECT_FILE, remedy="Put skillmend on PATH.")
-    return filter(None, map(look, (STOP, PRE_PUSH)))
+    yield from filter(None, map(look, (STOP, PRE_PUSH)))
+    if has_git_hook(git):
+        yield Check("git hook", True, "Git asks skillmend before each push.")
+    elif look(PRE_PUSH):
+        remedy = (
+            "Git does not ask skillmend before a push, so one inside a script is not seen. "
+            f"Run `skillmend init`, or add this to your own hook: {LINE} || exit"
+        )
+        yield Check("git hook", None, remedy)
 
 
 def _hook(file: Path, hook: Hook, remedy: str) -> Check | None:

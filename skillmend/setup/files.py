@@ -19,6 +19,7 @@ class Change:
     new: str | None
     # In words, because a diff could show the keys in a settings file.
     what: str
+    executable: bool = False
 
     @property
     def action(self) -> str:
@@ -41,6 +42,8 @@ class Change:
             elif self.file == home.settings_file():
                 # It is where the user lists their private words.
                 part.chmod(0o600)
+            if self.executable:
+                part.chmod(0o755)
             part.replace(target)
 
 

@@ -29,7 +29,7 @@ QUESTIONS = {
     "model": "Which model may read redacted excerpts of your logs?",
     "hook": "Look for findings whenever a Claude Code session ends?",
     "stop_hook": "Check changed skills before the agent stops?",
-    "pre_push_hook": "Refuse the agent's pushes until they pass the checks and the review?",
+    "pre_push_hook": "Refuse pushes until they pass the checks and the review?",
     "workflow": "A nightly workflow? matrix has a job for each skill.",
     "review_workflow": "A workflow that reviews pull requests which touch skills?",
     "source": "Where does a workflow find skillmend? OWNER/NAME@COMMIT or ./FOLDER",

@@ -11,6 +11,7 @@ from skillmend.setup import claude_settings
 from skillmend.setup.answers import Answers, ForgeName, Nightly, is_repository
 from skillmend.setup.claude_settings import PRE_PUSH, PROJECT_FILE, SESSION_END, STOP, Hook
 from skillmend.setup.files import Change, plain, read
+from skillmend.setup.git_hook import SCRIPT, has_git_hook
 from skillmend.setup.receipt import Receipt
 from skillmend.setup.toml_file import values_in, with_values
 from skillmend_core.errors import UsageError
@@ -45,6 +46,7 @@ class Plan:
         for name in WHOLE_FILES:
             self._own(name, texts.get(name))
         self._team_hooks({STOP: answers.stop_hook, PRE_PUSH: answers.pre_push_hook})
+        self._git_hook(answers.pre_push_hook)
         listed = self._listed(answers.hook)
         now = values_in(read(home.settings_file()))
         chosen: tuple[tuple[str, object, object], ...] = (
@@ -63,6 +65,7 @@ class Plan:
         self._unset(self._in_repository(FILE), {})
         for name in WHOLE_FILES:
             self._own(name, None)
+        self._git_hook(False)
         if (team := self.git.root / PROJECT_FILE) in self.receipt.originals:
             before = claude_settings.parse(team, self.receipt.originals[team])
             added = (h for h in (STOP, PRE_PUSH) if not claude_settings.entries(before, h))
@@ -107,12 +110,23 @@ class Plan:
     def _change(self, file: Path, old: str | None, new: str | None, what: str) -> None:
         if new != old:
             self.receipt.originals.setdefault(file, old)
-            self.changes.append(Change(file, old, new, what))
+            self.changes.append(Change(file, old, new, what, executable=new == SCRIPT))
 
     def _own(self, name: str, text: str | None) -> None:
         if text is None and self.git.root / name not in self.receipt.written:
             return
-        file = self._in_repository(name)
+        self._write_whole(self._in_repository(name), text, WHOLE_FILES[name])
+
+    def _git_hook(self, wanted: bool) -> None:
+        """Never in a folder that core.hooksPath names, which other repositories or people share."""
+        file = self.git.state_folder.parent / "hooks/pre-push"
+        if file in self.receipt.written or (wanted and not has_git_hook(self.git)):
+            if wanted and (used := self.git.hook_file("pre-push")) != file:
+                self.kept.append(used)
+            else:
+                self._write_whole(file, SCRIPT if wanted else None, "git's pre-push hook")
+
+    def _write_whole(self, file: Path, text: str | None, what: str) -> None:
         old = read(file)
         if old is not None and plain(old) == text:
             return
@@ -121,7 +135,7 @@ class Plan:
             return
         if text is not None:
             self.receipt.written[file] = text
-        self._change(file, old, text, WHOLE_FILES[name])
+        self._change(file, old, text, what)
 
     def _set(self, file: Path, values: Mapping[str, object]) -> None:
         old = read(file)

@@ -6,9 +6,10 @@ import shutil
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
@@ -37,6 +38,7 @@ _WORKTREE_CONFIG = (
     *("-c", "core.sparseCheckout=false"),
     *("-c", "core.fsmonitor=false"),
 )
+_ENVIRONMENT = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 # Git sets these for its hooks, and they would point every call at the user's own index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 _TEMPORARY, _IN_USE = "skillmend-tree-", "in-use.lock"
@@ -55,6 +57,7 @@ class Git:
 
     root: Path
     _options: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    _env: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     # By commit hash and path.
     _files: dict[tuple[str, str], bytes | None] = field(
         default_factory=dict, compare=False, repr=False
@@ -93,7 +96,7 @@ class Git:
                 cwd=self.root,
                 input=stdin.encode(errors="surrogateescape"),
                 capture_output=True,
-                env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **(env or {})},
+                env={**inherited, **_ENVIRONMENT, **self._env, **(env or {})},
                 timeout=seconds,
             )
         except OSError as error:
@@ -175,6 +178,12 @@ class Git:
         done = self.call("remote", "get-url", "origin")
         return None if b"No such remote" in done.stderr else _output(done)
 
+    def hook_file(self, name: str) -> Path:
+        """Where the user's own git looks for the hook."""
+        # The last value is ours.
+        chosen = self.run("config", "--path", "--get-all", "core.hooksPath").split("\n")[:-1]
+        return (self.root / chosen[-1] if chosen else self.state_folder.parent / "hooks") / name
+
     @cached_property
     def state_folder(self) -> Path:
         """Where skillmend keeps this repository's files, out of sight of `git status`."""
@@ -227,13 +236,8 @@ class Git:
         """
         if not _HASH.fullmatch(commit):
             commit = self.run("rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
-        _remove_abandoned_worktrees()
-        with (
-            TemporaryDirectory(prefix=_TEMPORARY, ignore_cleanup_errors=True) as name,
-            FileLock(f"{name}/{_IN_USE}"),
-        ):
-            folder = Path(name).resolve()
-            tree = Git(folder / "tree", _WORKTREE_CONFIG, self._files)
+        with _temporary_folder() as folder:
+            tree = replace(self, root=folder / "tree", _options=_WORKTREE_CONFIG)
             # A repository that keeps its refs in reftables looks for HEAD in that folder.
             (folder / "git/reftable").mkdir(parents=True)
             (folder / "git/HEAD").write_text(f"{commit}\n")
@@ -246,11 +250,29 @@ class Git:
                 tree._check_out(commit, only)
             yield tree
 
+    @contextmanager
+    def with_temporary_objects(self) -> Iterator["Git"]:
+        """The same working tree, but the objects that it makes are dropped afterwards.
+
+        Nothing lasting may refer to them: do not fetch or move a ref through it.
+        """
+        with _temporary_folder() as folder:
+            (objects := folder / "git/objects/info").mkdir(parents=True)
+            (objects / "alternates").write_bytes(
+                bytes(self.state_folder.parent / "objects") + b"\n"
+            )
+            options = ("-c", "core.looseCompression=0", "-c", f"lfs.storage={folder / 'git/lfs'}")
+            yield replace(
+                self, _options=options, _env={"GIT_OBJECT_DIRECTORY": str(objects.parent)}
+            )
+
     def _check_out(self, commit: str, paths: Collection[str]) -> None:
         self.run("read-tree", commit)
-        prefixes, files = tuple(f"{path}/" for path in paths), self.run("ls-files", "-z")
-        names = "\0".join(name for name in files.split("\0") if f"{name}/".startswith(prefixes))
-        self.run("checkout-index", "-z", "--stdin", stdin=names)
+        wanted, files = set(paths), self.run("ls-files", "-z").split("\0")
+        names = (
+            f for f in files if not wanted.isdisjoint(accumulate(f.split("/"), "{}/{}".format))
+        )
+        self.run("checkout-index", "-z", "--stdin", stdin="\0".join(names))
 
     def reset(self, commit: str) -> None:
         """Make a temporary worktree equal to the commit."""
@@ -291,11 +313,17 @@ def literal(paths: Iterable[str]) -> list[str]:
     return [f":(literal){path}" for path in paths]
 
 
-def _remove_abandoned_worktrees() -> None:
-    """A run that was killed could not remove its own. `tree` is made after the lock is taken."""
-    for tree in Path(gettempdir()).glob(f"{_TEMPORARY}*/tree"):
-        with suppress(OSError), FileLock(tree.with_name(_IN_USE), blocking=False):
-            shutil.rmtree(tree.parent)
+@contextmanager
+def _temporary_folder() -> Iterator[Path]:
+    # A run that was killed could not remove its own. `git` is made only after the lock is taken.
+    for old in Path(gettempdir()).glob(f"{_TEMPORARY}*/git"):
+        with suppress(OSError), FileLock(old.with_name(_IN_USE), blocking=False):
+            shutil.rmtree(old.parent)
+    with (
+        TemporaryDirectory(prefix=_TEMPORARY, ignore_cleanup_errors=True) as name,
+        FileLock(f"{name}/{_IN_USE}"),
+    ):
+        yield Path(name).resolve()
 
 
 def _unknown_default(cause: str) -> UsageError:

@@ -1,4 +1,4 @@
-"""A target's files, sorted into skills and the rest."""
+"""A change's files, sorted into those of targets and the rest."""
 
 import posixpath
 import re
@@ -10,10 +10,11 @@ from pathlib import Path
 
 from gates.verdict import Change, TargetChange
 from skillmend_core.leaks.rules import is_forbidden_file
-from skillmend_core.project import own_skills
 from skillmend_core.settings import Settings
 from skillmend_core.system.git import Git
+from skillmend_core.targets.discovery import find_targets
 from skillmend_core.targets.target import Target, mirror_paths
+from triage.review.checkout import Selection
 from triage.review.packages import copy_packages
 from triage.review.scope import Scope
 
@@ -37,7 +38,7 @@ class Entry:
 
 @dataclass
 class Others:
-    """The files that are no skill's text, in parts that each fit in one question."""
+    """The files that are no target's text, in parts that each fit in one question."""
 
     parts: list[Change] = field(default_factory=list)
     # Binary, generated or secret by name: there is nothing in them for a reviewer.
@@ -52,24 +53,31 @@ class ChangedFiles:
     target: Scope
     # Holds the checkouts, which are made only when they are needed.
     stack: ExitStack
-    # The checkouts hold only the skills that changed. That is enough for the free checks'
-    # objections, but not for their notes or for a model, which look at other files too.
+    # Leaves out the other skills' descriptions, which only a model is shown.
     narrow: bool = False
 
     @cached_property
     def before(self) -> Path:
-        return self._checkout(self.target.base)
+        return self._checkout(self.target.base, self._selection(self.target.base).paths)
 
     @cached_property
     def after(self) -> Path:
-        return self._checkout(self.target.head)
+        return self._checkout(self.target.head, () if self.narrow else self._selected.main_files)
 
-    def _checkout(self, commit: str) -> Path:
-        left = _homes_among(entry.old_name for entry in self.entries)
-        # A mirror is known for one only beside its source.
-        sources = (posixpath.normpath(folder.strip("/")) for folder in self.settings.mirrors)
-        only = {*self._homes, *left, *sources} if self.narrow else None
+    def _checkout(self, commit: str, more: Iterable[str]) -> Path:
+        only = {*self._selected.paths, *more}
         return self.stack.enter_context(self.git.worktree(commit, only)).root
+
+    @cached_property
+    def _selected(self) -> Selection:
+        return self._selection(self.target.head)
+
+    def _selection(self, commit: str) -> Selection:
+        return Selection(self.git, commit, self._names, self.settings.mirrors)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name for entry in self.entries for name in (entry.name, entry.old_name)}
 
     def runnable(self, commit: str) -> Path:
         """A checkout of its own for the repository's checks."""
@@ -90,21 +98,28 @@ class ChangedFiles:
 
     @cached_property
     def skills(self) -> list[Target]:
-        """All of them, as the change leaves them. None if it comes near no skill."""
-        return own_skills(self.after, self.settings) if self._homes else []
+        """The targets in the checkout, as the change leaves them."""
+        return find_targets(self.after, self.settings) if self._selected.paths else []
 
     @cached_property
     def skill_changes(self) -> list[TargetChange]:
-        """A skill whose scripts alone changed is here too, with no text in its `files`."""
-        touched = (skill for skill in self.skills if skill.path in self._folders)
-        return [TargetChange.between(self._as_it_was(skill), skill, "") for skill in touched]
+        """One for each target. A skill whose scripts alone changed has no text in its `files`."""
+        touched = filter(self._is_touched, self.skills)
+        return [TargetChange.between(self._as_it_was(target), target, "") for target in touched]
 
-    def _as_it_was(self, skill: Target) -> Target:
-        """A skill that moved is no new skill."""
-        main = posixpath.normpath(f"{skill.path}/SKILL.md")
+    def _is_touched(self, target: Target) -> bool:
+        if target.kind == "skill":
+            return target.path in self._selected.skills
+        return not self._names.isdisjoint([target.path, *map(target.repo_path, target.files)])
+
+    def _as_it_was(self, target: Target) -> Target:
+        """A target that moved is not a new one."""
+        main = target.repo_path(target.main_file)
         was = next((entry.old_name for entry in self.entries if entry.name == main), main)
-        moved = Path(was).name == "SKILL.md"
-        return Target(self.before, Path(was).parent.as_posix() if moved else skill.path)
+        folder, name = posixpath.split(was)
+        if was == main or (name.lower() == "skill.md") != (target.kind == "skill"):
+            return Target(self.before, target.path)
+        return Target(self.before, folder or "." if target.kind == "skill" else was)
 
     @cached_property
     def others(self) -> Others:
@@ -140,7 +155,7 @@ class ChangedFiles:
     def _text(self, mode: str, blob: str) -> str:
         if mode in (_NO_FILE, _SUBMODULE):
             return f"Subproject commit {blob}" if mode == _SUBMODULE else ""
-        data = self.git.run("cat-file", "blob", blob).encode(errors="surrogateescape")
+        data = self.git.blobs([blob])[blob]
         return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").removesuffix("\r")
 
     def _skill_texts(self) -> Iterator[str]:
@@ -148,23 +163,8 @@ class ChangedFiles:
         for change in self.skill_changes:
             mirrors = mirror_paths(change.after, self.settings.mirrors)
             copies = [m for m in mirrors if Target(self.after, m).texts == change.after.texts]
-            for folder in (change.after.path, *copies):
-                yield from (posixpath.normpath(f"{folder}/{file}") for file in change.files)
-
-    @cached_property
-    def _homes(self) -> set[str]:
-        """The folders of the skills that the change comes near."""
-        names = self.git.run("ls-tree", "-rz", "--name-only", self.target.head).split("\0")
-        return _homes_among(names) & self._folders
-
-    @cached_property
-    def _folders(self) -> set[str]:
-        names = {name for entry in self.entries for name in (entry.name, entry.old_name)}
-        return {folder.as_posix() for name in names for folder in Path(name).parents}
-
-
-def _homes_among(files: Iterable[str]) -> set[str]:
-    return {posixpath.dirname(file) or "." for file in files if file.lower().endswith("skill.md")}
+            yield from map(change.after.repo_path, change.files)
+            yield from (f"{folder}/{file}" for folder in copies for file in change.files)
 
 
 def _diff_length(texts: dict[str, tuple[str, str]]) -> int:

@@ -1,4 +1,4 @@
-"""What is to be reviewed. Whatever the user names becomes two commits."""
+"""The scope of a review. Whatever the user names becomes two commits."""
 
 import os
 import re
@@ -37,6 +37,8 @@ class Scope:
     # Whether its code may be run.
     trusted: bool = True
     pull: PullRequest | None = None
+    # The last of the commits that it would publish, if there are any.
+    last_commit: str | None = None
 
 
 def find_target(git: Git, settings: Settings, names: Sequence[str]) -> Scope:
@@ -54,7 +56,14 @@ def find_target(git: Git, settings: Settings, names: Sequence[str]) -> Scope:
 
 def work_since(git: Git, base: str, even_if_ignored: Sequence[str] = ()) -> Scope:
     head, said = snapshot(git, even_if_ignored), _messages(git, base, "HEAD")
-    return Scope(f"your work since {base[:10]}", base, head, said, in_checkout=True)
+    return Scope(
+        f"your work since {base[:10]}",
+        base,
+        head,
+        said,
+        in_checkout=True,
+        last_commit=git.commit_of("HEAD"),
+    )
 
 
 def _start(git: Git) -> str:
@@ -74,7 +83,9 @@ def _pull_request(git: Git, settings: Settings, number: int, url: str | None) ->
         )
     trusted = not pull.from_fork and Trust(forge, settings)(pull.author)
     said = f"{pull.title}\n\n{pull.body}"
-    return Scope(f"pull request {number}", base, head, said, trusted=trusted, pull=pull)
+    return Scope(
+        f"pull request {number}", base, head, said, trusted=trusted, pull=pull, last_commit=head
+    )
 
 
 def _revisions(git: Git, name: str) -> Scope | None:
@@ -98,7 +109,7 @@ def _commits(git: Git, label: str, base: str, head: str) -> Scope:
     """A commit on no branch of the user's or of origin's was fetched from someone else."""
     holders = git.run("for-each-ref", "--contains", head, "refs/heads", "refs/remotes/origin")
     trusted = bool(holders) or git.is_ancestor(head, "HEAD")
-    return Scope(label, base, head, _messages(git, base, head), trusted=trusted)
+    return Scope(label, base, head, _messages(git, base, head), trusted=trusted, last_commit=head)
 
 
 def _paths(git: Git, names: Sequence[str]) -> Scope:
@@ -113,7 +124,7 @@ def _paths(git: Git, names: Sequence[str]) -> Scope:
     if _is_same(git, base, work.head, "."):
         raise SkillmendError("Git sees no file there. For another repository, pass it as --repo.")
     said = "" if unchanged else _messages(git, start, "HEAD", paths)
-    return replace(work, label=", ".join(paths), base=base, description=said)
+    return replace(work, label=", ".join(paths), base=base, description=said, last_commit=None)
 
 
 def _inside(git: Git, start: str, name: str) -> str:

@@ -1,7 +1,6 @@
 import json
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from skillmend.hooks.push_command import pushes_in
 from skillmend_core.errors import SkillmendError
 from tests.support.claude_session import bash
 from tests.support.hooked_session import play_hooked
-from tests.support.repos import commit, skillmend, write
+from tests.support.repos import PERSON, commit, skillmend, write
 from tests.support.reviews import fake_token, review, serving
 
 
@@ -88,20 +87,58 @@ def test_a_credential_that_a_later_commit_removed_still_stops_it(work):
     assert fake_token() not in done.stderr
 
 
-def test_as_gits_own_hook(work):
-    script = work.root / ".git/hooks/pre-push"
-    program = shlex.quote(str(Path(sys.executable).with_name("skillmend")))
-    write(work.root, {script: f'#!/bin/sh\nexec {program} hook pre-push "$@"\n'})
-    script.chmod(0o755)
+def shell(git, command):
+    return subprocess.run(["bash", "-c", command], cwd=git.root, capture_output=True, text=True)
 
-    def push(*args):
-        return subprocess.run(["git", "push", "origin", *args], cwd=work.root, capture_output=True)
 
-    assert b"skillmend review" in push("work").stderr
-    assert push("main:refs/heads/copy").returncode == 0
-    assert push(":copy").returncode == 0
-    review(work)
-    assert push("work").returncode == 0
+@pytest.fixture
+def hooked(work):
+    """With git's own hook, as init installs it."""
+    assert skillmend("init", "--yes", "--no-hook", "--pre-push-hook", cwd=work.root).returncode == 0
+    write(work.root, {".git/info/exclude": ".claude\nskillmend.toml\n"})
+    return work
+
+
+def test_gits_own_hook_sees_a_push_however_it_starts(hooked):
+    write(hooked.root, {".git/ship": "git push origin work"})
+    for command in ("sh .git/ship", "git -c alias.up=push up origin work"):
+        assert "skillmend review" in shell(hooked, command).stderr
+    assert (
+        shell(hooked, "git push origin main:refs/heads/copy && git push origin :copy").returncode
+        == 0
+    )
+    review(hooked)
+    assert shell(hooked, "sh .git/ship").returncode == 0
+
+
+def test_with_gits_own_hook_only_a_command_that_skips_it_is_read(hooked):
+    assert hook(hooked, "git commit -am x && git push").returncode == 0
+    for command in ("git push --no-verify", "git -c core.hooksPath=/dev/null push"):
+        assert hook(hooked, command).returncode == 2
+    hooked.run("config", "core.hooksPath", ".husky")
+    assert hook(hooked).returncode == 2
+
+
+def test_init_takes_back_its_own_git_hook_and_leaves_a_persons(hooked):
+    file = hooked.root / ".git/hooks/pre-push"
+    skillmend("init", "--undo", "--yes", cwd=hooked.root)
+    assert not file.exists()
+    write(hooked.root, {file: "#!/bin/sh\nmake test\n"})
+    done = skillmend("init", "--yes", "--no-hook", "--pre-push-hook", "--json", cwd=hooked.root)
+    assert (done.json["kept"], file.read_text()) == ([str(file)], "#!/bin/sh\nmake test\n")
+    assert "add this to your own hook" in skillmend("doctor", cwd=hooked.root).stdout
+
+
+def test_a_leak_in_a_message_stops_the_push_even_after_a_pass(hooked):
+    signed = "Add a file\n\nCo-authored-by: Kim Lee <kim.lee@northwind-traders.io>"
+    hooked.run("commit", "--amend", "-m", signed, env=PERSON)
+    assert review(hooked).json["verdict"] == "pass"
+    hooked.run("tag", "-am", f"Built with GITHUB_TOKEN={fake_token()}", "v1", env=PERSON)
+    assert "message of a tag" in shell(hooked, "git push origin v1").stderr
+    commit(hooked, {}, f"Fix auth\n\nTested with {fake_token(2)}")
+    said = shell(hooked, "git push origin work").stderr
+    assert "message of commit" in said and fake_token(2) not in said
+    assert shell(hooked, "git push origin work^:refs/heads/work").returncode == 0
 
 
 def test_the_real_cli_cannot_push_until_the_review_passes(work, home):
@@ -131,6 +168,11 @@ def test_input_that_it_cannot_read_is_refused(tmp_path, given):
         ('git push origin "$(git branch --show-current)" > log', ".", ["HEAD"]),
         ("timeout 30 bash -lc 'git push origin tag v1'", ".", ["v1"]),
         ("git --git-dir=x/.git push --all", "x", ["--branches"]),
+        ("direnv exec . git push", ".", ["HEAD"]),
+        ("op run -- git push up a", ".", ["a"]),
+        ("bash <<EOF\ngit push up a\nEOF", ".", ["a"]),
+        ("git branch --show-current && git fetch && git push", ".", ["HEAD"]),
+        ('cd "$(git rev-parse --show-toplevel)" && git push', ".", ["HEAD"]),
         ("git push origin :gone", ".", []),
         ("git subtree push --prefix=skills up main", ".", ["HEAD"]),
         ("git -C x subtree -d -P skills push up +work:main", "x", ["work"]),

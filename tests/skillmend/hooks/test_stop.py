@@ -49,6 +49,15 @@ MIRRORED = {"skillmend.toml": 'mirrors = {skills = ["copies"]}\n', "copies/deplo
         (MIRRORED, {"copies/deploy/SKILL.md": BROKEN}, 0),
         ({}, {"skills/新 [v2]/skill.md": BROKEN}, 2),
         ({"SKILL.md": DEPLOY}, {"SKILL.md": BROKEN}, 2),
+        ({".claude/agents/deploy.md": DEPLOY}, {".claude/agents/deploy.md": BROKEN}, 2),
+        (
+            {".claude/agents/a.md": BROKEN},
+            {".claude/agents/a.md": None, ".claude/agents/b.md": BROKEN},
+            0,
+        ),
+        ({"p/.claude-plugin/plugin.json": "{}"}, {"p/commands/deploy.md": BROKEN}, 2),
+        ({}, {"docs/commands/deploy.md": BROKEN}, 0),
+        ({"AGENTS.md": "Run the tests.\n"}, {"AGENTS.md": "Run the\u202e tests.\n"}, 2),
     ],
 )
 def test_it_judges_a_skill_as_a_whole_review_does(repo, had, change, code):
@@ -65,6 +74,15 @@ def test_it_checks_out_no_skill_that_is_unchanged(repo, tmp_path):
     write(repo.root, {SKILL: BROKEN})
     assert stop(repo).returncode == 2
     assert set((tmp_path / "seen").read_text().split()) == {SKILL}
+
+
+@pytest.mark.parametrize("file", ["data.db", "tracked.db"])
+def test_the_repository_does_not_grow_with_each_stop(repo, file):
+    commit(repo, {"tracked.db": b"\0"})
+    before = set(repo.root.glob(".git/objects/**/*"))
+    write(repo.root, {file: b"\0\1" * 1000, SKILL: BROKEN})
+    assert stop(repo).returncode == 2
+    assert set(repo.root.glob(".git/objects/**/*")) == before
 
 
 def test_it_sees_the_commits_of_this_session_only(repo, tmp_path):

@@ -14,8 +14,8 @@ from schedules.workflows import NIGHTLY_FILE, REVIEW_FILE
 from skillmend.setup.answers import source_from
 from skillmend.setup.claude_settings import PRE_PUSH, SESSION_END, STOP, with_hooks
 from skillmend.setup.plan import FORM_FILE
-from skillmend_core import home as places
 from skillmend_core.issues.finding import read_findings
+from skillmend_core.system import home as places
 from tests.support.github.wire import WRITE
 from tests.support.repos import commit, make_repo, skillmend, write
 from tests.support.waiting import PROGRAM
