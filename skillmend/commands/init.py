@@ -16,8 +16,9 @@ from skillmend.setup.next_steps import next_steps
 from skillmend.setup.plan import Plan
 from skillmend.setup.receipt import Receipt
 from skillmend_core.errors import SkillmendError, UsageError
+from skillmend_core.forge import LABEL
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.issues.backlog import LABEL, Trust
+from skillmend_core.issues.backlog import Trust
 from skillmend_core.leaks import Scanner
 from skillmend_core.publisher import Publisher
 from skillmend_core.settings import load_user_settings

@@ -1,6 +1,7 @@
 """`skillmend review`: the gates, on anyone's work."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -42,14 +43,17 @@ def command(
     Exits with 1 if it fails, 3 if something could not be checked, and 75 if questions wait.
     """
     run = open_run(repo, model)
-    target = find_target(run.git, run.settings, names or [])
-    ask = can_ask(run, target)
-    _refuse_misuse(target, ask, fixing, posting)
-    report = review(run, target, ask)
-    if fixing and report.failures and report.finished:
-        with run.summary.noting("The revision"):
-            report = fix(run, report)
-    record(run.git, report, run.settings.checks)
+    # Fetched commits must last, and so must those in the `git diff` that --fix prints.
+    lasting = names or fixing
+    with nullcontext(run.git) if lasting else run.git.with_temporary_objects() as run.git:
+        target = find_target(run.git, run.settings, names or [])
+        ask = can_ask(run, target)
+        _refuse_misuse(target, ask, fixing, posting)
+        report = review(run, target, ask)
+        if fixing and report.failures and report.finished:
+            with run.summary.noting("The revision"):
+                report = fix(run, report)
+        record(run.git, report, run.settings.checks)
     report.asked = ask
     if posting or os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"):
         report = screened(run, report)

@@ -15,7 +15,7 @@ from skillmend.setup.git_hook import SCRIPT, has_git_hook
 from skillmend.setup.receipt import Receipt
 from skillmend.setup.toml_file import values_in, with_values
 from skillmend_core.errors import UsageError
-from skillmend_core.issues.backlog import LABEL
+from skillmend_core.forge import LABEL
 from skillmend_core.issues.finding import Category
 from skillmend_core.settings import FILE
 from skillmend_core.system import home

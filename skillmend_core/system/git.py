@@ -118,8 +118,6 @@ class Git:
     def query(self, *args: str) -> str | None:
         """The output, or None where git answers "no": exit code 1, and no error message."""
         done = self.call(*args)
-        if args[0] == "cat-file" and re.search(rb"not (exist )?in '", done.stderr):
-            return None
         return None if done.returncode == 1 and not _DAMAGE.search(done.stderr) else _output(done)
 
     def applies_cleanly(self, *args: str, env: Mapping[str, str] | None = None) -> bool:

@@ -9,12 +9,14 @@ from functools import cached_property
 from pathlib import Path
 
 from gates.verdict import Change, TargetChange
+from skillmend_core.leaks import documents
 from skillmend_core.leaks.rules import is_forbidden_file
 from skillmend_core.settings import Settings
 from skillmend_core.system.git import Git
 from skillmend_core.targets.discovery import find_targets
 from skillmend_core.targets.target import Target, mirror_paths
 from triage.review.checkout import Selection
+from triage.review.messages import commit_messages
 from triage.review.packages import copy_packages
 from triage.review.scope import Scope
 
@@ -78,6 +80,12 @@ class ChangedFiles:
     @cached_property
     def _names(self) -> set[str]:
         return {name for entry in self.entries for name in (entry.name, entry.old_name)}
+
+    def added(self) -> Iterator[documents.Document]:
+        """All that the change would publish: its new lines, and its commits' messages."""
+        yield from documents.between(self.git, self.target.base, self.target.head)
+        if last := self.target.last_commit:
+            yield from commit_messages(self.git, last, f"^{self.target.base}")
 
     def runnable(self, commit: str) -> Path:
         """A checkout of its own for the repository's checks."""

@@ -13,7 +13,6 @@ from gates.verify_diff.reproduce import reproduce
 from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge.connect import open_forge
-from skillmend_core.leaks import documents
 from skillmend_core.leaks.survey import Survey
 from skillmend_core.models.asker import run_in_threads
 from skillmend_core.run import Run
@@ -28,8 +27,8 @@ NO_MODEL = "No model was asked, so only the static checks ran. Choose one with -
 NOT_RUN = "The repository's checks were not run, because the code may be a stranger's."
 
 
-def review(run: Run, scope: Scope, ask: bool = True, *, narrow: bool = False) -> Report:
-    with open_review(run, scope, narrow=narrow) as opened:
+def review(run: Run, scope: Scope, ask: bool = True) -> Report:
+    with open_review(run, scope, narrow=not ask) as opened:
         opened.check()
         if not ask and opened.report.files:
             opened.report.skipped.append(NO_MODEL)
@@ -93,9 +92,8 @@ class Review:
         return find_intent(forge, self.report.target.description, self.gates.asker.mask)
 
     def _leaks(self) -> Verdict:
-        target, survey = self.report.target, Survey()
-        added = documents.between(self.run.git, target.base, target.head)
-        survey.add(self.run.scanner(), added)
+        survey = Survey()
+        survey.add(self.run.scanner(), self.contents.added())
         if survey.unread and not survey.leaks:
             file, reason = min(survey.unread.items())
             raise SkillmendError(f"{file} was not scanned. {reason}")

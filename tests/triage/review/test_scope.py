@@ -95,3 +95,39 @@ def test_every_file_goes_to_one_review(tmp_path):
         assert [list(change.files) for change in contents.skill_changes] == [["SKILL.md"]]
         [part] = contents.others.parts
     assert list(part.files) == ["skills/deploy/scripts/go.sh", "skills/old/SKILL.md"]
+
+
+def checked_out(repo, had, change):
+    commit(repo, had)
+    write(repo.root, change)
+    with ExitStack() as stack:
+        changed = ChangedFiles(repo, Settings(), find_target(repo, Settings(), []), stack, True)
+        found = (path for path in changed.after.rglob("*") if path.is_file())
+        files = {path.relative_to(changed.after).as_posix() for path in found} - {".git"}
+        return files, [(each.after.path, list(each.files)) for each in changed.skill_changes]
+
+
+def test_only_the_changed_target_and_what_it_names_is_checked_out(repo):
+    had = dict.fromkeys(
+        ["skills/lint/SKILL.md", "skills/other/SKILL.md", "docs/a b.md", "x.py"], "A"
+    )
+    text = "Use the lint skill, as [this](../../docs/a%20b.md) says."
+    files, changes = checked_out(repo, had, {"skills/deploy/SKILL.md": text})
+    assert files == {"skills/deploy/SKILL.md", "skills/lint/SKILL.md", "docs/a b.md"}
+    assert changes == [("skills/deploy", ["SKILL.md"])]
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "name"),
+    [
+        (".claude/commands/git/ship.md", ".claude/commands/git/ship.md", "ship.md"),
+        ("CLAUDE.md", "AGENTS.md", "CLAUDE.md"),
+        ("docs/linked.md", "skills/linked", "SKILL.md"),
+    ],
+)
+def test_a_change_is_put_down_to_the_target_that_owns_the_file(repo, file, target, name):
+    (repo.root / "skills/linked").mkdir()
+    (repo.root / "skills/linked/SKILL.md").symlink_to("../../docs/linked.md")
+    had = {"AGENTS.md": "Test.", "docs/linked.md": "Old.", file: "@AGENTS.md\n\nBe brief."}
+    _, changes = checked_out(repo, had, {file: "@AGENTS.md\n\nBe thorough."})
+    assert changes == [(target, [name])]
