@@ -138,9 +138,9 @@ def test_a_leak_in_a_message_stops_the_push_even_after_a_pass(hooked):
     commit(hooked, {}, f"Fix auth\n\nTested with {fake_token(2)}")
     said = shell(hooked, "git push origin work").stderr
     assert "message of commit" in said and fake_token(2) not in said
+    assert shell(hooked, "git push origin work^:refs/heads/work").returncode == 0
     refused = review(hooked, model="none")
     assert refused.json["verdict"] == "fail" and "message of commit" in refused.stdout
-    assert shell(hooked, "git push origin work^:refs/heads/work").returncode == 0
 
 
 def test_the_real_cli_cannot_push_until_the_review_passes(work, home):
