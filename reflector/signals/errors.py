@@ -33,17 +33,17 @@ _QUICK_SIGNS = re.compile(
     rb"|No such file|nized (?:option|arg)|l(?:id|egal) option|read-only var|bad pattern"
 )
 # The tool could not start its work. That holds even when the work was to run tests.
-_WRONG_SETUP = re.compile(
-    r"cannot find main module|go\.mod file not found|does not contain main module"
-    r"|missing script|no rule to make target|no (?:such )?task|script not found"
-    r"|could not find `?cargo\.toml|no (?:configuration file|pyproject|package\.json|makefile)"
-    r"|could not read package\.json|couldn't find a package\.json|ERR_PNPM_NO_"
-    r"|could not find a mix\.project|the task .* could not be found|no module named"
-    r"|externally-managed-environment|failed to spawn|can't open file|not a git repository"
-    r"|are not trusted|are ignored by one of|cannot connect to the docker"
-    r"|command .* not found|(?:variable|env var)\S* .*(?:not set|missing)",
-    re.I,
+_WRONG_SETUP = (
+    *("cannot find main module", "go.mod file not found", "does not contain main module"),
+    *("missing script", "script not found", "no rule to make target", "no such task", "no task "),
+    *("could not find `cargo.toml", "could not find a mix.project", "no `pyproject.toml`"),
+    *("could not read package.json", "couldn't find a package.json", "err_pnpm_no_"),
+    *("no configuration file provided", "no makefile found", '" could not be found'),
+    *("no module named", "externally-managed-environment", "failed to spawn", "can't open file"),
+    *("not a git repository", "are ignored by one of", "are not trusted"),
+    *("cannot connect to the docker", "environment variable not found", "unbound variable"),
 )
+_TESTS_RAN = re.compile(r"FAIL|\d (?:failed|passed)")
 _CHECKS = re.compile(
     r"\b(?:\w*tests?|spec|jest|e2e|\w*lint\w*|\w*check|build|compile|vet|tsc|mypy|pyright|ruff"
     r"|clippy|credo|dialyzer|biome|knip|prettier|fmt|format|ci|verify|precommit|xcodebuild)\b"
@@ -57,8 +57,7 @@ _ERROR = re.compile(
     r"\b(?:error|fatal|failed|cannot|can't|couldn't|could not|unable|usage:|not found|no such"
     r"|denied|invalid|unknown|not (?:a |an )?(?:supported|allowed|permitted|set|valid|installed)"
     r"|missing|required?s?|must|refus\w+|does not exist|already (?:exists|used|checked)"
-    r"|unexpected|unsupported|bad )|\bERR|\wError\b",
-    re.I,
+    r"|unexpected|unsupported|bad )|\berr\b|\werror\b"
 )
 _NOT_PREVENTABLE = re.compile(
     # The client's own errors, and its sandbox.
@@ -90,21 +89,22 @@ class Error(NamedTuple):
     line: str
 
 
-def shell_error(call: Called, result: Returned) -> Error | None:
+def shell_error(call: Called, result: Returned, cwd: str) -> Error | None:
     """A pipe or a later command can hide a failure from the client, so any output is searched."""
-    if not (result.failed or _has_quick_sign(result)):
+    is_known = _has_quick_sign(result)
+    if not (result.failed or is_known):
         return None
     text, script = _edges(result.text), call.subject
-    if text.startswith("<tool_use_error>") or not (commands := simple_commands(script)):
+    if len(cwd) > 1:
+        text, script = text.replace(f"{cwd}/", ""), script.replace(f"{cwd}/", "")
+    if text.startswith("<tool_use_error>"):
         return None
-    for kind, pattern in _SHELL_ERROR.items():
+    for kind, pattern in _SHELL_ERROR.items() if is_known else ():
         for found in pattern.finditer(text):
-            subject = found["subject"] or found["other"]
-            if error := _known_error(
-                kind, subject.strip(), _line_at(text, found.start()), commands
-            ):
+            subject, line = found["subject"] or found["other"], _line_at(text, found.start())
+            if error := _known_error(kind, subject.strip(), line, simple_commands(script)):
                 return error
-    return _other_error(text, commands) if result.failed else None
+    return _other_error(text, script) if result.failed else None
 
 
 def tool_error(call: Called, result: Returned) -> Error | None:
@@ -170,24 +170,26 @@ def _with_word(word: str, commands: list[str]) -> str:
     return next((command for command in commands if whole.search(command.partition("<<")[0])), "")
 
 
-def _other_error(text: str, commands: list[str]) -> Error | None:
-    found = _WRONG_SETUP.search(text)
-    if not found or re.search(r"\bFAIL|\b\d+ (?:failed|passed)", text):
-        if _WORK_IN_PROGRESS.search(text):
-            return None
+def _other_error(text: str, script: str) -> Error | None:
+    lower = text.replace(
+        "İ", "I"
+    ).lower()  # The one letter that grows, which would shift positions.
+    start = next((lower.index(sign) for sign in _WRONG_SETUP if sign in lower), None)
+    is_setup = start is not None and not _TESTS_RAN.search(text)
+    if start is None or not is_setup:
         # Such an error ends the output. Further up is what earlier commands printed.
-        lines = text.rstrip().split("\n")
-        found = _ERROR.search(text, sum(len(line) + 1 for line in lines[:-12]))
-        if not found:
+        found = _ERROR.search(lower, sum(len(one) + 1 for one in text.rstrip().split("\n")[:-12]))
+        if not found or _WORK_IN_PROGRESS.search(text):
             return None
-    line = _line_at(text, found.start())
-    first = line.partition("\n")[0]
+        start = found.start()
+    line = _line_at(text, start)
+    first, commands = line.partition("\n")[0], simple_commands(script)
+    if not commands or _NOT_PREVENTABLE.search(first) or len(first) > _LONGEST_LINE:
+        return None
+    if not is_setup and (any(map(_is_check, commands)) or len(first.split()) < 3):
+        return None
     command = _culprit(first, commands)
     program = program_of(command)
-    if found.re is _ERROR and (any(map(_is_check, commands)) or len(first.split()) < 3):
-        return None
-    if _NOT_PREVENTABLE.search(first) or len(first) > _LONGEST_LINE:
-        return None
     if "no such file" in first.lower() or first.endswith(" not found"):
         if program in _PROBES:
             return None

@@ -37,7 +37,7 @@ class Failures:
     def note(self, call: Called, result: Returned, jobs: Jobs) -> None:
         error = None
         if call.action == "shell":
-            error = shell_error(call, result)
+            error = shell_error(call, result, self._header.cwd)
         elif result.failed and call.action in ("read", "other"):
             error = _missing_named_file(call, result, jobs) or tool_error(call, result)
         if error and len(self._found) < _MOST:
@@ -86,7 +86,7 @@ def _remedy(failed: _Unresolved, call: Called) -> str:
         return _changed_arguments(failed.call, call)
     for command in simple_commands(call.subject):
         if _does_the_same(command, failed.failure):
-            if clip(command, _LONGEST) != failed.failure.command:
+            if command not in simple_commands(failed.call.subject):
                 return command
             # The command is the same, so what comes before it made the difference.
             return "" if call.subject == failed.call.subject else call.subject
