@@ -26,12 +26,12 @@ _SHELL_ERRORS = {
     r" (?:shorthand )?(?:flag|option|arguments?|json field|command))"
     r"(?::| --)? ['\"`‘]?(?P<subject>[\w-]+)",
 }
-_SHELL_ERROR = {kind: re.compile(f"^{pattern}", re.M) for kind, pattern in _SHELL_ERRORS.items()}
-# One of these is in each error above, and they are found much faster.
-_QUICK_SIGNS = re.compile(
-    rb"no(?:t found|wn (?:flag|option|command|JSON|short)| matches found| such file)"
-    rb"|No such file|nized (?:option|arg)|l(?:id|egal) option|read-only var|bad pattern"
+_SHELL_ERROR = {kind: re.compile(pattern) for kind, pattern in _SHELL_ERRORS.items()}
+# One of these is in each error above. A pattern that starts with fixed text is found much faster.
+_SHELL_SIGN = re.compile(
+    rb": (?:command not f|not f|no matches f|[Nn]o such f|bad pat|read-only v)"
 )
+_OPTION_SIGNS = (b"nknown ", b"nrecognized ", b" option")
 # The tool could not start its work. That holds even when the work was to run tests.
 _WRONG_SETUP = (
     *("cannot find main module", "go.mod file not found", "does not contain main module"),
@@ -91,19 +91,17 @@ class Error(NamedTuple):
 
 def shell_error(call: Called, result: Returned, cwd: str) -> Error | None:
     """A pipe or a later command can hide a failure from the client, so any output is searched."""
-    is_known = _has_quick_sign(result)
+    is_known = _has_sign(_raw_edges(result))
     if not (result.failed or is_known):
         return None
-    text, script = _edges(result.text), call.subject
+    text, script = _edges(result.text).removeprefix("Output: "), call.subject
     if len(cwd) > 1:
         text, script = text.replace(f"{cwd}/", ""), script.replace(f"{cwd}/", "")
     if text.startswith("<tool_use_error>"):
         return None
-    for kind, pattern in _SHELL_ERROR.items() if is_known else ():
-        for found in pattern.finditer(text):
-            subject, line = found["subject"] or found["other"], _line_at(text, found.start())
-            if error := _known_error(kind, subject.strip(), line, simple_commands(script)):
-                return error
+    for line in filter(_has_sign, text.encode(errors="replace").split(b"\n")) if is_known else ():
+        if error := _match_known_error(line.decode(), script):
+            return error
     return _other_error(text, script) if result.failed else None
 
 
@@ -124,12 +122,16 @@ def missing_file(path: str, command: str, line: str) -> Error:
     return Error(f"no file {'/'.join(path.rstrip('/').split('/')[-2:])}", command, line)
 
 
-def _has_quick_sign(result: Returned) -> bool:
-    output = result.output
-    data = _edges(output).encode(errors="replace") if isinstance(output, str) else bytes(output)
-    if len(data) > 2 * _EDGE:
-        data = data[:_EDGE] + data[-_EDGE:]
-    return bool(_QUICK_SIGNS.search(data))
+def _raw_edges(result: Returned) -> bytes:
+    """Undecoded, since nearly all output holds no error."""
+    if isinstance(output := result.output, str):
+        return _edges(output).encode(errors="replace")
+    data = memoryview(output)
+    return b"".join((data[:_EDGE], data[_EDGE:][-_EDGE:]))
+
+
+def _has_sign(data: bytes) -> bool:
+    return bool(_SHELL_SIGN.search(data)) or any(map(data.__contains__, _OPTION_SIGNS))
 
 
 def _edges(text: str) -> str:
@@ -147,8 +149,16 @@ def _line_at(text: str, position: int) -> str:
     return f"{line.strip()}\n{following}".strip()
 
 
+def _match_known_error(line: str, script: str) -> Error | None:
+    for kind, pattern in _SHELL_ERROR.items():
+        if found := pattern.match(line):
+            subject = found["subject"] or found["other"]
+            return _known_error(kind, subject.strip(), line.strip(), simple_commands(script))
+    return None
+
+
 def _known_error(kind: str, subject: str, line: str, commands: list[str]) -> Error | None:
-    command = _with_word(subject, commands)
+    command = subject and _with_word(subject, commands)
     if not command:
         return None
     if kind == "no file":

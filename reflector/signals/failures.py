@@ -72,7 +72,7 @@ class Failures:
 
 def _missing_named_file(call: Called, result: Returned, jobs: Jobs) -> Error | None:
     """A wrong guess at a file's name is ordinary work. A wrong name in a target's text is not."""
-    if (use := jobs.current) and _NO_FILE.search(result.text[:200]):
+    if call.action == "read" and (use := jobs.current) and _NO_FILE.search(result.text[:200]):
         for path in files_read(call):
             end = "/".join(path.split("/")[-2:])
             if end in (use.text or "") or f"`{path.rpartition('/')[2]}`" in (use.text or ""):
@@ -84,7 +84,9 @@ def _remedy(failed: _Unresolved, call: Called) -> str:
     """How this successful call differs from the failed one, if it does the same work."""
     if call.action != "shell":
         return _changed_arguments(failed.call, call)
-    for command in simple_commands(call.subject):
+    # Most calls share no word with the failed one, and need not be parsed.
+    last = failed.failure.command.split()[:2][-1].strip("\"'").rpartition("/")[2]
+    for command in simple_commands(call.subject) if last in call.subject else ():
         if _does_the_same(command, failed.failure):
             if command not in simple_commands(failed.call.subject):
                 return command
@@ -105,7 +107,8 @@ def _does_the_same(command: str, failure: Failure) -> bool:
 
 
 def _changed_arguments(failed: Called, call: Called) -> str:
-    if files := files_read(call):
+    if call.action == "read":
+        files = files_read(call)
         name = failed.subject.rpartition("/")[2]
         return next((f"{call.tool} {file}" for file in files if file.endswith(f"/{name}")), "")
     before, after = parse(failed.input), parse(call.input)

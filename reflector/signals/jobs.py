@@ -192,8 +192,10 @@ class Jobs:
         named = [use for skill, use in self._known.items() if skill in text and _names(text, skill)]
         if named:
             return named[0] if len(named) == 1 else otherwise if otherwise in named else None
+        if not otherwise or "skill" not in text.lower():
+            return otherwise
         others = {"".join(groups).lower() for groups in _SKILL_NAME.findall(text)} - _NO_NAME
-        if others and otherwise and not any(name in otherwise.skill.lower() for name in others):
+        if others and not any(name in otherwise.skill.lower() for name in others):
             return None
         return otherwise
 

@@ -48,7 +48,7 @@ def test_one_use_never_tops_the_list(tmp_path):
     ]
     for part in (
         "1 problem recurs",
-        " 1. Trouble with often: correction 3",
+        " 1. Trouble with often: 3 corrections",
         "3 times in 3 sessions; guessed",
         f"Example  User: {WRONG}",
         f"skillmend report {shlex.quote(str(logs))} --skill often",
