@@ -156,6 +156,11 @@ class Conversation:
         self._trail.append(event)
         if event.action == "spawn":
             self._spawned(event)
+        elif event.action == "edit":
+            self._jobs.note_work()
+        elif self._header.client == "cursor":
+            # Its logs hold no results, so a commit is taken to have worked.
+            self._jobs.note_delivery(event)
 
     def _spawned(self, call: Called) -> None:
         self._jobs.note_work()
@@ -180,7 +185,6 @@ class Conversation:
             self._not_loaded(event.call)
         elif call.action == "edit":
             self._now.edited = True
-            self._jobs.note_work()
             self._subagents.forget()
             self._writes_skills = self._writes_skills or "SKILL.md" in call.head
         else:

@@ -13,7 +13,7 @@ _MOST_LOADED = 5
 _FIRST_CALLS = 15
 # For so many human turns after the last job, a model may still find a target's trouble in them.
 _SCREENED_TURNS = 6
-_DELIVERS = re.compile(r"\bgit (?:-\S+ \S+ )?commit\b|\b(?:gh pr|glab mr) create\b")
+_DELIVERS = re.compile(r"g(?:it (?:-\S+ \S+ )?commit|h pr create|lab mr create)\b")
 _ABOUT_DELIVERY = re.compile(
     r"\b(?:commit|push|pr\b|pull request|branch|staged?\b|amend|co-?author|sign-?off|trailer"
     r"|subject line|(?:the|that|your) (?:message|title|description|prefix|scope))"
@@ -138,12 +138,15 @@ class Jobs:
     def note_success(self, call: Called, result: Returned) -> None:
         if not self._open:
             return
-        job, head = self._open[-1], call.head
+        job = self._open[-1]
         job.calls += 1
-        if ("commit" in head or " create" in head) and call.action == "shell":
-            job.delivered = job.delivered or bool(_DELIVERS.search(call.subject))
-        if ".md" in head and job.use.folder:
+        self.note_delivery(call)
+        if job.use.folder and ".md" in call.head:
             _note_references(job.use, call, result)
+
+    def note_delivery(self, call: Called) -> None:
+        if self._open and call.action == "shell" and _DELIVERS.search(call.subject):
+            self._open[-1].delivered = True
 
     def user_wrote(self, words: str, after: AgentTurn, *, complains: bool) -> Use | None:
         """The target that the words are about. Ends the jobs that do not go on past them."""
