@@ -12,6 +12,7 @@ from reflector.signals.commands import program_of, simple_commands
 
 # Errors come at the start of the output or at its end.
 _EDGE = 1500
+_RAW_EDGE = 500
 _LONGEST_LINE = 300
 _SHELL = r"(?:\(eval\)|\S*\b(?:ba|z|da)?sh)(?::(?: ?(?:line |eval:|-c: line )?\d+:)*) "
 # Each pattern's `subject` has to be in the command: output can quote somebody else's error.
@@ -91,15 +92,15 @@ class Error(NamedTuple):
 
 def shell_error(call: Called, result: Returned, cwd: str) -> Error | None:
     """A pipe or a later command can hide a failure from the client, so any output is searched."""
-    is_known = _has_sign(_raw_edges(result))
-    if not (result.failed or is_known):
+    if not (result.failed or _has_sign(_raw_edges(result))):
         return None
     text, script = _edges(result.text).removeprefix("Output: "), call.subject
     if len(cwd) > 1:
         text, script = text.replace(f"{cwd}/", ""), script.replace(f"{cwd}/", "")
     if text.startswith("<tool_use_error>"):
         return None
-    for line in filter(_has_sign, text.encode(errors="replace").split(b"\n")) if is_known else ():
+    data = text.encode(errors="replace")
+    for line in filter(_has_sign, data.split(b"\n")) if _has_sign(data) else ():
         if error := _match_known_error(line.decode(), script):
             return error
     return _other_error(text, script) if result.failed else None
@@ -124,10 +125,11 @@ def missing_file(path: str, command: str, line: str) -> Error:
 
 def _raw_edges(result: Returned) -> bytes:
     """Undecoded, since nearly all output holds no error."""
-    if isinstance(output := result.output, str):
-        return _edges(output).encode(errors="replace")
+    output = result.output
+    if isinstance(output, str):
+        return f"{output[:_RAW_EDGE]}{output[_RAW_EDGE:][-_RAW_EDGE:]}".encode(errors="replace")
     data = memoryview(output)
-    return b"".join((data[:_EDGE], data[_EDGE:][-_EDGE:]))
+    return b"".join((data[:_RAW_EDGE], data[_RAW_EDGE:][-_RAW_EDGE:]))
 
 
 def _has_sign(data: bytes) -> bool:

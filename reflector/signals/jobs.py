@@ -145,8 +145,10 @@ class Jobs:
             _note_references(job.use, call, result)
 
     def note_delivery(self, call: Called) -> None:
-        if self._open and call.action == "shell" and _DELIVERS.search(call.subject):
-            self._open[-1].delivered = True
+        job = self._open[-1] if self._open and call.action == "shell" else None
+        # A long list of files may come before the commit.
+        if job and not job.delivered and ("git " in call.head or " create" in call.head):
+            job.delivered = bool(_DELIVERS.search(call.subject))
 
     def user_wrote(self, words: str, after: AgentTurn, *, complains: bool) -> Use | None:
         """The target that the words are about. Ends the jobs that do not go on past them."""

@@ -22,7 +22,7 @@ class Weights(Struct):
     def score(self, turn: Features) -> float:
         """Above zero for a correction."""
         signed = memoryview(self.buckets).cast("b")
-        wording = sum(signed[bucket] for bucket in turn.buckets) * turn.bucket_share
+        wording = sum(map(signed.__getitem__, turn.buckets)) * turn.bucket_share
         return self.bias + wording + sum(self.named.get(name, 0) for name in turn.facts | turn.cues)
 
 
