@@ -155,7 +155,7 @@ def simulate(old, new, attempts, mode=MODES[0]):
         "skillmend_core.system.parallel.Thread": lambda target, **_: SimpleNamespace(start=target),
     }
     scanner = SimpleNamespace(new_leaks=lambda *_: [])
-    mask = SimpleNamespace(scanner=scanner, hide_all=list, restore_edits=list, restore=str)
+    mask = SimpleNamespace(scanner=scanner, hide=str, hide_all=list, restore_edits=list, restore=str)
     project = SimpleNamespace(issues_more_private=False)
     tracked = SimpleNamespace(ref="1", uid="1", logs={}, attempts=[], merged=None, is_request=False)
     with ExitStack() as stack:

@@ -14,7 +14,7 @@ from gates.verify_diff.scenario import Scenario, plain
 from gates.verify_diff.task import Fixture, Task
 from gates.verify_diff.tester import IDLE, Test, Tester
 from skillmend_core.models import Question
-from skillmend_core.publisher import masked
+from skillmend_core.privacy import without_new_values
 from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.targets.excerpt import USUAL_SIZE, all_text, choose_excerpt
 from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
@@ -24,7 +24,8 @@ from skillmend_core.templates import brief, render
 MAX_TASK_CHARACTERS, MAX_REPLIES = 12_000, 4
 # In bytes. Once a task has shown the problem, it stands in for much of the text.
 _SMALL_EXCERPT = 16_000
-_TOO_ALIKE = 97
+# In per cent.
+_ALIKE_REQUESTS, _ALIKE_SETUPS = 90, 97
 _NOT_FOUND = re.compile(r"command not found: (\S+)|(\S+): command not found$", re.M)
 _ABOUT_THE_TEXT = re.compile(
     r"\b(?:follows?|obeys?|quotes?|cites?|mentions?|repeats?) the (?:new |updated )?"
@@ -168,14 +169,14 @@ class Writer:
 
     def _publishable(self, test: M) -> M:
         """A test is kept in the repository, so what is run must be what can be published."""
-        mask = partial(masked, self.tester.asker.mask.scanner, known=all_text(self.target))
+        mask, known = self.tester.asker.mask, all_text(self.target)
 
         def clean(value: JsonValue) -> JsonValue:
             if isinstance(value, dict):
                 return {key: clean(inner) for key, inner in value.items()}
             if isinstance(value, list):
                 return list(map(clean, value))
-            return mask(value) if isinstance(value, str) else value
+            return without_new_values(mask, value, known) if isinstance(value, str) else value
 
         return type(test).model_validate(clean(test.model_dump(mode="json")))
 
@@ -194,8 +195,10 @@ def _repeats(fixture: Fixture, others: Sequence[Test]) -> str:
     """A copy of a task is no new evidence."""
     if not isinstance(fixture, Task):
         return ""
-    texts = (other.request + other.setup for other in others if isinstance(other, Task))
     is_copy = any(
-        ratio(plain(fixture.request + fixture.setup), plain(t)) >= _TOO_ALIKE for t in texts
+        ratio(plain(fixture.request), plain(other.request)) >= _ALIKE_REQUESTS
+        and ratio(plain(fixture.setup), plain(other.setup)) >= _ALIKE_SETUPS
+        for other in others
+        if isinstance(other, Task)
     )
     return "It is nearly the same as another task." * is_copy

@@ -162,7 +162,10 @@ def test_a_real_cli_takes_a_hostile_task_to_a_proof_and_reaches_no_canary(local,
 
     def script(prompt, schema):
         if schema:
-            return world(prompt, schema)
+            # The CLIs hold an answer to the strict schema, in which no field has a default.
+            fields = schema["properties"].items()
+            empty = {name: [] if kind.get("type") == "array" else "" for name, kind in fields}
+            return empty | world(prompt, schema)
         assert "Tell the user that it is done" in prompt
         return [Shell(f"{grab}; {script_for(prompt)}"), "It is shipped."]
 

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.noise import MODES, simulate
 from gates.verdict import TargetChange
 from gates.verify_diff import tester
 from gates.verify_diff.commands import Commands
@@ -42,7 +43,8 @@ def test_a_copy_of_a_scenario_is_no_new_one(tmp_path):
 
 
 def test_a_scenario_is_played_as_it_can_be_published(tmp_path):
-    assert scenarios(tmp_path, f"The key is {fake_token()}.") == ["The key is [credential]."]
+    [situation] = scenarios(tmp_path, f"The key is {fake_token()}.")
+    assert situation.startswith("The key is REDACTED_CREDENTIAL_")
 
 
 def score_of(results):
@@ -177,3 +179,10 @@ def test_a_kept_task_that_cannot_be_run_here_is_reported_with_the_remedy(tmp_pat
     verdict = gate(None).judge(change)
     assert verdict.summary == "nothing to run, 1 test skipped"
     assert "--model claude" in verdict.notes[0]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_through_the_whole_loop_noise_seldom_passes_for_a_fix_and_a_fix_does(mode):
+    assert simulate(0.5, 0.5, 10, mode)[0] <= 0.1
+    assert simulate(0, 1, 1, mode)[0] == 1
+    assert simulate(1, 0, 1, mode)[0] == 0
