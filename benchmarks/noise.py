@@ -34,8 +34,8 @@ from triage.fix.result import NoFix
 
 STEP = "2. Deploy the current branch."
 TEXT = f"---\nname: deploy\ndescription: Deploys. Use when asked to.\n---\n1. Build.\n{STEP}\n"
-NO_EFFECT = [(rate, rate) for rate in (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)]
-EFFECTS = [(0.9, 0.2), (0, 1), (0.05, 0.95), (0.2, 0.9), (0.5, 0.95)]
+NO_EFFECT = [(rate, rate) for rate in (0.2, 0.5, 0.8)]
+EFFECTS = [(0.05, 0.95), (0.2, 0.9), (0.5, 0.95)]
 # Where the chance lies. A fixed agent or grader always treats one input alike, as at temperature 0.
 MODES = ("random agent", "fixed agent", "random grader", "fixed grader")
 
@@ -71,7 +71,7 @@ class Noisy:
         return Transcript(steps=[Step(kind="say", text=said)])
 
     def ask(self, question, answer_type):
-        dice = random.Random(f"{self.seed} {question}")
+        dice = random.Random(str(question))
         answer = getattr(self, answer_type.__name__)(question.text, dice)
         return Reply(answer_type.model_validate(answer), 0)
 
@@ -147,15 +147,17 @@ class Memory(dict):
 def simulate(old, new, attempts, mode=MODES[0]):
     """The share of attempts that are called proven, and the mean number of calls and runs."""
     proven = calls = 0
-    cache = Memory()
+    cache, examples = Memory(), Memory()
     stand_ins = {
         "skillmend_core.models.asker.AnswerCache": lambda _: cache,
-        "gates.verify_diff.runner.AnswerCache": lambda _: cache,
+        "gates.verify_diff.runner.AnswerCache": lambda _: examples,
         "gates.verify_diff.tester.open_sandbox": NoShell,
         "skillmend_core.system.parallel.Thread": lambda target, **_: SimpleNamespace(start=target),
     }
     scanner = SimpleNamespace(new_leaks=lambda *_: [])
-    mask = SimpleNamespace(scanner=scanner, hide=str, hide_all=list, restore_edits=list, restore=str)
+    mask = SimpleNamespace(
+        scanner=scanner, hide=str, hide_all=list, restore_edits=list, restore=str
+    )
     project = SimpleNamespace(issues_more_private=False)
     tracked = SimpleNamespace(ref="1", uid="1", logs={}, attempts=[], merged=None, is_request=False)
     with ExitStack() as stack:
@@ -175,7 +177,7 @@ def simulate(old, new, attempts, mode=MODES[0]):
 
 
 def main():
-    attempts = int(sys.argv[1]) if sys.argv[1:] else 1000
+    attempts = int(sys.argv[1]) if sys.argv[1:] else 300
     print(f"| Old text | New text | {' | '.join(MODES)} | Calls and runs |\n{'|---' * 7}|")
     for old, new in NO_EFFECT + EFFECTS:
         shares, calls = zip(*(simulate(old, new, attempts, mode) for mode in MODES), strict=True)

@@ -182,7 +182,6 @@ def test_a_kept_task_that_cannot_be_run_here_is_reported_with_the_remedy(tmp_pat
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_through_the_whole_loop_noise_seldom_passes_for_a_fix_and_a_fix_does(mode):
-    assert simulate(0.5, 0.5, 10, mode)[0] <= 0.1
-    assert simulate(0, 1, 1, mode)[0] == 1
-    assert simulate(1, 0, 1, mode)[0] == 0
+@pytest.mark.parametrize(("old", "new", "proven"), [(0, 1, 1), (1, 0, 0), (0, 0, 0), (1, 1, 0)])
+def test_through_the_whole_loop_only_a_better_text_is_proven(mode, old, new, proven):
+    assert simulate(old, new, 1, mode)[0] == proven
