@@ -22,7 +22,7 @@ _SETTINGS = {
     "skills": {"enabled": False},
     "experimental": {"enableAgents": False},
     "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
-    "general": {"enableAutoUpdate": False, "maxAttempts": 3},
+    "general": {"enableAutoUpdate": False, "maxAttempts": 3, "topicUpdateNarration": True},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
 }

@@ -4,6 +4,7 @@ import json
 import os
 import select
 import socket
+from importlib import import_module
 from threading import Event
 
 import pytest
@@ -114,7 +115,7 @@ def test_it_has_the_systems_programs_but_not_its_settings(spec, run):
 
 @each_agent
 def test_a_command_needs_no_approval_wherever_it_works_in_the_task(spec, run):
-    command = "mkdir ../tree && cd ../tree && for n in $(seq 2); do echo $n >>~/a; done; cat ~/a"
+    command = "mkdir ../b && cd ../b && cat >~/a <<EOF\n$(seq 2)\nEOF\ncat ~/a # Done"
     [step, _] = run(spec, [Shell(command)]).steps
     assert (step.output.split(), step.failed) == (["1", "2"], False)
 
@@ -269,6 +270,17 @@ def test_a_cli_that_ignores_the_sandbox_gets_no_task(
         agent.run(Assignment(folder, "skill", "deploy", folder.plugin, "Go."), sandbox)
 
     assert not server.requests
+
+
+@pytest.mark.parametrize("spec", CLIS)
+@pytest.mark.parametrize("crash", ["exit 0", "echo Segmentation fault; exit 139"])
+def test_a_cli_that_crashes_gives_no_transcript(spec, crash, run, monkeypatch):
+    run(spec, ["The probe is passed."])
+    module = import_module(agent_module(spec))
+    converse = module.converse
+    monkeypatch.setattr(module, "converse", lambda _, **rest: converse(["sh", "-c", crash], **rest))
+    with pytest.raises(RunFailed, match=r"crashed|unreadable"):
+        run(spec, ["Done."])
 
 
 @each_agent
