@@ -23,6 +23,10 @@ NEXT_STEP = (
 
 def conclude(run: Run, *, as_json: bool) -> None:
     raise_the_alarm(run)
+    print_summary(run, as_json=as_json)
+
+
+def print_summary(run: Run, *, as_json: bool) -> None:
     result = result_of(run, run.scanner())
     for asker in run.askers:
         asker.finish()
