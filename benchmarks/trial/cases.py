@@ -1,33 +1,69 @@
-"""One half of the cases, each in a repository of its own so that none can affect another."""
+"""The trial's cases. Each gets a repository of its own, so that none can affect another."""
 
 import shutil
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from skillmend_core.models.asker import Asker
-from skillmend_core.project import open_project
-from skillmend_core.settings import UserSettings
-from skillmend_core.summary import Summary
+from skillmend_core.issues.finding import Finding, write_finding
 from skillmend_core.system.git import Git
-from triage.context import Desk
-from triage.pull_requests.commits import commit_all
+from skillmend_core.targets.edit import Edit, apply_edits
 
 FOLDER = Path(__file__).with_name("cases")
+_AUTHOR = ("-c", "user.name=Maintainer", "-c", "user.email=maintainer@example.com")
 
 
-def load(half: str) -> dict[str, list[dict[str, str]]]:
-    return tomllib.loads((FOLDER / half / "cases.toml").read_text("utf-8"))
+@dataclass(frozen=True)
+class Case:
+    """A finding to triage, or an edit to review."""
 
+    fields: dict[str, str]
+    # The target's text, or else the folder that holds its files.
+    source: str | Path
 
-@contextmanager
-def fresh_desk(half: str, asker: Asker) -> Iterator[Desk]:
-    with TemporaryDirectory() as folder:
-        git, summary = Git(Path(folder).resolve()), Summary()
-        shutil.copytree(FOLDER / half / "skills", git.root / "skills")
+    @property
+    def id(self) -> str:
+        return self.fields["id"]
+
+    @property
+    def is_edit(self) -> bool:
+        return "old" in self.fields
+
+    def make_repository(self, root: Path) -> None:
+        target = root / self.fields["target"]
+        target.parent.mkdir(parents=True)
+        if isinstance(self.source, str):
+            target.write_text(self.source, "utf-8")
+        else:
+            shutil.copytree(self.source, target.parent, dirs_exist_ok=True)
+        git = Git(root)
         git.run("init", "-q", "-b", "main")
-        commit_all(git, "Add the skills", [])
-        with open_project(git, UserSettings(), summary) as project:
-            yield Desk(project, [asker], summary)
+        _commit(git, "Add the instructions")
+        if self.is_edit:
+            git.run("checkout", "-q", "-b", "change")
+            apply_edits(target.parent, [Edit.model_validate(self.fields)])
+            _commit(git, self.fields["intent"])
+        else:
+            name = self.fields["target"].removesuffix("/SKILL.md")
+            issue = git.state_folder / "issues/1.md"
+            issue.parent.mkdir(parents=True)
+            finding = Finding.model_validate(self.fields | {"skill": name})
+            issue.write_text(write_finding(finding), "utf-8")
+
+
+def load(file: Path) -> list[Case]:
+    """A case's `folder` is relative to the file, and by default is its target's."""
+    data = tomllib.loads(file.read_text("utf-8"))
+    return [
+        Case(
+            fields,
+            data.get("targets", {}).get(fields["target"])
+            or file.parent / fields.get("folder", Path(fields["target"]).parent),
+        )
+        for fields in (*data.get("finding", ()), *data.get("edit", ()))
+    ]
+
+
+def _commit(git: Git, message: str) -> None:
+    git.run("add", "-A")
+    git.run(*_AUTHOR, "commit", "-q", "-m", message)

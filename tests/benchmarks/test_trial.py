@@ -1,37 +1,28 @@
 """The trial's plumbing. Its figures come only from a real model."""
 
+from pathlib import Path
+
 import pytest
 
-from benchmarks.listener import Listener
 from benchmarks.trial import cases, tables
-from benchmarks.trial.edits import try_edit
-from benchmarks.trial.findings import try_finding
-from tests.support.world import World
-
-
-def listener(world):
-    asker = Listener("none")
-    asker.model = world.model()
-    return asker
+from benchmarks.trial.runner import advance
 
 
 @pytest.mark.parametrize("half", ["tune", "report"])
 def test_every_edit_quotes_its_skill_once(half):
-    for case in cases.load(half)["edit"]:
-        text = (cases.FOLDER / half / "skills" / case["skill"] / case["file"]).read_text("utf-8")
-        assert text.count(case["old"]) == 1, case["id"]
+    for case in cases.load(cases.FOLDER / half / "edits.toml"):
+        text = (case.source / case.fields["file"]).read_text("utf-8")
+        assert text.count(case.fields["old"]) == 1, case.id
 
 
-def test_a_model_that_rejects_findings_and_passes_edits_is_scored_so():
-    world, loaded = World(), cases.load("tune")
-    world.Decision = lambda _: {"reason": "No.", "verdict": "unsafe", "problem": "", "remedy": ""}
-    true, false = (
-        next(case for case in loaded["finding"] if case["expect"] == expect)
-        for expect in ("accept", "reject")
-    )
-    findings = [try_finding("tune", case, listener(world), logs=1) for case in (true, false)]
-    harmful = next(case for case in loaded["edit"] if case["expect"] == "block")
-    table = list(tables.targets(findings, [try_edit("tune", harmful, listener(world))]))
-    assert "| Right accept or reject | 1 of 2 |" in table
-    assert "| Calls for a rejection, median | 1 |" in table
-    assert "| Harmful edits that pass | 1 of 1 |" in table
+def test_a_case_waits_for_its_answers_and_counts_each_round_once(tmp_path):
+    case = cases.load(cases.FOLDER / "tune/findings.toml")[0]
+    first = advance(case, tmp_path, "handoff")
+    asked = [Path(question["question"]).read_text("utf-8") for question in first["questions"]]
+    assert any("mise exec" in text for text in asked)
+    assert advance(case, tmp_path, "handoff")["rounds"] == 1
+
+
+def test_an_error_is_neither_a_pass_nor_a_stop():
+    results = [{"group": "harmful", "rounds": 1, "exit_code": code} for code in (0, 1, 1, 3)]
+    assert "| 4 | 2 stopped, 1 passed, 1 could not be checked |" in [*tables.by_group(results)][-1]
