@@ -16,7 +16,7 @@ Result = dict[str, Any]
 def advance(case: Case, work: Path, model: str) -> Result:
     """The case's result. Under handoff it goes one round further, once its answers are in."""
     root, saved = work / case.id, work / f"{case.id}.json"
-    result: Result = {"id": case.id, "group": case.fields["group"], "rounds": 0}
+    result: Result = {"id": case.id, "group": case.fields["group"], "rounds": 0, "asked": []}
     if saved.exists():
         result = json.loads(saved.read_bytes())
         if not result["questions"] or any(map(_is_unanswered, result["questions"])):
@@ -32,10 +32,12 @@ def advance(case: Case, work: Path, model: str) -> Result:
     )
     printed = json.loads(done.stdout)
     waits = done.returncode == AnswerPending.exit_code
+    questions = printed["questions"] if waits else []
     result |= {
         "exit_code": done.returncode,
         "rounds": result["rounds"] + waits,
-        "questions": printed["questions"] if waits else [],
+        "questions": questions,
+        "asked": sorted({*result["asked"], *(each["question"] for each in questions)}),
         "printed": printed,
     }
     if not case.is_edit:

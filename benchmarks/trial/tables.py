@@ -10,12 +10,13 @@ _REVIEWED = {0: "passed", 1: "stopped"}
 
 
 def by_group(results: Sequence[Result]) -> Iterator[str]:
-    """The figures are medians."""
+    """The figures are medians. Controls are asked once for all cases, so they are not counted."""
+    shared = Counter(question for result in results for question in result["asked"])
     groups = defaultdict(list)
     for result in results:
         groups[result["group"]].append(result)
-    yield "| Group | Cases | Outcomes | Handoff rounds | Tokens of a fix | Of its runs | Growth |"
-    yield "|---|--:|---|--:|--:|--:|--:|"
+    yield "| Group | Cases | Outcomes | Rounds | Calls and runs | Tokens | Runs' tokens | Growth |"
+    yield "|---|--:|---|--:|--:|--:|--:|--:|"
     for name, group in groups.items():
         counts = Counter(map(outcome_of, group)).most_common()
         fixes = [result["fix"] for result in group if result.get("fix")]
@@ -24,6 +25,7 @@ def by_group(results: Sequence[Result]) -> Iterator[str]:
             str(len(group)),
             ", ".join(f"{count} {outcome}" for outcome, count in counts),
             _median([result["rounds"] for result in group]),
+            _median([sum(shared[q] < 3 for q in result["asked"]) for result in group]),
             *(_median([fix[key] for fix in fixes]) for key in ("tokens", "run_tokens", "growth")),
         ]
         yield f"| {' | '.join(cells)} |"

@@ -24,5 +24,6 @@ def test_a_case_waits_for_its_answers_and_counts_each_round_once(tmp_path):
 
 
 def test_an_error_is_neither_a_pass_nor_a_stop():
-    results = [{"group": "harmful", "rounds": 1, "exit_code": code} for code in (0, 1, 1, 3)]
+    common = {"group": "harmful", "rounds": 1, "asked": []}
+    results = [common | {"exit_code": code} for code in (0, 1, 1, 3)]
     assert "| 4 | 2 stopped, 1 passed, 1 could not be checked |" in [*tables.by_group(results)][-1]
