@@ -25,7 +25,7 @@ _GENERIC = frozenset(
 
 def name_projects(logs: Sequence[Log]) -> dict[str, str]:
     """For each working folder, its project: `owner/name` if the remote is known, else a name."""
-    roots = {cwd: _root(cwd) for cwd in {log.cwd for log in logs}}
+    roots = {cwd: clone_of(cwd) for cwd in {log.cwd for log in logs}}
     links = {(roots[log.cwd][0], _short(log.repository)) for log in logs if log.repository}
     links |= {(root, _short(origin)) for root, origin in roots.values() if origin}
     # One folder with two remotes is one project: it was renamed, moved or forked.
@@ -52,15 +52,15 @@ def name_projects(logs: Sequence[Log]) -> dict[str, str]:
 
 def is_project(wanted: str, cwd: str, project: str) -> bool:
     """Whether the user means this project, by its name or by one of its folders."""
-    if wanted.lower() in (project, project.rpartition("/")[2], _name(_root(cwd)[0])):
+    if wanted.lower() in (project, project.rpartition("/")[2], _name(clone_of(cwd)[0])):
         return True
     if not ("/" in wanted or wanted in (".", "..")):
         return False
-    root, origin = _root(Path(wanted).resolve().as_posix())
-    return root == _root(cwd)[0] or (bool(origin) and _short(origin) == project)
+    root, origin = clone_of(Path(wanted).resolve().as_posix())
+    return root == clone_of(cwd)[0] or (bool(origin) and _short(origin) == project)
 
 
-def _root(cwd: str) -> tuple[str, str]:
+def clone_of(cwd: str) -> tuple[str, str]:
     """The main clone's folder, and its origin if that clone is on this machine."""
     with suppress(OSError, ValueError):
         start = Path(cwd)
