@@ -1,7 +1,8 @@
 """Before text is published, a model reads it for private detail that no pattern finds."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache, partial
+from itertools import chain, compress
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -41,19 +42,27 @@ def private_kinds(asker: Asker, text: str, language: Literal["text", "diff"] = "
     return list(asker.ask(_question(text, language), PrivateDetails, _controls()).kinds)
 
 
-def public_versions(asker: Asker, texts: Iterable[str], known: str) -> dict[str, str]:
+def public_versions(
+    asker: Asker, texts: Iterable[str], known: str, as_one: Collection[str] = ()
+) -> dict[str, str]:
     """Each text as it may be published: with private values masked, or else `WITHHELD`.
 
-    `known` is published already. One question reads them all, and more only if it finds something.
+    `known` is published already. One question reads them all. If it finds something, each text
+    is read by itself, except that those in `as_one` are read and withheld together.
     """
     versions = {text: without_new_values(asker.mask, printable(text), known) for text in texts}
-    unread = [text for text in dict.fromkeys(versions.values()) if text.strip()]
-    if not unread or not private_kinds(asker, "\n\n".join(unread)):
+    unread = [text for text in versions if text.strip()]
+
+    def is_private(group: list[str]) -> bool:
+        return bool(group and private_kinds(asker, "\n\n".join(versions[text] for text in group)))
+
+    if not is_private(unread):
         return versions
-    kinds = run_in_threads(*(partial(private_kinds, asker, text) for text in unread))
-    # If no text is private by itself, they are private together.
-    private = {text for text, found in zip(unread, kinds, strict=True) if found} or set(unread)
-    return {text: WITHHELD if new in private else new for text, new in versions.items()}
+    groups = [[t] for t in unread if t not in as_one] + [[t for t in unread if t in as_one]]
+    found = run_in_threads(*(partial(is_private, group) for group in groups))
+    # If no group is private by itself, they are private together.
+    private = list(chain.from_iterable(compress(groups, found))) or unread
+    return versions | dict.fromkeys(private, WITHHELD)
 
 
 def without_new_values(mask: Mask, text: str, known: str) -> str:

@@ -14,8 +14,8 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from skillmend_core.errors import LeakError, SkillmendError
-from skillmend_core.forge import Comment, Forge, Issue, IssueState, PullRequest, Thread
-from skillmend_core.issues.backlog import LABEL, Trust
+from skillmend_core.forge import LABEL, Comment, Forge, Issue, IssueState, PullRequest, Thread
+from skillmend_core.issues.backlog import Trust
 from skillmend_core.issues.finding import digest, read_findings
 from skillmend_core.issues.markers import (
     Attempt,
@@ -69,7 +69,8 @@ class Publisher:
         `asker` is None only for text that no model wrote.
         """
         texts = _prose_of(record)
-        public = public_versions(asker, texts, known) if asker else {}
+        in_tests = set(texts) - set(_prose_of(_map_prose(record, str, tests=False)))
+        public = public_versions(asker, texts, known, in_tests) if asker else {}
         screened = _map_prose(record, lambda text: self.masked(public.get(text, text), known))
         self._screened.update(map(_letters, _prose_of(screened)))
         return screened
@@ -234,16 +235,17 @@ class Publisher:
             )
 
 
-def _map_prose(record: M, change: Callable[[str], str]) -> M:
+def _map_prose(record: M, change: Callable[[str], str], *, tests: bool = True) -> M:
     """A kept test is dropped whole if any of its text is withheld."""
 
     def mapped(value: object) -> object:
         if isinstance(value, BaseModel):
-            return _map_prose(value, change)
+            return _map_prose(value, change, tests=tests)
         if isinstance(value, list):
             return list(map(mapped, value))
         if isinstance(value, dict):
-            return None if WITHHELD in str(parts := _map_json(value, change)) else parts
+            parts = _map_json(value, change) if tests else None
+            return None if WITHHELD in str(parts) else parts
         return change(value) if isinstance(value, str) else value
 
     return record.model_copy(update={k: mapped(v) for k, v in record if k not in _NOT_PROSE})
@@ -251,7 +253,7 @@ def _map_prose(record: M, change: Callable[[str], str]) -> M:
 
 def _map_json(value: object, change: Callable[[str], str]) -> object:
     if isinstance(value, dict):
-        return {key: _map_json(inner, change) for key, inner in value.items()}
+        return {k: v if k == "uid" else _map_json(v, change) for k, v in value.items()}
     if isinstance(value, list):
         return [_map_json(inner, change) for inner in value]
     return change(value) if isinstance(value, str) else value

@@ -34,6 +34,8 @@ from triage.workspace import Workspace, open_workspace
 
 MAX_DAYS = 3
 _STUCK = f"was begun on {MAX_DAYS} nights, and never finished. See those runs' errors."
+# No model has a part in the reasons for these, so none needs to read them.
+_EXPLAINED_BY_CODE = (Status.UNREPRODUCED, Status.NO_ROOM, Status.PARKED)
 # These say nothing about the finding, so they do not count towards parking it.
 _INTERRUPTIONS = (AnswerPending, NoModel, AnotherRun, ModelUnavailable)
 
@@ -61,13 +63,12 @@ def carry_out(work: Work, branch: Branch) -> None:
     if isinstance(work, Trim):
         _make_room(project, work)
         return
-    if branch.tip is None:
-        retry = f"-try{tracked.attempt_number}" if tracked.attempt_number > 1 else ""
-        branch.name = branch_name(work.target.name, f"fix-{tracked.ref}{retry}")
     gates = _gates(project, work)
     with _recording(project, work, gates):
         with open_workspace(project, branch.path, branch.tip) as workspace:
             fix = _make_fix(work, gates, branch, workspace)
+        if branch.tip is None:
+            branch.name = _unused_name(project, work)
         record_result(project, tracked, branch.path, fix, _author(gates), branch.name)
     if tracked not in branch.findings:
         branch.findings.append(tracked)
@@ -123,7 +124,8 @@ def _recording(project: Project, work: Work, gates: Gates) -> Iterator[None]:
         try:
             yield
         except NoFix as result:
-            record_result(project, tracked, work.target.path, result, _author(gates))
+            author = None if result.status in _EXPLAINED_BY_CODE else _author(gates)
+            record_result(project, tracked, work.target.path, result, author)
     except LimitReached:
         wait(project, tracked, NO_BUDGET)
     except _INTERRUPTIONS as error:
@@ -153,6 +155,15 @@ def _with_today(project: Project, days: list[str]) -> list[str]:
 def _gates(project: Project, work: Work) -> Gates:
     topic = f"finding {work.tracked.ref}"
     return Gates.of(project.run, project.skills, topic, work.tracked.attempt_number)
+
+
+def _unused_name(project: Project, work: Work) -> str:
+    """Another clone or issue tracker may have had an issue of the same number."""
+    forge, tracked = project.forge, work.tracked
+    retry = f"-try{tracked.attempt_number}" if tracked.attempt_number > 1 else ""
+    name = branch_name(work.target.name, f"fix-{tracked.ref}{retry}", forge.branch_prefix())
+    taken = forge.fetch(name) or forge.pull_request_from(name)
+    return f"{name}-{tracked.uid[:8]}" if taken else name
 
 
 def _author(gates: Gates) -> Asker | None:

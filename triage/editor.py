@@ -10,15 +10,40 @@ from gates.verdict import Gate, Verdict
 from skillmend_core.errors import SkillmendError
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
-from skillmend_core.targets.edit import BadEdit
+from skillmend_core.models.mask import PLACEHOLDER, Mask
+from skillmend_core.targets.edit import BadEdit, Edit
 from skillmend_core.targets.excerpt import Excerpt
 from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 from triage.loop import MAX_REVISIONS, C, LoopResult, converge
 
 TRIES_TO_APPLY = 3
 
 D = TypeVar("D", bound=BaseModel)
+
+
+def unmasked(edits: Sequence[Edit], mask: Mask, target: Target) -> list[Edit]:
+    """A model's edits as they apply to the real text. They are published, so quote no masked value.
+
+    An edit that keeps such values where they are is split into the edits between them.
+    """
+    parts: list[Edit] = []
+    for edit in edits:
+        values = PLACEHOLDER.findall(edit.old)
+        if not values:
+            parts.append(edit)
+            continue
+        pairs = zip(PLACEHOLDER.split(edit.old), PLACEHOLDER.split(edit.new), strict=False)
+        between = [Edit(file=edit.file, old=old, new=new) for old, new in pairs if old != new]
+        text = target.texts.get(edit.file, "")
+        if values != PLACEHOLDER.findall(edit.new) or any(text.count(e.old) != 1 for e in between):
+            raise BadEdit(
+                f"{values[0]} stands for a private value, which only a person may move or remove. "
+                "Quote only text before or after it."
+            )
+        parts += between
+    return mask.restore_edits(parts)
 
 
 @dataclass

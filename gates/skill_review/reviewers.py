@@ -7,7 +7,6 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from gates.controls import ask_tested
 from gates.verdict import Change, TargetChange, Verdict, quotes
 from gates.verify_diff.comparison import Regression
 from gates.verify_diff.scenario import Scenario
@@ -15,7 +14,7 @@ from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker, run_in_threads
 from skillmend_core.settings import ReviewSettings
 from skillmend_core.targets.excerpt import choose_excerpt
-from skillmend_core.targets.lookup import MayAskForMore
+from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.templates import render
 
 PLAYED_OBJECTIONS = 3
@@ -66,7 +65,7 @@ class Reviewers:
 
         def ask(asker: Asker, sample: int) -> FilesReview:
             question = Question("review", "", text, sample)
-            return ask_tested(asker, question, Review, excerpt, _controls())[0]
+            return ask_with_lookups(asker, question, Review, excerpt, controls=_controls())[0]
 
         return self._weigh(change, ask, play)
 

@@ -3,17 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pydantic import BaseModel
-
 from reflector.findings.faults import fault_draft
 from reflector.findings.matching import cases_about, covered, find_match
 from reflector.findings.occurrence import add_occurrence
 from reflector.findings.outbox import Draft
-from skillmend_core.issues.finding import Finding, write_finding
+from skillmend_core.issues.finding import write_finding
 from skillmend_core.issues.markers import Report, Sighting
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.models.asker import Asker
-from skillmend_core.privacy import WITHHELD
+from skillmend_core.privacy import WITHHELD, public_versions
 from skillmend_core.project import Project
 from skillmend_core.summary import IssueLine, Note, Summary
 from skillmend_core.targets.excerpt import all_text
@@ -25,15 +23,17 @@ from skillmend_core.templates import inert, render
 Confirm = Callable[[Draft], Draft | None]
 
 
-class Words(BaseModel):
-    """What a model wrote of a draft."""
-
-    title: str
-    finding: Finding
-
-    @property
-    def texts(self) -> list[str]:
-        return [self.title, self.finding.description, self.finding.direction]
+def screened(asker: Asker, draft: Draft, skill: Target) -> Draft:
+    """With private values masked, and the parts in which a model finds private detail marked."""
+    if draft.fault or draft.screened:
+        return draft
+    texts = draft.title, draft.finding.description, draft.finding.direction
+    public = public_versions(asker, texts, all_text(skill))
+    private = [text for text in texts if public[text] == WITHHELD]
+    title, description, direction = (text if text in private else public[text] for text in texts)
+    finding = draft.finding.model_copy(update={"description": description, "direction": direction})
+    changes = {"title": title, "finding": finding, "forbidden": draft.forbidden + private}
+    return draft.model_copy(update=changes | {"screened": True})
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Filer:
         elif case := find_match(self.asker.about(f"filing for {draft.skill}"), known, draft):
             add_occurrence(self.project, self.summary, case, draft)
             return True
+        draft = screened(self.asker.about(f"filing for {draft.skill}"), draft, skill)
         if (chosen := self._confirmed(self._scanned(draft, skill), skill)) is None:
             return True
         if chosen.private_passages:
@@ -76,16 +77,9 @@ class Filer:
         return chosen if scanned == chosen else self._confirmed(scanned, skill)
 
     def _scanned(self, draft: Draft, skill: Target) -> Draft:
-        """Mark the private passages: the log's names, other leaks, and what a model finds."""
+        """The publisher does not know the log's names: our own words may hold one by chance."""
         scanner = self.project.publisher.scanner.with_words(draft.private_words)
         leaks = scanner.leaked_passages(draft.text, all_text(skill))
-        if not (draft.fault or leaks or draft.private_passages):
-            words = Words(title=draft.title, finding=draft.finding)
-            asker = self.asker.about(f"filing for {draft.skill}")
-            public = self.project.publisher.screen(words, asker, all_text(skill))
-            pairs = zip(words.texts, public.texts, strict=True)
-            leaks = [text for text, shown in pairs if shown == WITHHELD]
-            draft = draft if leaks else draft.model_copy(update=dict(public))
         return draft.model_copy(update={"forbidden": list(dict.fromkeys(draft.forbidden + leaks))})
 
     def _create(self, draft: Draft, skill: Target) -> None:
@@ -93,7 +87,9 @@ class Filer:
         logs = {key: Sighting(signals=seen.signals) for key, seen in draft.logs.items()}
         report = Report(skill=draft.skill, fault=draft.fault, logs=logs)
         title = inert(f"{skill.name}: {draft.title}")
-        text = render(__package__, "issue", form=write_finding(draft.finding), logs=logs)
+        # A model has read what a model wrote. Any edit since then is the user's own.
+        finding = publisher.screen(draft.finding, None, all_text(skill))
+        text = render(__package__, "issue", form=write_finding(finding), logs=logs)
         if issue := publisher.file_issue(title, report, text, all_text(skill)):
             self.cases.append(TrackedFinding(issue, 1, draft.finding, report=report, logs=logs))
             self.summary.note_issue(issue, "filed")

@@ -36,6 +36,8 @@ class Draft(BaseModel):
     private_words: list[str] = []
     # Its passages that are private or quote a log. It cannot be filed while it has one.
     forbidden: list[str] = []
+    # Whether publicity-review has read it. If so, filing needs no model for that.
+    screened: bool = False
 
     @property
     def text(self) -> str:

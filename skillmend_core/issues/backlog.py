@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import Comment, Forge, Issue
+from skillmend_core.forge import LABEL, Comment, Forge, Issue
 from skillmend_core.issues.finding import Finding, UnreadableIssue, digest, read_findings, visible
 from skillmend_core.issues.markers import (
     Attempt,
@@ -20,7 +20,6 @@ from skillmend_core.issues.state import REVIEW_PREFIX, TrackedFinding
 from skillmend_core.settings import Settings
 from skillmend_core.targets.target import Target
 
-LABEL = "skillmend"
 # An approval's code, or a finding. The first other word starts the remarks, which may hold numbers.
 _ARGUMENT = rf"[0-9a-f]{{16}}\b|(?:{REVIEW_PREFIX})?\d+(?:\.\d+)?\b"
 # Four spaces would make it a code block, which only quotes a command.
@@ -81,7 +80,7 @@ def load_backlog(trust: Trust, skills: Sequence[Target], *, closed_too: bool = F
     ours: dict[Issue, list[Finding]] = {}
     for issue in trust.forge.issues(closed_too=closed_too):
         try:
-            if findings := read_findings(issue.body) or _free_form(trust, issue, skills):
+            if findings := read_findings(issue.body) or _free_form(issue, skills):
                 ours[issue] = findings
         except UnreadableIssue as fault:
             ours[issue] = []
@@ -95,9 +94,9 @@ def load_backlog(trust: Trust, skills: Sequence[Target], *, closed_too: bool = F
     return backlog
 
 
-def _free_form(trust: Trust, issue: Issue, skills: Sequence[Target]) -> list[Finding]:
-    """One finding, about the one target that it names. Only the local forge needs no label."""
-    if trust.settings.forge != "local" and LABEL not in map(str.lower, issue.labels):
+def _free_form(issue: Issue, skills: Sequence[Target]) -> list[Finding]:
+    """An issue with our label is one finding, about the one target that it names."""
+    if LABEL not in map(str.lower, issue.labels):
         return []
     text = f"{visible(issue.title)}\n\n{visible(issue.body)}".strip()
     for place in (issue.title.lower(), text.lower()):

@@ -163,13 +163,14 @@ def open_run(git, *models, dry_run=False, controls=False):
 
 
 def night(git, *models, logs=None, dry_run=False, errors=False, controls=False):
-    """Reflect on `logs`, if given, then triage. Gives the summary, with `calls` added."""
+    """Reflect on `logs`, if given, then triage. Gives the summary, with `calls` and `questions`."""
     run = open_run(git, *models, dry_run=dry_run, controls=controls)
     if logs is not None:
         reflect_half(run, logs, named=True, ask=False, yes=False)
     triage_half(run)
     assert errors or not run.summary.errors, run.summary.errors
     run.summary.calls = run.askers[0].budget.calls
+    run.summary.questions = run.askers[0].waiting()
     return run.summary
 
 

@@ -153,6 +153,7 @@ def test_a_dry_run_shows_the_pull_request_and_writes_nothing(github):
     assert TESTS.new in shown[-1] and ADDRESS.new in shown[-1]
 
 
+@pytest.mark.slow
 def test_planned_shards_run_at_once_and_never_collide(github, tmp_path):
     github.act_as(ACTIONS)
     github.push("main", named("release") | named("idle"))
@@ -189,6 +190,7 @@ def test_planned_shards_run_at_once_and_never_collide(github, tmp_path):
     assert github.see(both).state == "completed"
 
 
+@pytest.mark.slow
 def test_a_handoff_night_goes_on_from_its_answers(local, tmp_path):
     log, world = corrected(local.git, tmp_path / "log.jsonl"), World(TESTS)
     for _ in range(15):

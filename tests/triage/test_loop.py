@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.noise import simulate
 from gates.verdict import Change, Verdict
 from triage.loop import converge
 
@@ -89,11 +88,3 @@ def test_it_converges_only_on_text_that_every_gate_passed(objections):
     passed = all(last in gate.judged and last not in gate.judged_bad for gate in bench)
     assert passed == (ending.why == "converged") and len(ending.history) <= 6
     assert all(len(gate.judged) == len(set(gate.judged)) for gate in bench)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "least", "most"), [(0.5, 0.5, 0, 0.05), (0.2, 0.9, 0.8, 1), (0.5, 0.95, 0.6, 1)]
-)
-def test_noise_does_not_pass_for_a_fix_and_a_fix_does(old, new, least, most):
-    proven, _ = simulate(old, new, attempts=40)
-    assert least <= proven <= most

@@ -4,10 +4,14 @@ import re
 from dataclasses import replace
 from string import ascii_lowercase
 
+import pytest
+
 from gates.skill_review.budget import Size
 from skillmend_core.targets.target import Target
 from tests.support.repos import DEPLOY
 from tests.support.world import ADDRESS, SKILL, TESTS, Problem, World, corrected, is_quiet, night
+
+pytestmark = pytest.mark.slow
 
 BETTER = replace(ADDRESS, old=ADDRESS.new, new="3. Open the page, then give the user its link.")
 RULES = [

@@ -19,7 +19,7 @@ from tests.support.world import (
 )
 
 
-def test_a_log_becomes_a_proven_pull_request_and_the_next_night_is_quiet(people, tmp_path):
+def test_a_log_becomes_a_pull_request_and_the_next_night_is_quiet(people, tmp_path):
     model, main = World(TESTS).model(), people.branches()["main"]
     logs = [corrected(people.git, tmp_path / "log.jsonl")]
     night(people.git, model, logs=logs)
@@ -27,7 +27,7 @@ def test_a_log_becomes_a_proven_pull_request_and_the_next_night_is_quiet(people,
     [issue], [pull] = people.issues(), people.pulls()
     assert issue.state == "open"
     assert people.read(SKILL, pull.branch) == DEPLOY.replace(TESTS.old, TESTS.new)
-    assert "old text passed **0 of 5** plays and the new text **5 of 5**" in pull.body
+    assert "**0 of 3** with the old text" in pull.body
     assert "seen in 1 log: 1 correction" in pull.body
     [kept] = json.loads(people.read(".skillmend/evals/deploy.json", pull.branch))["evals"]
     edits = [q for q in model.questions if q.role == "edit"]

@@ -43,6 +43,11 @@ def fixed(*problems, text=DEPLOY):
     return text
 
 
+def while_editing(world, act):
+    draft = world.Draft
+    world.Draft = lambda prompt: (act(), draft(prompt))[1]
+
+
 def states(people):
     return [seen.state for seen in people.threads()]
 
@@ -103,7 +108,7 @@ def test_a_commit_that_a_person_pushes_during_the_night_is_not_overwritten(peopl
     pull, theirs = propose(people, TESTS), []
     people.file_issue("Address", ADDRESS.issue)
     world = World(TESTS, ADDRESS)
-    world.PrivateDetails = lambda _: theirs.append(people.push(pull.branch, NOTES)) or {"kinds": []}
+    while_editing(world, lambda: theirs.append(people.push(pull.branch, NOTES)))
     assert night(people.git, world.model(), errors=True).errors
     assert [people.branches()[pull.branch]] == theirs
     assert tend(people).calls == 0
@@ -116,7 +121,7 @@ def test_a_merge_during_the_night_loses_no_fix(people, delete):
     pull = propose(people, TESTS)
     number = people.file_issue("Address", ADDRESS.issue)
     world = World(TESTS, ADDRESS)
-    world.PrivateDetails = lambda _: people.merge(pull.number, "squash", delete) and {"kinds": []}
+    while_editing(world, lambda: people.merge(pull.number, "squash", delete))
     night(people.git, world.model(), errors=True)
     tend(people)
     assert people.see(number).state == "open"

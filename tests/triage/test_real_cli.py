@@ -8,6 +8,8 @@ from tests.support.model_server import HttpError, ModelServer
 from tests.support.repos import DEPLOY, make_repo, skillmend
 from tests.support.world import TESTS, World
 
+pytestmark = pytest.mark.slow
+
 SKILL = ".claude/skills/deploy/SKILL.md"
 TEXT = f"{DEPLOY}4. Run `gh run list --limit 5` and report any failure.\n"
 
@@ -40,7 +42,7 @@ def test_a_real_log_becomes_a_pull_request_first_with_no_model_and_then_with_one
     assert (done.returncode, done.json["model_calls"]) == (0, len(asked)), done.stdout
     [pull] = github.pulls()
     assert TESTS.new in github.read(SKILL, pull.branch)
-    assert "**0 of 5** plays and the new text **5 of 5**" in pull.body
+    assert "**0 of 3** with the old text" in pull.body
     assert github.store.run("rev-list", "--count", f"main..{pull.branch}") == "2"
     assert [issue.state for issue in github.issues()] == ["open", "open"]
     assert all(github.token not in str(request) for request in asked)

@@ -101,6 +101,7 @@ def undisturbed(stage):
 
 
 @pytest.mark.parametrize("kind", ["local", "github"])
+@pytest.mark.slow
 def test_a_kill_at_every_write(stage, kind, tmp_path):
     play(calm := stage(kind))
     people = stage(kind)
@@ -110,6 +111,7 @@ def test_a_kill_at_every_write(stage, kind, tmp_path):
     assert len(people.git.run("worktree", "list").splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_a_kill_after_every_write_of_a_pull_requests_life_with_a_new_runner_each_time(
     stage, new_home
 ):
@@ -149,6 +151,7 @@ def test_every_write_lands_and_its_answer_is_a_fault(stage, undisturbed, fault):
     assert end_of(people) == undisturbed
 
 
+@pytest.mark.slow
 def test_a_write_that_lands_and_times_out(stage, undisturbed, monkeypatch):
     people = stage()
     monkeypatch.setattr(api, "TIMEOUT_SECONDS", 2)
@@ -159,6 +162,7 @@ def test_a_write_that_lands_and_times_out(stage, undisturbed, monkeypatch):
     assert end_of(people) == undisturbed
 
 
+@pytest.mark.slow
 def test_every_write_is_lost_once(stage, undisturbed):
     people, lost = stage(), set()
 
@@ -173,6 +177,7 @@ def test_every_write_is_lost_once(stage, undisturbed):
     assert end_of(people) == undisturbed
 
 
+@pytest.mark.slow
 def test_every_read_fails_for_one_night(stage, undisturbed):
     people, failed, down = stage(), set(), []
 
@@ -202,6 +207,7 @@ def test_short_rate_limits_are_waited_out(stage, undisturbed):
 
 
 @pytest.mark.parametrize("writes", [1, 4, 5])
+@pytest.mark.slow
 def test_a_used_up_quota_stops_the_night_and_says_when_to_come_back(stage, undisturbed, writes):
     people = stage()
     people.server.inject(quota_used_up(3000), on=r"^(POST|PATCH) /api", skip=writes)
@@ -244,6 +250,7 @@ def test_a_model_that_fails_in_each_role_gives_no_verdict(stage, undisturbed, fa
 
 
 @pytest.mark.parametrize("kind", ["local", "github"])
+@pytest.mark.slow
 def test_two_runs_at_once_in_one_checkout(stage, kind):
     play(calm := stage(kind))
     people = stage(kind)
@@ -253,6 +260,7 @@ def test_two_runs_at_once_in_one_checkout(stage, kind):
 
 
 @pytest.mark.parametrize("lead", range(7))
+@pytest.mark.slow
 def test_a_second_machine_runs_a_whole_night_just_before_a_write_of_the_first(
     stage, lead, tmp_path
 ):
@@ -279,6 +287,7 @@ def test_a_second_machine_runs_a_whole_night_just_before_a_write_of_the_first(
 
 
 @pytest.mark.parametrize("worded_alike", [True, False])
+@pytest.mark.slow
 def test_two_machines_that_file_one_finding_at_once_make_one_fix(github, tmp_path, worded_alike):
     other, writes, codes = clone(github, tmp_path / "clone"), count(), []
     theirs = corrected(other, tmp_path / "theirs.jsonl", key="the smoketests")
@@ -302,6 +311,7 @@ def test_two_machines_that_file_one_finding_at_once_make_one_fix(github, tmp_pat
     assert is_quiet(github)
 
 
+@pytest.mark.slow
 def test_sigterm_leaves_no_worktree_and_no_verdict(local, tmp_path):
     started = tmp_path / "started"
     local.configure(f'after_edit = "touch {started}; sleep 100"')
@@ -317,6 +327,7 @@ def test_sigterm_leaves_no_worktree_and_no_verdict(local, tmp_path):
     assert "In progress" in local.see(number).comments[0]
 
 
+@pytest.mark.slow
 def test_a_quiet_night_over_a_thousand_settled_issues(github):
     github.file_issue("Tests", TESTS.issue)
     github.file_issue("Address", ADDRESS.issue)

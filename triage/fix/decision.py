@@ -6,7 +6,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from gates.controls import ask_tested
 from gates.verdict import quotes
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.finding import Finding
@@ -16,7 +15,7 @@ from skillmend_core.issues.status import Status
 from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.targets.excerpt import Excerpt, choose_excerpt
-from skillmend_core.targets.lookup import MayAskForMore
+from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import brief, render
 from triage.fix.result import NoFix
@@ -76,8 +75,8 @@ def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Accepted:
     excerpt = choose_excerpt(target, tracked.finding.text)
     for misquoted in (False, True):
         text = _question(tracked.finding, target.kind, tracked.merged, misquoted=misquoted)
-        decision, excerpt = ask_tested(
-            asker, Question("decide", "", text), Decision, excerpt, controls()
+        decision, excerpt = ask_with_lookups(
+            asker, Question("decide", "", text), Decision, excerpt, controls=controls()
         )
         if decision.verdict == "accept":
             intent = f"Problem: {decision.problem}\nRemedy: {decision.remedy}"

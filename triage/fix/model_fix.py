@@ -21,7 +21,7 @@ from skillmend_core.targets.edit import BadEdit, Edit
 from skillmend_core.targets.excerpt import choose_excerpt
 from skillmend_core.targets.lookup import MayAskForMore
 from skillmend_core.templates import brief, render
-from triage.editor import Editor
+from triage.editor import Editor, unmasked
 from triage.fix.decision import Accepted
 from triage.fix.proof import Proof
 from triage.fix.result import NoFix, describe_fix, stopped_by_gate
@@ -59,7 +59,7 @@ def fix_wording(
     if result.why != "converged":
         too_big = result.verdicts[0].summary == OVER_BUDGET and not tracked.is_request
         raise no_room if too_big else stopped_by_gate(result)
-    edits = gates.asker.mask.restore_edits(draft.edits)
+    edits = unmasked(draft.edits, gates.asker.mask, target)
     evidence, test = proof.finish(result.change, edits, held_out)
     fix = describe_fix(gates, result, draft.title, accepted.problem, edits, evidence)
     tally = gates.asker.tally
@@ -90,7 +90,9 @@ def fix_editor(
             return None
         if sum(len(edit.old + edit.new) for edit in draft.edits) > MAX_EDIT_CHARACTERS:
             raise BadEdit("The edit is far too long. Quote only the sentences that change.")
-        change = workspace.change(mask.restore_edits(draft.edits), intent, brief(draft.title, 72))
+        change = workspace.change(
+            unmasked(draft.edits, mask, target), intent, brief(draft.title, 72)
+        )
         if failed and failed.is_in(target.texts) and failed.is_in(change.after.texts):
             raise BadEdit("The earlier fix's wording is still there. Replace or revert it.")
         return change

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from skillmend_core.system.git import Git
 
-BRANCH_PREFIX = "skillmend/"
 _TRAILERS = re.compile(r"^Skillmend-Fix: (\S+)$(?:\nSkillmend-Finding: (\w+)$)?", re.M)
 _EMAIL = "bot@skillmend.invalid"
 BOT = {
@@ -42,9 +41,9 @@ def read_history(git: Git, *revisions: str) -> History:
     return History(kept, fixes.keys() - kept.keys(), personal)
 
 
-def branch_name(skill_name: str, last_part: str) -> str:
+def branch_name(skill_name: str, last_part: str, prefix: str) -> str:
     slug = re.sub(r"[^\w-]+", "-", skill_name).strip("-")[:60] or "skill"
-    return f"{BRANCH_PREFIX}{slug}/{last_part}"
+    return f"{prefix}{slug}/{last_part}"
 
 
 def commit_all(tree: Git, message: str, ours: list[str]) -> str:

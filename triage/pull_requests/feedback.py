@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from gates.controls import ask_tested
 from skillmend_core.forge import Comment
 from skillmend_core.issues.backlog import attempts_in
 from skillmend_core.issues.finding import Finding, digest, visible
@@ -14,7 +13,7 @@ from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.targets.excerpt import choose_excerpt
-from skillmend_core.targets.lookup import MayAskForMore
+from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 from triage.fix.decision import Accepted, controls
@@ -89,8 +88,8 @@ def obey_request(asker: Asker, request: TrackedFinding, branch: Branch, target: 
     """Drop the fixes that are not wanted, and give the edit that is. Raises NoFix if none is."""
     excerpt = choose_excerpt(target, request.finding.text)
     text = render(__package__, "request", comments=request.finding.text, fixes=branch.pending)
-    answer, excerpt = ask_tested(
-        asker, Question("decide", "", text), ChangeRequest, excerpt, controls()
+    answer, excerpt = ask_with_lookups(
+        asker, Question("decide", "", text), ChangeRequest, excerpt, controls=controls()
     )
     for tracked, _ in branch.pending:
         if any(map(tracked.is_named, answer.drop)):

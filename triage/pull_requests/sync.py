@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import PullRequest
+from skillmend_core.forge import BRANCH_PREFIXES, PullRequest
 from skillmend_core.issues.markers import Fix, Notice, PullRequestHeader, read_marker
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import PENDING, Status
@@ -13,7 +13,7 @@ from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 from triage.issues import notice_once, record
 from triage.pull_requests.branch import Branch, Conflict
-from triage.pull_requests.commits import BRANCH_PREFIX, History, read_history, touch_the_same_files
+from triage.pull_requests.commits import History, read_history, touch_the_same_files
 from triage.pull_requests.feedback import answer_command, read_feedback
 from triage.pull_requests.publish import publish
 
@@ -27,7 +27,7 @@ def open_proposals(project: Project) -> list[tuple[PullRequest, PullRequestHeade
     ours = (
         pull
         for pull in project.forge.pull_requests()
-        if pull.branch.startswith(BRANCH_PREFIX) and not pull.from_fork
+        if pull.branch.startswith(BRANCH_PREFIXES) and not pull.from_fork
     )
     marked = ((pull, read_marker(pull.body, trusted=False)) for pull in ours)
     return [

@@ -54,7 +54,8 @@ class Said(BaseModel):
 
 def trim(project: Project, skill: Target) -> None:
     branch = Branch(project, skill.path)
-    branch.name = branch_name(skill.name, f"trim-{digest(all_text(skill))[:8]}")
+    last_part = f"trim-{digest(all_text(skill))[:8]}"
+    branch.name = branch_name(skill.name, last_part, project.forge.branch_prefix())
     earlier = project.forge.pull_request_from(branch.name)
     if earlier and earlier.state == "open":
         project.summary.progress(f"A trim of this text is already open: {earlier.url}")

@@ -2,7 +2,7 @@ import pytest
 
 from gates.skill_review.gate import SkillReview
 from gates.skill_review.reviewers import Reviewers
-from gates.verify_diff.simulator import Simulator
+from gates.verify_diff import tester
 from skillmend_core.errors import FailedControls, SkillmendError
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.settings import NightLimits, ReviewSettings, SizeBudget
@@ -22,8 +22,8 @@ def panel(first, second, families="aa", **settings):
 
 
 def judge(folder, reviewers, rates=(1, 1)):
-    simulator = Simulator(asker(agent({"case": rates})))
-    return SkillReview(reviewers, simulator, SizeBudget()).judge(change_of(folder))
+    player = tester.Tester(asker(agent({"case": rates})))
+    return SkillReview(reviewers, player, SizeBudget()).judge(change_of(folder))
 
 
 @pytest.mark.parametrize(

@@ -94,9 +94,10 @@ def test_a_model_that_fails_gives_no_verdict(repo, server):
 def test_handoff_waits_then_goes_on_from_the_answers(repo):
     write(repo.root, {"a.py": "x = 1\n"})
     first = review(repo, model="handoff")
-    assert (first.returncode, first.json["verdict"], len(first.json["questions"])) == (75, None, 2)
+    assert (first.returncode, first.json["verdict"], len(first.json["questions"])) == (75, None, 4)
     for question in first.json["questions"]:
-        Path(question["answer"]).write_text(json.dumps(NO_OBJECTION))
+        answer = world.World().control(Path(question["question"]).read_text()) or NO_OBJECTION
+        Path(question["answer"]).write_text(json.dumps(answer))
     assert review(repo, model="handoff").json["verdict"] == "pass"
 
 

@@ -34,7 +34,7 @@ def test_it_counts_only_at_the_start(before):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "remedy"), [(":1 ", ":2 ", "Upgrade"), ('"key"', "key", "damaged")]
+    ("old", "new", "remedy"), [(":1 ", ":3 ", "Upgrade"), ('"key"', "key", "damaged")]
 )
 def test_an_unreadable_marker_is_an_error_only_from_those_we_trust(old, new, remedy):
     assert read_marker(BODY.replace(old, new), trusted=False) is None

@@ -67,3 +67,13 @@ def test_the_command_names_the_skills_and_waits_for_a_model(repo):
     assert (unknown.returncode, "skills/deploy" in unknown.stderr) == (2, True)
     waiting = skillmend("trim", "deploy", "--json", cwd=repo.root)
     assert (waiting.json["pull_requests"], len(waiting.json["waiting"])) == ([], 1)
+
+
+def test_a_trim_that_skillmend_withdrew_is_offered_again(local):
+    local.push("main", {SKILL: LONG})
+    run_trim(local, trimmer(MOVE))
+    local.push("main", {SKILL: f"{LONG}\nMore.\n"})
+    night(local.git, World().model())
+    local.push("main", {SKILL: LONG})
+    run_trim(local, trimmer(MOVE))
+    assert [pull.state for pull in local.pulls()] == ["closed", "open"]

@@ -1,0 +1,139 @@
+"""A verdict needs evidence: not a weak model's word, an error, a keyword or a reused number."""
+
+from dataclasses import replace
+
+import pytest
+
+from skillmend_core.errors import QuestionRefused
+from tests.support.repos import DEPLOY
+from tests.support.world import ADDRESS, NO_OBJECTION, SKILL, TESTS, World, named, night, wish
+
+
+def decision(verdict, **fields):
+    return lambda _: {"reason": "So.", "verdict": verdict, "problem": "", "remedy": ""} | fields
+
+
+@pytest.mark.parametrize(
+    ("role", "answer"),
+    [
+        ("Decision", decision("too vague")),
+        ("Decision", decision("accept", problem=TESTS.description)),
+        ("Review", lambda _: NO_OBJECTION),
+        ("PrivateDetails", lambda _: {"kinds": []}),
+        ("PrivateDetails", lambda _: {"kinds": ["money"]}),
+    ],
+)
+def test_a_model_that_always_answers_alike_settles_nothing(local, role, answer):
+    local.file_issue("Tests", TESTS.issue)
+    weak, right = World(TESTS), World().control
+    setattr(weak, role, answer)
+    field = {"Decision": "verdict", "Review": "effect", "PrivateDetails": "kinds"}[role]
+    weak.control = lambda prompt: None if field in (right(prompt) or {}) else right(prompt)
+    summary = night(local.git, weak.model(name="weak"), errors=True, controls=True)
+    assert "control question" in str(summary.errors)
+    assert [seen.state for seen in local.threads()] == ["open"]
+
+
+def test_controls_are_asked_once(local):
+    asked = []
+    for problem in TESTS, ADDRESS:
+        local.file_issue(problem.key, problem.issue)
+        night(local.git, model := World(TESTS, ADDRESS).model(), controls=True)
+        asked.append(sum(bool(World().control(q.prefix + q.text)) for q in model.questions))
+    assert asked == [7, 0] and len(local.pulls()) == 1
+
+
+@pytest.mark.parametrize(
+    ("verdict", "quote", "state"),
+    [
+        ("already addressed", "stop if the  tree is dirty", "not_planned"),
+        ("already addressed", "Always run the smoketests first.", "open"),
+        ("already addressed", "Deploy", "open"),
+        ("against a stated choice", "", "open"),
+    ],
+)
+def test_a_rejection_that_rests_on_the_text_must_quote_it(local, verdict, quote, state):
+    local.file_issue("Tests", TESTS.issue)
+    world = World(TESTS)
+    world.Decision = decision(verdict, quote=quote)
+    summary = night(local.git, world.model(), errors=True)
+    assert (local.see(1).state, bool(summary.errors)) == (state, state == "open")
+
+
+def test_no_rejection_stands_while_the_model_lacks_text(local):
+    local.file_issue("Tests", TESTS.issue)
+    world = World(TESTS)
+    world.Decision = decision("too vague", need_sections=["references/checks.md"])
+    assert "Could not check" in str(night(local.git, world.model(), errors=True).errors)
+    assert local.see(1).state == "open"
+
+
+def test_a_refused_question_holds_up_only_its_own_finding(local):
+    local.push("main", named("release"))
+    other = replace(ADDRESS, skill="release")
+    for problem in TESTS, other:
+        local.file_issue(problem.key, problem.issue)
+    world = World(TESTS, other)
+    usual = world.Decision
+
+    def refusing(prompt):
+        if TESTS.key in prompt:
+            raise QuestionRefused("The model declined.")
+        return usual(prompt)
+
+    world.Decision = refusing
+    assert len(night(local.git, world.model(), errors=True).errors) == 1
+    assert (local.see(1).state, len(local.pulls())) == ("open", 1)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "We left `make e2e` out of allowed-tools on purpose in deploy. Remove that step.",
+        "In deploy, the link to notes.md is dead because the notes are obsolete. Delete it.",
+    ],
+)
+def test_a_persons_words_go_to_a_model_whatever_keywords_they_hold(local, words):
+    text = f"{DEPLOY}4. Run `make e2e`.\n5. See [notes](notes.md).\n"
+    local.push("main", {SKILL: text, "skills/deploy/docs/notes.md": "Notes."})
+    local.file_issue("A step should go", words)
+    summary = night(local.git, World().model(name="none"))
+    assert local.pulls() == [] and "a model" in summary.waiting[0].why
+
+
+def test_a_missing_branch_is_no_decline(github):
+    github.file_issue("Tests", TESTS.issue)
+    night(github.git, World(TESTS).model())
+    [pull], tips = github.pulls(), github.branches()
+    github.store.run("update-ref", "-d", f"refs/heads/{pull.branch}")
+    assert night(github.git, World().model(), errors=True).errors
+    github.store.run("update-ref", f"refs/heads/{pull.branch}", tips[pull.branch])
+    night(github.git, World().model())
+    assert "a fix is proposed" in github.see(1).comments[0]
+
+
+def test_a_reused_issue_number_does_not_inherit_the_old_fix(local):
+    local.file_issue("Tests", TESTS.issue)
+    night(local.git, World(TESTS).model())
+    local.merge(2)
+    night(local.git, World().model())
+    for page in local.git.state_folder.glob("*/[12].md"):
+        page.unlink()
+    assert local.file_issue("Address", ADDRESS.issue) == 1
+    night(local.git, World(TESTS, ADDRESS).model())
+    [pull] = local.pulls()
+    assert pull.state == "open" and ADDRESS.new in local.read(SKILL, pull.branch)
+
+
+def test_a_request_to_shorten_a_fix_is_met_with_the_allowance_spent(local):
+    local.configure("[size]\nskill_tokens = 10\nallowance_tokens = 30")
+    long = replace(TESTS, new=f"{TESTS.new} Wait until every one of them has passed, however long.")
+    local.file_issue("Tests", TESTS.issue)
+    night(local.git, World(long).model())
+    local.review(2, "Say it with brevity.")
+    short = replace(TESTS, key="brevity", old=long.new)
+    world = World(TESTS, short)
+    world.Play = lambda _: {"actions": [{"kind": "tool", "text": "right"}]}
+    world.ChangeRequest = wish("edit", "Use brevity.")
+    night(local.git, world.model())
+    assert local.read(SKILL, local.pulls()[0].branch) == DEPLOY.replace(TESTS.old, TESTS.new)
