@@ -48,6 +48,8 @@ class Summary:
     waiting: list[Note] = field(default_factory=list)
     needs_person: list[Note] = field(default_factory=list)
     errors: list[Note] = field(default_factory=list)
+    # For the user to read: findings that were not filed, and problems that no file here can fix.
+    advice: list[Note] = field(default_factory=list)
     # What a dry run would have published, as (what, text).
     withheld: list[tuple[str, str]] = field(default_factory=list)
     answers_pending: bool = False

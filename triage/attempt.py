@@ -15,9 +15,10 @@ from skillmend_core.errors import (
 from skillmend_core.issues.markers import Fix
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
-from skillmend_core.models.asker import Asker, run_in_threads
+from skillmend_core.models.asker import Asker
 from skillmend_core.project import Project
 from skillmend_core.publisher import AnotherRun
+from skillmend_core.system.parallel import run_in_threads
 from triage.budget_queue import NO_BUDGET
 from triage.fix.decision import decide
 from triage.fix.mechanical_fix import fix_fault

@@ -5,9 +5,9 @@ from functools import partial
 
 from skillmend_core.errors import AnswerPending
 from skillmend_core.issues.status import Status
-from skillmend_core.models.asker import run_in_threads
 from skillmend_core.project import Project
 from skillmend_core.publisher import AnotherRun
+from skillmend_core.system.parallel import run_in_threads
 from triage.attempt import carry_out
 from triage.budget_queue import CALLS_FOR_A_FINDING, NO_BUDGET, BudgetQueue
 from triage.issues import wait

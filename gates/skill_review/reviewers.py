@@ -11,8 +11,9 @@ from gates.verdict import Change, TargetChange, Verdict, quotes
 from gates.verify_diff.comparison import Regression
 from gates.verify_diff.scenario import Scenario
 from skillmend_core.models import Control, Question
-from skillmend_core.models.asker import Asker, run_in_threads
+from skillmend_core.models.asker import Asker
 from skillmend_core.settings import ReviewSettings
+from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.targets.excerpt import choose_excerpt
 from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.templates import render

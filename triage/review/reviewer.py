@@ -14,8 +14,8 @@ from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.leaks.survey import Survey
-from skillmend_core.models.asker import run_in_threads
 from skillmend_core.run import Run
+from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.templates import brief, count, render
 from triage.review.changed_files import MAX_DIFF_CHARACTERS, ChangedFiles
 from triage.review.intent import Intent, find_intent
