@@ -121,7 +121,10 @@ class Asker:
         try:
             reply = self._reply(question, control.answer_type)
         except (InvalidAnswer, QuestionRefused) as error:
-            raise FailedControls(f"A control question got no usable answer. {error}") from None
+            raise FailedControls(
+                f"{self.model.name} gave no usable answer to a control question in the role "
+                f'"{question.role}". Run again, or choose a stronger model with --model.'
+            ) from error
         if control.passes(reply.answer):
             return None
         return self._cache.path(self._key(question, control.answer_type))

@@ -90,10 +90,15 @@ class Conversation:
 
     def send(self, text: str, *, last: bool = False) -> None:
         """If the child has ended, `lines` ends too, and that is how the caller finds out."""
+        stdin = cast("IO[bytes]", self._child.stdin)
+        if stdin.closed:
+            return
         with suppress(BrokenPipeError):
-            stdin = cast("IO[bytes]", self._child.stdin)
             stdin.write(text.encode(errors="replace"))
-            stdin.close() if last else stdin.flush()
+            stdin.flush()
+        if last:
+            with suppress(BrokenPipeError):
+                stdin.close()
 
     def lines(self) -> Iterator[str]:
         return (line.decode(errors="replace") for line in self._child.stdout or ())
@@ -113,7 +118,6 @@ def converse(
     """The child and its processes are ended with the block, or after `timeout` seconds."""
     with (
         TemporaryFile() as errors,
-        suppress(BrokenPipeError),
         _start(command, cwd, env, subprocess.PIPE, subprocess.PIPE, errors) as child,
     ):
         conversation = Conversation(child, errors)
@@ -125,6 +129,8 @@ def converse(
         finally:
             timer.cancel()
             _end(child)
+            # Closing would otherwise raise, if the child never read what was sent.
+            conversation.send("", last=True)
 
 
 def _start(

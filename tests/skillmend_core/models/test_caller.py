@@ -12,6 +12,7 @@ from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.models.failures import failure
 from skillmend_core.sandbox.agent import RunFailed
 from skillmend_core.settings import NightLimits
+from skillmend_core.system.environment import converse
 from tests.support.models import Scripted, Word
 
 BAD, GOOD = Question("decide", "", "Bad."), Question("decide", "", "Good.")
@@ -127,3 +128,15 @@ def test_another_object_is_not_an_answer_made_of_defaults(text):
 
     with pytest.raises(InvalidAnswer):
         read_reply(text, Findings, 0)
+
+
+@pytest.mark.parametrize("length", [1, 200_000])
+def test_a_child_that_never_reads_hides_no_error(length, tmp_path):
+    def talk():
+        with converse(["/bin/sh", "-c", "exec 0<&-"], cwd=tmp_path, env={}, timeout=30) as child:
+            assert not list(child.lines())
+            child.send("a" * length)
+            raise RunFailed("It crashed.")
+
+    with pytest.raises(RunFailed):
+        talk()
