@@ -116,6 +116,11 @@ def load_settings(git: Git | None) -> Settings:
     """Read from the default branch, so that a change cannot set the rules it is judged by."""
     if git is None:
         return Settings()
+    if not git.evident_default_branch:
+        # Where no branch has settings, nobody need be asked which one counts.
+        tips = git.run("rev-list", "--no-walk", "--branches", "--remotes=origin").split()
+        if not any(git.files_at(tip, [FILE]) for tip in tips):
+            return Settings()
     return next(filter(None, (settings_at(git, tip) for tip in git.default_tips())), Settings())
 
 

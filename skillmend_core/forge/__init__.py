@@ -4,12 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from skillmend_core.errors import SkillmendError
+
 IssueState = Literal["open", "completed", "not_planned"]
 MAX_BODY_CHARACTERS = 65_536
 # It marks an issue as meant for skillmend.
 LABEL = "skillmend"
 # How our branches' names start. A Claude Code Routine may push only below `claude/`.
 BRANCH_PREFIXES = OWN_PREFIX, ROUTINE_PREFIX = "skillmend/", "claude/skillmend/"
+
+
+class NoSuchIssue(SkillmendError):
+    """The forge answered, and it has no issue with that number."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +97,8 @@ class Forge(Protocol):
     def issues(self, *, closed_too: bool = False) -> list[Issue]:
         """Oldest first, and without pull requests."""
 
-    def issue(self, number: int) -> Issue: ...
+    def issue(self, number: int) -> Issue:
+        """Raises NoSuchIssue for a number that is unused, deleted or a pull request's."""
 
     def comments(self, issues: Sequence[Issue]) -> dict[int, list[Comment]]:
         """Each issue's comments, oldest first, in few requests."""

@@ -18,7 +18,7 @@ class Connection:
 
 def connect(git: Git) -> Connection:
     """Fetch the default branch, and open the forge that its settings name. It makes no checkout."""
-    known = load_settings(git)
+    known = _newest_known_settings(git)
     forge = open_forge(git, known)
     if not (base := forge.fetch(forge.default_branch())):
         raise no_commit(forge.default_branch())
@@ -26,6 +26,16 @@ def connect(git: Git) -> Connection:
     if (settings.forge, settings.issues_repo) != (known.forge, known.issues_repo):
         forge = open_forge(git, settings)
     return Connection(forge, base, settings)
+
+
+def _newest_known_settings(git: Git) -> Settings:
+    """The local forge fetches nothing, but the user may have fetched a move to GitHub."""
+    own = load_settings(git)
+    if own.forge == "local" and len(set(tips := git.default_tips())) == 2:
+        fetched = settings_at(git, tips[1]) if git.is_ancestor(*tips) else None
+        if fetched and fetched.forge != "local":
+            return fetched
+    return own
 
 
 def no_commit(branch: str) -> UsageError:

@@ -191,24 +191,34 @@ class Git:
     @cached_property
     def default_branch(self) -> str:
         """The user's choice, origin's, or the only likely one. Never "what is checked out"."""
-        if chosen := self.query("config", "skillmend.defaultBranch"):
-            return chosen
-        done = self.call("for-each-ref", "--format=%(refname) %(symref)", LOCAL, ORIGIN)
-        refs = dict(row.split(" ") for row in _output(done).split("\n") if row)
-        # Git does not list an origin/HEAD whose branch has been renamed.
-        if head := refs.pop(f"{ORIGIN}HEAD", ""):
-            return head.removeprefix(ORIGIN)
-        names = {r.removeprefix(LOCAL).removeprefix(ORIGIN) for r in (*refs, *_broken_refs(done))}
-        if not (names := {name for name in names if "skillmend" not in name.split("/")[:-1]}):
-            return self.query("symbolic-ref", "-q", "--short", "HEAD") or "main"
-        likely = names & (_USUAL_DEFAULTS | _OTHER_DEFAULTS)
-        if len(likely) == 1 and likely <= _USUAL_DEFAULTS:
-            return likely.pop()
+        if self.evident_default_branch:
+            return self.evident_default_branch
         if self.origin_url() and (head := self._default_branch_of_origin()):
             return head
-        if len(names) == 1:
+        if len(names := self._branches.keys() - {"HEAD"}) == 1:
             return names.pop()
         raise _unknown_default("This repository does not say which branch is its default.")
+
+    @cached_property
+    def evident_default_branch(self) -> str | None:
+        """None if origin or the user would have to be asked."""
+        if chosen := self.query("config", "skillmend.defaultBranch"):
+            return chosen
+        # Git does not list an origin/HEAD whose branch has been renamed.
+        if head := self._branches.get("HEAD"):
+            return head.removeprefix(ORIGIN)
+        if not self._branches:
+            return self.query("symbolic-ref", "-q", "--short", "HEAD") or "main"
+        likely = self._branches.keys() & (_USUAL_DEFAULTS | _OTHER_DEFAULTS)
+        return likely.pop() if len(likely) == 1 and likely <= _USUAL_DEFAULTS else None
+
+    @cached_property
+    def _branches(self) -> dict[str, str]:
+        """People's branches, here or on origin, each with the ref that it points to, if any."""
+        done = self.call("for-each-ref", "--format=%(refname) %(symref)", LOCAL, ORIGIN)
+        rows = [f"{ref} " for ref in _broken_refs(done)] + _output(done).split("\n")
+        named = (row.removeprefix(LOCAL).removeprefix(ORIGIN).split(" ") for row in rows if row)
+        return {name: to for name, to in named if "skillmend" not in name.split("/")[:-1]}
 
     def _default_branch_of_origin(self) -> str | None:
         ask = ("ls-remote", "--symref", "origin", "HEAD")

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,19 +62,17 @@ class Selection:
         texts = self._read(files)
         words = {word for text in texts.values() for word in re.findall(r"[\w-]+", text)}
         yield from (folder for folder in self._main_files if posixpath.basename(folder) in words)
-        # One file is enough to make a folder exist.
-        places = {posixpath.dirname(file): file for file in self._files}
-        places = {
-            up: file for folder, file in places.items() for up in _folders_of([f"{folder}/x"])
-        }
-        places |= {file: file for file in self._files}
+        ordered = sorted(self._files)
         for file, text in texts.items():
             starts = _folders_of([file])
             for path in {
                 unquote(found) for found in _PATH.findall(text) if "." in found or "/" in found
             }:
-                meant = (posixpath.normpath(f"{start}/{path}") for start in starts)
-                yield from (places[each] for each in meant if each in places and each != ".")
+                for meant in (posixpath.normpath(f"{start}/{path}") for start in starts):
+                    # One file is enough to make a folder exist.
+                    at = bisect(ordered, f"{meant}/")
+                    yield from (f for f in ordered[at : at + 1] if f.startswith(f"{meant}/"))
+                    yield from [meant] if meant in self._files else ()
 
     @cached_property
     def _touched(self) -> set[str]:

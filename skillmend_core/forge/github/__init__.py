@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from http import HTTPStatus
 
 from github.Issue import Issue as GitHubIssue
 from github.Repository import Repository
@@ -16,6 +17,7 @@ from skillmend_core.forge import (
     Comment,
     Issue,
     IssueState,
+    NoSuchIssue,
     PullRequest,
     Thread,
     Visibility,
@@ -77,15 +79,20 @@ class GitHubForge:
 
     def issue(self, number: int) -> Issue:
         def read() -> Issue:
-            item = self._issues.get_issue(number).complete()
+            item = issues.get_issue(number).complete()
             # GitHub also answers for a pull request, and for an issue that moved elsewhere.
-            if item.html_url != f"{self._issues.html_url}/issues/{number}":
-                raise SkillmendError(
-                    f"{self._issues_name} has no issue {number}. Check the number."
-                )
+            if item.html_url != f"{issues.html_url}/issues/{number}":
+                raise missing
             return self._issue(item)
 
-        return self._api.call(f"read issue {number}", read)
+        issues = self._issues
+        missing = NoSuchIssue(f"{self._issues_name} has no issue {number}. Check the number.")
+        try:
+            return self._api.call(f"read issue {number}", read)
+        except Refused as error:
+            if error.status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
+                raise missing from error
+            raise
 
     def comments(self, issues: Sequence[Issue]) -> dict[int, list[Comment]]:
         filed = [self._filed.get(issue.number) for issue in issues if issue.comment_count]

@@ -13,6 +13,7 @@ from skillmend_core.forge import (
     Comment,
     Issue,
     IssueState,
+    NoSuchIssue,
     PullRequest,
     Thread,
     Visibility,
@@ -66,7 +67,9 @@ class LocalForge:
         return [issue for issue in issues if closed_too or issue.state == "open"]
 
     def issue(self, number: int) -> Issue:
-        return _issue(number, self._store.path("issues", number))
+        if path := self._store.paths("issues").get(number):
+            return _issue(number, path)
+        raise NoSuchIssue(f"{self._git.state_folder} has no issue {number}. Check the number.")
 
     def comments(self, issues: Sequence[Issue]) -> dict[int, list[Comment]]:
         return {issue.number: self.thread_comments(issue) for issue in issues}

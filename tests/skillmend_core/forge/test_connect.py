@@ -7,6 +7,7 @@ from skillmend_core.issues.backlog import Trust, load_backlog
 from skillmend_core.issues.markers import Attempt, with_marker
 from skillmend_core.system.git import Git
 from tests.support.people import ACTIONS, STRANGER
+from tests.support.repos import commit
 from tests.support.world import TESTS, World, corrected, night
 
 
@@ -23,6 +24,15 @@ def test_a_checkout_that_has_not_pulled_leaves_a_repository_that_was_given_up(gi
     github.push("main", {"skillmend.toml": 'forge = "github"\n'})
     connect(github.git).forge.create_issue("Title", "Text", [])
     assert (len(github.tracker.threads), len(github.repo.threads)) == (0, 1)
+
+
+def test_a_move_to_github_counts_once_it_is_fetched(github):
+    commit(github.git, {"skillmend.toml": 'forge = "local"\n'})
+    github.publish()
+    github.push("main", {"skillmend.toml": 'forge = "github"\n'})
+    github.git.run("fetch", "-q", str(github.store.root), "main:refs/remotes/origin/main")
+    connect(github.git).forge.create_issue("Title", "Text", [])
+    assert len(github.issues()) == 1
 
 
 def look(git):

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import MAX_BODY_CHARACTERS
+from skillmend_core.forge import MAX_BODY_CHARACTERS, NoSuchIssue
+from tests.support.github.wire import BAD_GATEWAY
 from tests.support.people import BOT, MAINTAINER
 
 pytest_plugins = "tests.support.forges"
@@ -132,3 +133,15 @@ def test_threads_share_one_forge(people):
 def test_a_working_set_up_passes_its_checks(people):
     checks = people.forge().checks()
     assert checks and not [check for check in checks if check.ok is False]
+
+
+def test_an_outage_is_not_a_missing_issue(people):
+    pull = people.open_pull_request("topic", {"a.md": "a"})
+    for number in (pull, 99):
+        with pytest.raises(NoSuchIssue):
+            people.forge().issue(number)
+    if people.kind == "github":
+        people.server.inject(BAD_GATEWAY, on="/issues/99$", times=4)
+        with pytest.raises(SkillmendError, match="502") as caught:
+            people.forge().issue(99)
+        assert not isinstance(caught.value, NoSuchIssue)

@@ -11,7 +11,8 @@ from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge.rules import branch_ref
 from skillmend_core.settings import load_settings
 from skillmend_core.system.git import Git
-from tests.support.repos import PERSON, commit, make_repo, write
+from tests.support.repos import PERSON, commit, make_repo, skillmend, write
+from tests.support.reviews import fake_token
 
 SKILL = "skills/deploy/SKILL.md"
 QUESTIONS = {
@@ -97,6 +98,17 @@ def test_the_default_branch_is_never_the_one_that_is_checked_out(repo, tmp_path,
     assert Git(repo.root).default_branch == default
     repo.run("config", "skillmend.defaultBranch", other)
     assert Git(repo.root).default_branch == other
+
+
+def test_the_default_branch_is_asked_for_only_where_it_matters(repo):
+    repo.run("switch", "-qc", "develop")
+    assert skillmend("lint", cwd=repo.root).returncode == 0
+    commit(repo, {"a.py": f"token = '{fake_token()}'\n", "skillmend.toml": ""})
+    for verb in ("lint", "review", "triage"):
+        done = skillmend(verb, cwd=repo.root)
+        assert (done.returncode, "skillmend.defaultBranch" in done.stderr) == (2, True)
+    repo.run("config", "skillmend.defaultBranch", "main")
+    assert skillmend("review", cwd=repo.root).returncode == 1
 
 
 def test_a_worktree_leaves_nothing_in_the_repository(repo):
