@@ -22,14 +22,15 @@ _SETTINGS = {
     "skills": {"enabled": False},
     "experimental": {"enableAgents": False},
     "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
-    "general": {"enableAutoUpdate": False, "maxAttempts": 3, "topicUpdateNarration": True},
+    "general": {"enableAutoUpdate": False, "maxAttempts": 3},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
 }
-_NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n'
-_ALLOW = '[[rule]]\ntoolName = "{}"\ndecision = "allow"\npriority = 999\n'
-# Vertex AI refuses the empty list of tools that the CLI would send. This one only sets a title.
-_HARMLESS_TOOL = "update_topic"
+_NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+# Vertex AI refuses the empty list of tools that the CLI would send, so there one is declared.
+# Under a rule that depends on the arguments, the CLI declares a tool but denies each call.
+_DECLARED_TOOL = "list_directory"
+_ANY_ARGUMENTS = 'argsPattern = "."\n'
 _DEFAULT_MODEL = "pro"
 _OPTIONS = ("--output-format=json", "--skip-trust", "--extensions=none", "--approval-mode=default")
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
@@ -112,14 +113,14 @@ class Gemini(Cli):
         """In a home of its own, or the CLI would load the user's notes and keep every question."""
         theirs = _users_folder()
         chosen = _users_choice(theirs)
-        tools = [_HARMLESS_TOOL] if _uses_vertex(chosen) else []
+        tools = [_DECLARED_TOOL] if _uses_vertex(chosen) else []
         # Under `auto`, the CLI's default, a router would pick a model for each question.
         routed = self.chosen_model.startswith("auto")
         chosen.model.setdefault("name", _DEFAULT_MODEL)
         settings = chosen.model_dump() | _SETTINGS | {"tools": {"core": tools}}
         texts = {
             ".gemini/settings.json": json.dumps(settings),
-            "policy.toml": _NO_TOOLS + "".join(map(_ALLOW.format, tools)),
+            "policy.toml": _NO_TOOLS + (_ANY_ARGUMENTS if tools else ""),
             "system.md": system,
             "session.jsonl": _session(message),
         }

@@ -9,7 +9,7 @@ whose "title" is the answer type's name (empty under `api:anthropic`). It return
 - `HttpError(status)`, or `Refusal()`;
 - a list of `ToolCall`s and strings: the steps of a conversation, one for each of the
   model's turns so far. A string ends a turn, so the steps after it answer the user's next message.
-  `Shell(command)` is a call of whichever shell tool the request offers. Gemini's wire has no calls.
+  `Shell(command)` is a call of whichever shell tool the request offers.
 
     with ModelServer(script) as server:
         server.point("claude", monkeypatch)  # or cli_environment(), for a child process
@@ -93,8 +93,8 @@ class Request:
     def step(self, steps):
         """The step of a conversation that is next."""
         turns = sum(
-            each.get("role") == "assistant" or each.get("type", "").endswith("_call")
-            for each in self.body.get("messages") or self.body["input"]
+            each.get("role") in ("assistant", "model") or each.get("type", "").endswith("_call")
+            for each in self.body.get("messages") or self.body.get("input") or self.body["contents"]
         )
         step = steps[turns] if turns < len(steps) else "Done."
         if not isinstance(step, Shell):
@@ -295,7 +295,11 @@ def _function(call):
 def _gemini(request, answer):
     candidate = {"finishReason": "SAFETY"}
     if not isinstance(answer, Refusal):
-        content = {"role": "model", "parts": [{"text": as_text(answer)}]}
+        if isinstance(answer, ToolCall):
+            part = {"functionCall": {"name": answer.name, "args": answer.input}}
+        else:
+            part = {"text": as_text(answer)}
+        content = {"role": "model", "parts": [part]}
         candidate = {"content": content, "finishReason": "STOP"}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
     usage |= {"cachedContentTokenCount": CACHED_TOKENS}

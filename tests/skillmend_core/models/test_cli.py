@@ -14,7 +14,7 @@ from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker, Budget
 from skillmend_core.models.connect import check_login, open_model
 from skillmend_core.settings import NightLimits
-from tests.support.model_server import CLI_FOLDER, HttpError
+from tests.support.model_server import CLI_FOLDER, HttpError, ToolCall, find
 from tests.support.models import Word
 from tests.support.repos import write
 
@@ -364,7 +364,10 @@ def test_gemini_sends_vertex_no_empty_list_of_tools(connect, server, home, monke
     monkeypatch.delenv("GEMINI_API_KEY")
     monkeypatch.setenv("GOOGLE_API_KEY", "dummy")
     monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", server.url)
+    server.script = lambda *_: [ToolCall("list_directory", {"dir_path": "."}), '{"word": "yes"}']
 
-    model.ask(QUESTION, Word)
+    assert model.ask(QUESTION, Word).answer.word == "yes"
 
-    assert server.requests[0].tools == ["update_topic"]
+    assert server.requests[0].tools == ["list_directory"]
+    (result,) = find(server.requests[-1].body, "functionResponse")
+    assert "denied" in result["response"]["error"]
