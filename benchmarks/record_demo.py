@@ -12,7 +12,7 @@ from benchmarks.listener import Listener
 from skillmend.demo.play import play
 from skillmend.demo.recording import FILE, key_of
 from skillmend.demo.repository import make_sample
-from skillmend.run_summary import result_of
+from skillmend.runs.summary import result_of
 from skillmend_core.leaks import Scanner
 
 asker = Listener("handoff")

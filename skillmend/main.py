@@ -48,7 +48,7 @@ def main() -> None:
 def _dispatch(args: list[str]) -> None:
     import typer
 
-    from skillmend.background_failures import tell_failures
+    from skillmend.runs.failures import tell_failures
 
     # What a step prints is read by the agent under test.
     if args[:1] != ["step"]:

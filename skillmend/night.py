@@ -15,7 +15,7 @@ from reflector.reflect import reflect
 from reflector.signals.read import read_logs
 from skillmend.confirm import ask_at_terminal
 from skillmend.output import progress
-from skillmend.run_summary import conclude, raise_the_alarm
+from skillmend.runs.summary import conclude, raise_the_alarm
 from skillmend.wiring import open_run
 from skillmend_core.errors import UsageError
 from skillmend_core.project import newest_tip, open_project, run_lock

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from skillmend.run_summary import result_of
+from skillmend.runs.summary import result_of
 from skillmend_core.errors import ModelUnavailable
 from skillmend_core.models.connect import check_login
 from skillmend_core.run import Run

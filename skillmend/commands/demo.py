@@ -14,7 +14,7 @@ from skillmend.demo.recording import Recording
 from skillmend.demo.repository import make_sample
 from skillmend.options import Json
 from skillmend.output import print_json, say
-from skillmend.run_summary import result_of
+from skillmend.runs.summary import result_of
 from skillmend_core.errors import UsageError
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.leaks import Scanner

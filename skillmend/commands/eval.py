@@ -14,7 +14,7 @@ from gates.verify_diff.kept import is_needed, usual_outcome
 from gates.verify_diff.tester import Test, Tester
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, say
-from skillmend.run_summary import result_of
+from skillmend.runs.summary import result_of
 from skillmend.wiring import open_run
 from skillmend_core.errors import NoModel, SkillmendError
 from skillmend_core.issues.finding import digest

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from skillmend.options import DryRun, Json, Repo
-from skillmend.run_summary import print_summary
+from skillmend.runs.summary import print_summary
 from skillmend.wiring import open_run
 from skillmend_core.errors import UsageError
 from skillmend_core.forge import Issue

@@ -14,8 +14,8 @@ from schedules.cron import NIGHTLY, Times, crontab_line
 from skillmend.hooks import SKILLMEND
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, progress, say
-from skillmend.runs import last_runs
-from skillmend.unattended import run_unattended, schedule_lock
+from skillmend.runs.records import last_runs
+from skillmend.runs.unattended import run_unattended, schedule_lock
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import load_user_settings

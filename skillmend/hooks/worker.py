@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from skillmend.background_failures import keep_failure
 from skillmend.hooks.session_end import queue_folder
+from skillmend.runs.failures import keep_failure
 from skillmend_core.errors import SkillmendError
 
 # Their paths must fit on one command line.
@@ -37,7 +37,7 @@ def main() -> None:
 
 
 def _reflect(entries: list[Path]) -> None:
-    from skillmend.unattended import run_unattended
+    from skillmend.runs.unattended import run_unattended
     from skillmend_core.settings import load_user_settings
 
     user = load_user_settings()

@@ -11,14 +11,14 @@ from pathlib import Path
 from filelock import Timeout
 
 from reflector.findings.outbox import Outbox
-from skillmend.runs import last_runs
+from skillmend.runs.records import last_runs
+from skillmend.runs.unattended import schedule_lock
 from skillmend.setup import claude_settings
 from skillmend.setup.answers import is_listed
 from skillmend.setup.checkout import working_settings
 from skillmend.setup.claude_settings import PRE_PUSH, PROJECT_FILE, SESSION_END, STOP, Hook
 from skillmend.setup.files import read
 from skillmend.setup.git_hook import LINE, has_git_hook
-from skillmend.unattended import schedule_lock
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Check
 from skillmend_core.forge.connect import open_forge

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from skillmend.hooks.session_end import queue_folder
-from skillmend.runs import last_runs
+from skillmend.runs.records import last_runs
 from skillmend_core.system import home as places
 from skillmend_core.system.environment import INSIDE
 from tests.support.claude_session import bash, play_session

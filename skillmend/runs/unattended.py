@@ -8,9 +8,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from skillmend.background_failures import keep_failure
 from skillmend.hooks import SKILLMEND
-from skillmend.runs import Starter, record_run
+from skillmend.runs.failures import keep_failure
+from skillmend.runs.records import Starter, record_run
 from skillmend_core.errors import AnswerPending
 from skillmend_core.system.environment import INSIDE
 from skillmend_core.system.git import Git

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillmend.output import print_json, say
-from skillmend.runs import record_run
+from skillmend.runs.records import record_run
 from skillmend_core.issues.status import WORDS
 from skillmend_core.leaks import Scanner
 from skillmend_core.publisher import notify
@@ -32,11 +32,11 @@ def print_summary(run: Run, *, as_json: bool) -> None:
         asker.finish()
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(page).open("a", encoding="utf-8") as stream:
-            stream.write(render(__package__, "job_summary", **result))
+            stream.write(render("skillmend", "job_summary", **result))
     if as_json:
         print_json(result)
     else:
-        say(render(__package__, "summary", words=WORDS, **result).rstrip())
+        say(render("skillmend", "summary", words=WORDS, **result).rstrip())
 
 
 def raise_the_alarm(run: Run, exit_code: int | None = None) -> None:
@@ -49,7 +49,7 @@ def raise_the_alarm(run: Run, exit_code: int | None = None) -> None:
         with summary.noting("The notice"):
             scanner = run.scanner()
             masked = [Note(scanner.redact(n.what), scanner.redact(n.why)) for n in notes]
-            notify(scanner, "skillmend needs a person", render(__package__, "notice", notes=masked))
+            notify(scanner, "skillmend needs a person", render("skillmend", "notice", notes=masked))
     errors = [f"{error.what}: {error.why}" for error in summary.errors]
     record_run(run.git, exit_code or summary.exit_code, errors)
 

@@ -1,0 +1,1 @@
+"""What is kept and shown of a run, whether or not somebody is watching."""
