@@ -80,6 +80,8 @@ _SUBCOMMANDS = {"ignored by": "add", "pathspec": "add", "pre-commit": "commit"}
 _BROWSER = re.compile(r"browser|playwright|puppeteer|chrome")
 _COLOURS = re.compile(r"\x1b\[[\d;]*\w")
 _PATH = re.compile(r"[^\s'\"`(]*/[^\s'\"`):,]*")
+_MISSING = re.compile(r"no such file| not found$|does not exist|did not match any", re.I)
+_FILE = re.compile(r"[\w.@~-]*[/.][\w./@~\[\]-]*\w")
 _VARYING = re.compile(r"\b(?:[\da-f]{7,}[\da-f-]*|\d+)\b")
 
 
@@ -183,9 +185,8 @@ def _with_word(word: str, commands: list[str]) -> str:
 
 
 def _other_error(text: str, script: str) -> Error | None:
-    lower = text.replace(
-        "İ", "I"
-    ).lower()  # The one letter that grows, which would shift positions.
+    # The dotted capital is the one letter that grows in lower case, which would shift positions.
+    lower = text.replace("İ", "I").lower()
     start = next((lower.index(sign) for sign in _WRONG_SETUP if sign in lower), None)
     is_setup = start is not None and not _TESTS_RAN.search(text)
     if start is None or not is_setup:
@@ -200,15 +201,19 @@ def _other_error(text: str, script: str) -> Error | None:
         return None
     if not is_setup and (any(map(_is_check, commands)) or len(first.split()) < 3):
         return None
-    command = _culprit(first, commands)
-    program = program_of(command)
-    if "no such file" in first.lower() or first.endswith(" not found"):
+    return _generalised(_culprit(first, commands), line)
+
+
+def _generalised(command: str, line: str) -> Error | None:
+    first, program = line.partition("\n")[0], program_of(command)
+    if _MISSING.search(first):
         if program in _PROBES:
             return None
-        if program in _READERS and (path := _PATH.search(first) or re.search(r"\S+\.\w+", first)):
-            return missing_file(path[0], command, line)
-    if program == "git":
-        # The branch or file that it names is another each time.
+        # Two different files that are missing are two problems.
+        if paths := _FILE.findall(first.partition(": ")[2]):
+            return missing_file(paths[-1], command, line)
+    elif program == "git":
+        # The branch that it names is another each time.
         first = re.sub(r"'([^']+)'", lambda name: "''" if name[1] in command else name[0], first)
     return Error(_general(first), command, line)
 

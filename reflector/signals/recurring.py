@@ -11,7 +11,9 @@ from reflector.signals.model import Failure, Log
 
 FEWEST_SESSIONS = 2
 _SIGN_IN = re.compile(
-    r"publickey|log ?in\b|logged in|authenticat|signing failed|1password|keychain", re.I
+    r"\(publickey|to log in|not logged in|auth login|authentication (?:failed|required)"
+    r"|signing failed|1password|keychain",
+    re.I,
 )
 _NOT_INSTALLED = re.compile(r"command not found|: not found$|cannot connect to the docker", re.I)
 

@@ -80,6 +80,22 @@ def test_different_problems_are_not_one(recurring):
     assert recurring(session(*NO_GO), session("jq .", "zsh:1: command not found: jq", True)) == []
 
 
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("python3 {}", "python3: can't open file '/w/{}': [Errno 2] No such file or directory"),
+        ("git add {}", "fatal: pathspec '{}' did not match any files"),
+    ],
+)
+def test_a_missing_file_recurs_only_if_it_is_the_same_file(recurring, command, output):
+    def missing(file):
+        return session(command.format(file), output.format(file), True)
+
+    assert recurring(missing("bin/login.py"), missing("bin/other.py")) == []
+    [found] = recurring(missing("bin/login.py"), missing("bin/login.py"))
+    assert not found.is_about_the_machine
+
+
 def test_one_session_is_not_enough_with_its_forks_and_subagents(recurring):
     log = session(*NO_GO).bash(*NO_GO)
     fork = ClaudeLog()
