@@ -127,14 +127,15 @@ def _recording(project: Project, work: Work, gates: Gates) -> Iterator[None]:
         except NoFix as result:
             author = None if result.status in _EXPLAINED_BY_CODE else _author(gates)
             record_result(project, tracked, work.target.path, result, author)
-    except LimitReached:
-        wait(project, tracked, NO_BUDGET)
     except _INTERRUPTIONS as error:
         if isinstance(error, ModelUnavailable) and tracked.status is Status.WORKING:
             days = [day for day in tracked.days_begun if day != project.run.today.isoformat()]
             amend(project, tracked, days=days)
         raise
-    except SkillmendError:
+    except SkillmendError as error:
+        if isinstance(error, LimitReached) and tracked.going_on is None:
+            wait(project, tracked, NO_BUDGET)
+            return
         _count_today(project, work)
         raise
 

@@ -18,7 +18,7 @@ from triage.shards import Shard
 from triage.work import ModelFix, Work, due_fixes
 
 HANDOFF_SECONDS = 12 * 3600
-FULL = "you to merge or close the skill's pull request, which is full"
+FULL = "you to merge or close its target's pull request, which is full"
 
 
 class HandoffSelection(BaseModel):

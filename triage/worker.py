@@ -33,7 +33,7 @@ def _fix_target(branch: Branch, accepted: list[Work], queue: BudgetQueue) -> Non
     # The next findings' questions depend on how this one ends, so these two stop the target.
     stopping = (AnswerPending, AnotherRun)
     try:
-        with summary.noting(f"The skill {branch.path}"):
+        with summary.noting(branch.path):
             for work in _in_turn(branch, fixes):
                 calls = 0 if isinstance(work, MechanicalFix) else CALLS_FOR_A_FINDING
                 with (

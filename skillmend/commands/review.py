@@ -54,7 +54,6 @@ def command(
             with run.summary.noting("The revision"):
                 report = fix(run, report)
         record(run.git, report, run.settings.checks)
-    report.asked = ask
     if posting or os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"):
         report = screened(run, report)
     if posting and target.pull and not run.summary.answers_pending:

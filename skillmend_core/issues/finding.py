@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from skillmend_core.markup.markdown import parse
 from skillmend_core.templates import printable, prose, unprose
 
 Category = Literal["ambiguity", "missing-branch", "wrong-default", "rules-conflict", "other"]
@@ -24,14 +25,6 @@ _FIELD = re.compile(
 )
 _COUNT = re.compile(r"\**findings\**\s*:\**\s*(\d{1,6})", re.I)
 _OTHER_SECTION = re.compile(r"#{1,6}\s.*|\*\*producer version.*|-{3,}", re.I)
-_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
-# What a maintainer cannot see on the page, they have not approved.
-_SHOWN_OR_HIDDEN = re.compile(
-    r"(?P<shown>^ {0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n {0,3}(?P=fence)|\Z)"
-    r"|\\.|`[^`\n]+`)"
-    r"|^ {0,3}<!--.*?(?:-->|\Z)|<!--.*?-->|(?P<unclosed><!--.*)",
-    re.S | re.M,
-)
 
 
 class Finding(BaseModel, frozen=True):
@@ -56,8 +49,8 @@ def digest(*texts: str) -> str:
 
 
 def visible(body: str) -> str:
-    text = printable(body).removeprefix("\ufeff")
-    return _SHOWN_OR_HIDDEN.sub(r"\g<shown>\g<unclosed>", text).strip()
+    """What a maintainer cannot see on the page, they have not approved."""
+    return parse(printable(body).removeprefix("\ufeff")).without_comments().strip()
 
 
 def write_finding(finding: Finding) -> str:
@@ -74,12 +67,13 @@ def write_finding(finding: Finding) -> str:
 def read_findings(body: str) -> list[Finding]:
     """The findings in an issue's body. Empty if it does not use the form."""
     sections: list[dict[str, list[str]]] = []
-    field = fence = None
-    stated = None
-    for written in visible(body).split("\n"):
+    field = stated = None
+    text = visible(body)
+    fenced = {number for fence in parse(text).fences for number in fence}
+    for number, written in enumerate(text.split("\n"), 1):
         line = written.strip()
-        if fence or _FENCE.match(line):
-            fence, line = _fence_after(line, fence), written
+        if number in fenced:
+            line = written
         elif _FINDING.fullmatch(line):
             sections.append({})
             field = None
@@ -101,12 +95,6 @@ def read_findings(body: str) -> list[Finding]:
     if stated not in (None, len(sections)):
         raise UnreadableIssue(f"it counts {stated} findings, but holds {len(sections)}")
     return [_finding(number, section) for number, section in enumerate(sections, 1)]
-
-
-def _fence_after(line: str, fence: str | None) -> str | None:
-    if fence is None:
-        return line[: len(line) - len(line.lstrip(line[0]))]
-    return None if line.startswith(fence) and not line.strip(fence[0]) else fence
 
 
 def _finding(number: int, section: dict[str, list[str]]) -> Finding:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.claude_session import bash, load_skill, play_session
+from tests.support.claude_session import bash, play_session
 from tests.support.github.wire import WRITE
 from tests.support.model_server import HttpError, ModelServer
 from tests.support.repos import DEPLOY, make_repo, skillmend
@@ -26,8 +26,8 @@ def run(people, script, home, *args):
 
 
 def test_a_real_log_becomes_a_pull_request_first_with_no_model_and_then_with_one(github, home):
-    steps = [load_skill("deploy"), bash("gh run list --limit 5"), "It is deployed."]
-    turns = [("Ship it.", steps), ("No, that is wrong. You forgot smoketests.", ["Sorry."])]
+    steps = [bash("gh run list --limit 5"), "It is deployed."]
+    turns = [("/deploy", steps), ("No, that is wrong. You forgot smoketests.", ["Sorry."])]
     play_session(github.git.root, home, turns)
     world, main = World(TESTS), github.branches()["main"]
 

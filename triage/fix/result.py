@@ -55,7 +55,7 @@ def describe_fix(
         earlier = f" (it sent back an earlier draft: {'; '.join(sent_back)})" if sent_back else ""
         verdicts[verdict.gate] = (verdict.summary or "nothing to run") + earlier
     return Fix(
-        title=fit(title, 72).rstrip(".") or "Mend the skill",
+        title=fit(title, 72).rstrip(".") or "Fix a finding",
         problem=fit(problem, 700),
         edits=list(edits),
         evidence=evidence,

@@ -56,7 +56,7 @@ def fix(run: Run, failed: Report) -> Report:
             return replace(failed, fix_note="The revision is not judged yet, so no file changed.")
     if not result or result.why != "converged":
         why = draft.why_none or f"{ROUNDS} revisions did not pass."
-        return replace(failed, fix_note=f"No file was changed. {why}")
+        return replace(failed, fix_note=f"No file was changed. {why}", asked=True)
     revised = {name: new for name, (old, new) in result.change.files.items() if old != new}
     if any(_read(run.git, name) != on_disk[name] for name in revised):
         raise SkillmendError("Your files changed during the review. Run it again.")

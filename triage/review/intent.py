@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import Forge
+from skillmend_core.forge import Forge, NoSuchIssue
 from skillmend_core.issues.finding import visible
 from skillmend_core.models.mask import Mask
 from skillmend_core.templates import brief, render
@@ -32,7 +31,7 @@ def find_intent(forge: Forge, description: str, mask: Mask) -> Intent:
     issues = []
     for start, number in list(dict.fromkeys(_LINK.findall(said)))[:_ISSUES]:
         # The number may be a pull request's, or that of another tracker.
-        with suppress(SkillmendError):
+        with suppress(NoSuchIssue):
             issue = forge.issue(int(number))
             if f"{start}{number}" in (forge.issue_reference(issue.number), issue.url):
                 issues.append(short(f"{issue.title}\n\n{visible(issue.body)}"))

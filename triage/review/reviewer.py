@@ -64,15 +64,20 @@ class Review:
             self._add(self._noting(WHOLE, self._commands))
 
     def judge(self) -> None:
+        intent = None
+        with self.run.summary.noting("The linked issue"):
+            intent = self.intent.text
+        if intent is None:
+            self.report.finished = False
+            return
+        self.report.asked = True
         others, jobs = self.contents.others, []
         for change in (change for change in self.contents.skill_changes if change.files):
-            shown = replace(change, intent=self.intent.text)
+            shown = replace(change, intent=intent)
             for gate in (self._verify, self.gates.skill_review("person").judge):
                 jobs.append(partial(self._noting, change.after.path, partial(gate, shown)))
         for part in others.parts:
-            gate_on_part = partial(
-                self.gates.reviewers.judge_files, replace(part, intent=self.intent.text)
-            )
+            gate_on_part = partial(self.gates.reviewers.judge_files, replace(part, intent=intent))
             jobs.append(partial(self._noting, _names(list(part.files)), gate_on_part))
         if jobs:
             self.run.summary.progress(f"Asking {self.gates.asker.model.name}.")

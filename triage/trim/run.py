@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from gates.skill_review.budget import Size, room
+from gates.skill_review.budget import Size, limit_of, room
 from gates.suite import Gates
 from gates.verdict import TargetChange
 from skillmend_core.errors import SkillmendError
@@ -94,7 +94,7 @@ def trim(project: Project, skill: Target) -> None:
 
 
 def _file_to_trim(skill: Target, budget: SizeBudget) -> str:
-    excess = Size.of(skill).excess(budget)
+    excess = Size.of(skill).over(limit_of(skill, budget))
     if excess.references and not excess.main:
         others = (name for name in skill.texts if name != skill.main_file)
         return max(others, key=lambda name: len(skill.texts[name]))

@@ -248,3 +248,27 @@ def test_a_skill_that_moved_is_compared_with_its_old_text(repo):
     write(repo.root, {"skills/new/SKILL.md": broken.replace("Ask first.", "Never ask.")})
     [warning] = review(repo, model="none").json["gates"][1]["warnings"]
     assert "lock" in warning
+
+
+def test_a_reviewers_private_words_reach_neither_the_comment_nor_the_ci_log(
+    local, server, monkeypatch
+):
+    said = world.review("critical", "bad(0)")
+    said["objections"][0]["problem"] = "It broke the order of Ilse Brandvold."
+    server.script.Review = lambda _: said
+    server.script.PrivateDetails = lambda prompt: {"kinds": ["a person"] * ("Brandvold" in prompt)}
+    pull = local.open_pull_request("one", {"a.py": "bad(0)\n"})
+    done = review(local.git, pull, "--post")
+    [comment] = local.see(pull).comments
+    assert done.json["verdict"] == "fail" and "Left out" in comment
+    monkeypatch.setenv("CI", "true")
+    assert "Brandvold" not in comment + done.stdout + review(local.git, pull).stdout
+
+
+@pytest.mark.parametrize("file", ["AGENTS.md", ".claude/commands/ship.md"])
+def test_other_kinds_of_target_get_the_same_gates(repo, server, file):
+    commit(repo, {file: DEPLOY.partition("# Deploy")[2]})
+    write(repo.root, {file: MENDED.partition("# Deploy")[2]})
+    done = review(repo)
+    gates = {gate["gate"] for gate in done.json["gates"] if gate["subject"] == file}
+    assert (done.json["verdict"], gates) == ("pass", {"verify-diff", "skill-review"})

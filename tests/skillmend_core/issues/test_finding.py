@@ -89,3 +89,9 @@ def test_a_form_that_lost_a_part_is_refused(old, new):
 
 def test_only_what_the_page_shows_is_visible():
     assert visible("a <!-- b --> `<!-- c -->`\n<!-- d") == "a  `<!-- c -->`"
+
+
+def test_a_fence_on_a_list_items_first_line_hides_no_later_finding():
+    form = "### Finding {}\n**Target skill:** deploy\n**Description:** It fails.\n"
+    body = f"{form.format(1)}- ```sh\n  make\n  ```\n\n{form.format(2)}"
+    assert len(read_findings(body)) == 2
