@@ -47,8 +47,9 @@ def gaps(skill: Target) -> Iterator[Gap]:
             part = command.part
             if command.forbidden or part.words in seen or grant.allows(part) or is_read_only(part):
                 continue
-            # A risky command that the text only mentions was most likely left out on purpose.
-            if command.is_plain_order or safe_entries(part):
+            # A command that is only mentioned is background in a reference, and if it is risky,
+            # it was most likely left out on purpose.
+            if command.is_plain_order or (file == skill.main_file and safe_entries(part)):
                 seen.add(part.words)
                 yield Gap(file, command.line, part)
 

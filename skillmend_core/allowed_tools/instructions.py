@@ -38,6 +38,7 @@ _RUN_NEXT = re.compile(
 _USE_NEXT = re.compile(
     r"(\b(use|call|try|do|with|via|using|through|then|and|first|check)|[:|→—–-]|^)\s*$", re.I
 )
+_POSSIBLE = re.compile(r"\b(can|could|may|might|able to) (also )?(run|execute) $", re.I)
 _OUTPUT = re.compile(r"\b(output|prints|looks? like)\W*$", re.I)
 _SHELL_FENCE = re.compile(rf"(?:```|~~~)[ \t]*(?i:{'|'.join(_SHELLS)})\b")
 _SPAN_START = re.compile(r"`(?: ?[^\s`=]+=\S* )* ?([^\s`;&|]+)")
@@ -181,6 +182,7 @@ def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
                 yield from (Command(part, span.line, forbidden) for part in parts)
             elif ours and _is_order(parts[0], before, after, context):
                 is_plain = bool(_RUN_NEXT.search(before) or _RUN.search(before[-12:] + after[:6]))
+                is_plain = is_plain and not _POSSIBLE.search(before[-30:])
                 if not _is_in_message(block.prose[max(place.start() - 1000, 0) : place.start()]):
                     yield from (Command(part, span.line, False, is_plain) for part in parts)
 

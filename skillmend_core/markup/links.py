@@ -118,7 +118,7 @@ class _Files:
 
     def is_dead(self, file: str, target: str) -> bool:
         path = unquote(_path(_SKILL_FOLDER.sub("", target).removeprefix(_PLUGIN_FOLDER)))
-        if _NOT_A_FILE.search(path) or not re.search(r"[./]", path):
+        if _NOT_A_FILE.search(path) or not re.search(r"[.]|/$", path):
             return False
         if target.startswith(_PLUGIN_FOLDER):
             plugin = next(filter(is_plugin, (self.skill.folder / file).parents), None)

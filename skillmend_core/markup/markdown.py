@@ -1,11 +1,10 @@
 """The parts of a Markdown text, as a CommonMark parser sees them."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pyromark
@@ -76,7 +75,8 @@ class Document:
 
     def __init__(self, text: str) -> None:
         self._data = _parsable(text)
-        self._line_ends = list(accumulate(len(line) + 1 for line in self._data.split(b"\n")))
+        # The last offset whose line was asked for, and that line.
+        self._last = 0, 1
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -143,7 +143,11 @@ class Document:
         return pyromark.events_with_range(self._data.decode(), options=_OPTIONS)
 
     def _line(self, offset: int) -> int:
-        return bisect_right(self._line_ends, offset) + 1
+        """Offsets come nearly in order, so lines are counted from the last one."""
+        start, line = self._last
+        line += self._data.count(b"\n", start, offset) - self._data.count(b"\n", offset, start)
+        self._last = offset, line
+        return line
 
 
 def parse(text: str) -> Document:

@@ -12,7 +12,7 @@ from skillmend_core.targets.instructions import imports
 from skillmend_core.targets.target import SKILL_FILE, Target
 
 # The spec advises 500 lines beside its 5,000 tokens. A few lines more cost an agent nothing.
-_TOKENS_PER_LINE, _LINE_SLACK = 10, 1.1
+_TOKENS_PER_LINE, _LINE_SLACK = 10, 1.2
 
 
 def file_name(skill: Target) -> Iterator[Problem]:
@@ -46,7 +46,7 @@ def size(target: Target, budget: SizeBudget) -> Iterator[Problem]:
         over.append(
             f"about {main:,} tokens, {main - limit.main:,} over its budget of {limit.main:,}"
         )
-    if target.kind == "skill" and lines > most_lines * _LINE_SLACK:
+    if target.kind == "skill" and lines >= most_lines * _LINE_SLACK:
         over.append(f"{lines:,} lines, {lines - most_lines:,} over the limit of {most_lines:,}")
     if over:
         message = f"The file has {', and '.join(over)}. Try `skillmend trim`."
