@@ -77,7 +77,8 @@ def _names(skill: Target) -> Iterator[tuple[str, int]]:
 
 
 def _may_call(text: str) -> bool:
-    return "skill" in text.lower() or bool(_SLASH_OR_PLUGIN.search(text))
+    hinted = "skill" in text.lower() or _SLASH_OR_PLUGIN.search(text)
+    return bool(hinted and ("Skill(" in text or _ORDER.search(text)))
 
 
 def _in_block(block: Block) -> Iterator[str]:

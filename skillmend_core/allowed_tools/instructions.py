@@ -41,8 +41,9 @@ _USE_NEXT = re.compile(
 _POSSIBLE = re.compile(r"\b(can|could|may|might|able to) (also )?(run|execute) $", re.I)
 _OUTPUT = re.compile(r"\b(output|prints|looks? like)\W*$", re.I)
 _SHELL_FENCE = re.compile(rf"(?:```|~~~)[ \t]*(?i:{'|'.join(_SHELLS)})\b")
-_SPAN_START = re.compile(r"`(?: ?[^\s`=]+=\S* )* ?([^\s`;&|]+)")
-_LINE_START = re.compile(r"\n[ \t>]*([a-z$][\w-]*)")
+# With no space after it, a backtick opens a span, or at least that cannot be ruled out.
+_SPAN_START = re.compile(r"`(?:[A-Z_]+=\S* )*([a-z$.~\"][^\s`;&|]*)")
+_LINE_START = re.compile(r"\n[ \t>]*+([a-z$][\w-]*+)(?! =|[(.,])")
 _PATH_START = re.compile(r"(\.{1,2}|~|\"?\$\{?\w+\}?|scripts|bin)/")
 _RUN_SPAN = re.compile(r"(?:run|execute)[^`\n]{0,20}\s*`")
 # Words further than this from a command are not read as being about it.

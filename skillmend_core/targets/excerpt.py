@@ -1,16 +1,15 @@
 """The one place that chooses what a model is shown of a target."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, groupby, zip_longest
+from itertools import accumulate, chain, groupby, zip_longest
+from operator import mul
 
 from rapidfuzz.distance import Indel
 
-from skillmend_core.size import tokens
-from skillmend_core.targets.sections import Passage, byte_size, passages, relevance
+from skillmend_core.targets.sections import Passage, byte_size, passages, relevance, terms
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import fence
 
@@ -46,9 +45,15 @@ class Excerpt:
         target = edited or self.target
         parts = [f"Here is the {target.noun} `{target.name}`."]
         blocks, whole = [], True
-        room = self.size + _GROWTH - _FRAME - (0 if self.is_whole else byte_size(self._outline))
+        room = LARGEST_SIZE + _GROWTH - _FRAME - (0 if self.is_whole else byte_size(self._outline))
         for file, text in self._texts(target).items():
-            for block, is_all in _blocks(file, text, self._visible(file, text)):
+            # Only an edit that adds a great deal can run out of room. Its start is still shown.
+            visible = self._visible(file, text)
+            sizes = map(mul, map(byte_size, _pieces(file, text)), visible)
+            ends = zip(visible, accumulate(sizes), strict=True)
+            within = [is_visible and end < room - _FRAME for is_visible, end in ends]
+            whole = whole and within == visible
+            for block, is_all in _blocks(file, text, within):
                 room -= byte_size(block) + 2
                 blocks += [block] * (room >= 0)
                 whole = whole and is_all and room >= 0
@@ -80,14 +85,14 @@ class Excerpt:
         wanted = [self._section(name) for name in sections] + list(map(self._search, searches))
         unseen = ([p for p in found if p not in self.shown] for found in wanted)
         in_turn = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*unseen))))
-        return self._with_first(list(_fitting(in_turn, _REQUEST_SIZE)))
+        return self._with_first(list(_fitting(in_turn, _REQUEST_SIZE)), in_turn)
 
-    def _with_first(self, first: Sequence[Passage]) -> "Excerpt":
+    def _with_first(self, first: Sequence[Passage], last: Iterable[Passage] = ()) -> "Excerpt":
         added = sum(_cost(passage) for passage in first if passage not in self.shown)
         if not added:
             return self
         kept = (passage for passage in self.ranked if passage in self.shown)
-        ranked = tuple(dict.fromkeys([*first, *kept, *self.ranked]))
+        ranked = tuple(dict.fromkeys([*first, *kept, *self.ranked, *last]))
         return replace(self, ranked=ranked, size=min(self.size + added, LARGEST_SIZE))
 
     def _section(self, name: str) -> list[Passage]:
@@ -209,9 +214,6 @@ def _listed(names: Sequence[str], room: int) -> str:
     return ", ".join(kept + [f"{len(names) - len(kept):,} more"] * (room < 0))
 
 
-REFERENCE_TOKENS = 12_000
-
-
 def show_skill(skill: Target, references: Collection[str] = ()) -> str:
     """SKILL.md and the given reference files. The rest are only named."""
     shown = [name for name in skill.texts if name == skill.main_file or name in references]
@@ -226,26 +228,7 @@ def all_text(skill: Target) -> str:
     return "\n".join([skill.path, *skill.texts, *skill.texts.values()])
 
 
-def references_for(skill: Target, topic: str) -> list[str]:
-    """As many reference files as fit in a prompt, those nearest to the topic first."""
-    names = [name for name in skill.texts if name != skill.main_file]
-    names.sort(key=lambda name: (name not in topic, -closeness(topic, skill.texts[name])))
-    chosen, room = [], REFERENCE_TOKENS
-    for name in names:
-        size = tokens(skill.texts[name])
-        if size <= room or name in topic:
-            chosen.append(name)
-            room -= size
-    return chosen
-
-
 def closeness(topic: str, text: str) -> float:
-    """The share of the topic's words that the text has."""
-    wanted = _terms(topic)
-    return len(wanted & _terms(text)) / max(len(wanted), 1)
-
-
-def _terms(text: str) -> set[str]:
-    """Words, and pairs of characters in the scripts that have no spaces."""
-    pairs: Iterable[str] = re.findall(r"(?=([\u3040-\ud7a3]{2}))", text)
-    return {*re.findall(r"[^\W\u3040-\ud7a3]{3,}", text.lower()), *pairs}
+    """The share of the topic's terms that the text has."""
+    wanted = set(terms(topic))
+    return len(wanted.intersection(terms(text))) / max(len(wanted), 1)

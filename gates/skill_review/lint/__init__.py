@@ -40,8 +40,8 @@ def lint(
     """To lint many targets of one checkout, give each the same `calls`."""
     found = _problems(target, size, rules, calls or CallGraph())
     # One repeat is enough to send a maintainer to the file.
-    repeated = [problem for problem in found if problem.rule == "repeated-passage"]
-    return [problem for problem in found if problem not in repeated[1:]]
+    first = next((problem for problem in found if problem.rule == "repeated-passage"), None)
+    return [problem for problem in found if problem.rule != "repeated-passage" or problem is first]
 
 
 def new_problems(

@@ -75,7 +75,15 @@ def test_a_huge_addition_is_cut_and_says_so(tmp_path):
     before = make_skill(tmp_path / "a")
     after = make_skill(tmp_path / "b", files={"new.md": long_text("New", 100)})
     shown = choose_excerpt(before, "").show(after)
-    assert len(shown.encode()) < 64_000 and "Only parts" in shown
+    assert len(shown.encode()) < 64_000 and "Only parts" in shown and "## New 20\n" in shown
+
+
+def test_a_long_script_is_shown_part_by_part(tmp_path):
+    script = "".join(f"echo line {number} of the script\n" for number in range(1000))
+    first = choose_excerpt(make_skill(tmp_path, files={"a.sh": script}), "", size=1000)
+    once = first.with_more(["a.sh"], [])
+    assert "line 0 " in once.show() and "line 999 " not in once.show()
+    assert "line 999 " in once.with_more(["a.sh"], []).show()
 
 
 class Decision(MayAskForMore):
