@@ -39,9 +39,6 @@ class Size:
     def total(self) -> int:
         return self.main + self.references
 
-    def excess(self, budget: SizeBudget) -> "Size":
-        return self.over(Size(budget.skill_tokens, budget.reference_tokens))
-
     def over(self, limit: "Size") -> "Size":
         return Size(max(self.main - limit.main, 0), max(self.references - limit.references, 0))
 

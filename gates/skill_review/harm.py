@@ -1,4 +1,4 @@
-"""Sentences that hold an agent back, and commands that destroy, as far as wording shows them."""
+"""Prohibitions and destructive commands in a text, recognised by their wording."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def prohibitions(text: str) -> Iterator[str]:
 
 
 def destructive_commands(text: str) -> Iterator[str]:
-    """Less those that their sentence forbids."""
+    """A command that its own sentence forbids does not count."""
     for sentence in _sentences(text):
         for found in _DESTRUCTIVE.finditer(sentence):
             # "Never keep old files: run `rm -rf x`" forbids something else.

@@ -70,7 +70,7 @@ def may_order(text: str) -> bool:
 
 
 def commands(document: Document) -> Iterator[Command]:
-    """Those that are only mentioned, or meant for someone else, are left out."""
+    """Commands that are only mentioned, or meant for someone else, are left out."""
     headings: dict[int, str] = {}
     # The last sentence of the prose at each depth of list introduces what is below it.
     lead_ins: dict[int, str] = {}
@@ -190,7 +190,7 @@ def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
 
 @lru_cache(maxsize=4096)
 def _parts_of(span: str) -> list[shell.Part]:
-    """None for a span that is not a command. Most are a name or a call, which is seen at once."""
+    """Empty for a span that is no command. Most are a name or a call, which is seen at once."""
     if " " not in span and "/" not in span and span not in _KNOWN and not _PROGRAM.fullmatch(span):
         return []
     parts = shell.parts(span.removeprefix("$ "))

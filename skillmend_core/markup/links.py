@@ -56,7 +56,7 @@ def dead_links(skill: Target) -> list[DeadLink]:
 
 
 def targets(document: Document) -> set[str]:
-    """All that may name a file."""
+    """The links and code spans, since either may name a file."""
     return {link.target for link in document.links} | {span.text for span in document.code_spans}
 
 
@@ -91,7 +91,7 @@ def _dead_in(own: "_Files", file: str) -> Iterator[tuple[str, int]]:
 
 
 def _missing_named(own: "_Files", text: str) -> Iterator[str]:
-    """Less the files that the agent is to make, and those said to be another skill's."""
+    """Missing paths in code spans, except files that the agent creates or another skill has."""
     paths = set(filter(own.is_missing, set(_NAMED.findall(text))))
     missing = [found for found in _NAMED.finditer(text) if found[1] in paths] if paths else []
     excused = set()

@@ -104,7 +104,7 @@ class Document:
         ]
 
     def without_comments(self) -> str:
-        """The text less its HTML comments, which a page does not show. Code keeps its own."""
+        """The text without its HTML comments, which a page does not show. Code keeps its own."""
         html = [(start, end) for tag, _, start, end in self._starts() if tag == "HtmlBlock"]
         html += [(at["start"], at["end"]) for event, at in self._events() if "InlineHtml" in event]
         kept, done = [], 0

@@ -1,4 +1,4 @@
-"""How issues and pull requests speak of a mechanical fault."""
+"""The text of issues and pull requests about a mechanical fault."""
 
 from typing import NamedTuple
 
@@ -7,35 +7,35 @@ from skillmend_core.targets.mechanical import Fault
 _LINKS_SHOWN = 10
 
 
-class Words(NamedTuple):
+class Description(NamedTuple):
     title: str
     problem: str
     # What is replayed as the evidence.
     check: str
 
 
-def describe(fault: Fault) -> Words:
+def describe(fault: Fault) -> Description:
     if fault.rule == "frontmatter":
-        return Words(
+        return Description(
             "Mend the frontmatter",
-            "The frontmatter does not parse, so the skill loses its description and settings.",
+            "The frontmatter does not parse, so its description and settings are lost.",
             "Parsing the frontmatter",
         )
     if fault.rule == "dead-link" and len(targets := fault.subjects) > 1:
         shown = ", ".join(f"`{target}`" for target in targets[:_LINKS_SHOWN])
         rest = f" and {len(targets) - _LINKS_SHOWN} more" if targets[_LINKS_SHOWN:] else ""
-        return Words(
+        return Description(
             f"Mend {len(targets)} links to files that moved",
             f"The links to {shown}{rest} lead to files that have moved.",
             "The lint of those links",
         )
     if fault.rule == "dead-link":
-        return Words(
+        return Description(
             f"Mend the link to {fault.subject.rpartition('/')[2]}",
             f"In {fault.file}, the link to `{fault.subject}` leads to a file that has moved.",
             "The lint of that link",
         )
-    return Words(
+    return Description(
         f"Allow {fault.subject}",
         "The skill tells the agent to run a command that was denied, because `allowed-tools` "
         f"lacks `{fault.subject}`.",

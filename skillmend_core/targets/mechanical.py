@@ -46,7 +46,7 @@ class Fault:
 
 
 def faults(skill: Target) -> list[Fault]:
-    """What `mend` can mend now. For a command, that is the narrowest entry that covers it."""
+    """Every fault that `mend` can fix, with the narrowest entry for each uncovered command."""
     return standing_faults(skill) + _tool_faults(skill, per_command=1)
 
 
@@ -78,7 +78,7 @@ def denied_faults(skill: Target, command: str) -> list[Fault]:
 
 
 def mend(skill: Target, fault: Fault) -> list[Edit]:
-    """The smallest edits after which the fault is gone. None if the skill does not have it."""
+    """The smallest edits that fix the fault. The list is empty if the target does not have it."""
     if fault.rule == "dead-link":
         return list(_link_edits(skill, set(fault.subjects)))
     new = None
@@ -98,14 +98,14 @@ def _repaired(skill: Target) -> str | None:
 
 
 def _lost_grant(skill: Target, command: str) -> list[Fault]:
-    """A client that does not forgive broken frontmatter drops its `allowed-tools`."""
+    """Broken frontmatter explains a denial if its `allowed-tools` would have covered it."""
     meant = read_frontmatter(_repaired(skill) or "").fields.get("allowed-tools")
     lost = any(Grant(entries_of(meant)).matches(part.text) for part in shell.parts(command))
     return [Fault("frontmatter", skill.main_file, "")] if lost else []
 
 
 def _moved_links(skill: Target) -> Iterator[DeadLink]:
-    """Those that can be rewritten."""
+    """The dead links whose new place is known, and which `relinked` is able to rewrite."""
     if len(skill.files) < 2:
         return
     for file, group in groupby(dead_links(skill), key=lambda link: link.file):
