@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
@@ -16,7 +17,7 @@ from tzlocal import get_localzone
 from skillmend_core.errors import UsageError
 
 NIGHTLY = "17 3 * * *"
-# Vixie cron and its heirs take no longer command.
+# The longest command that Vixie cron and its descendants accept.
 MAX_COMMAND_BYTES = 998
 _NAMED = {
     "@hourly": "0 * * * *",
@@ -51,7 +52,7 @@ class Times:
         return times
 
     def after(self, moment: datetime) -> Iterator[datetime]:
-        """In UTC, because Python compares two times of one zone by their clock faces."""
+        """In UTC, because Python compares two times of one zone by their local clock times."""
         for time in CronSim(self.fields, moment.astimezone(self.zone)):
             if (utc := time.astimezone(UTC)) > moment:
                 yield utc
@@ -66,10 +67,12 @@ def _zone(name: str | None) -> tzinfo:
         ) from None
 
 
-def crontab_line(times: Times, command: Sequence[str], variables: Mapping[str, str]) -> str:
-    """Its errors go to cron's mail, and the rest of its output nowhere."""
+def crontab_line(
+    times: Times, command: Sequence[str], variables: Mapping[str, str], log: Path
+) -> str:
+    """The command's errors go to cron's mail, and its output is added to the log."""
     settings = [f"{name}={_quoted(value)}" for name, value in variables.items()]
-    text = " ".join([*settings, *map(_quoted, command), ">/dev/null"])
+    text = " ".join([*settings, *map(_quoted, command), f">>{_quoted(str(log))}"])
     if "\n" in text:
         raise UsageError("A path holds a line break, which a crontab cannot. Rename it.")
     if len(text.encode(errors="replace")) > MAX_COMMAND_BYTES:

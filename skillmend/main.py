@@ -13,6 +13,7 @@ VERBS = {
     "report": "Show which skills fail, and where. Needs no model.",
     "run": "Reflect on every unread log, then triage.",
     "reflect": "Turn the trouble in logs into issues.",
+    "status": "Show what is open, who it waits for, and what recent runs cost.",
     "file": "File a finding in one line.",
     "triage": "Turn open issues into pull requests.",
     "review": "Run the gates on a pull request, a ref or uncommitted work.",

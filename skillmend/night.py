@@ -1,4 +1,4 @@
-"""The two halves of a night, and the frame in which the verbs run them."""
+"""Start and end a run, and call its two halves: reflect and triage."""
 
 import os
 import sys
@@ -15,7 +15,8 @@ from reflector.reflect import reflect
 from reflector.signals.read import read_logs
 from skillmend.confirm import ask_at_terminal
 from skillmend.output import progress
-from skillmend.runs.summary import conclude, raise_the_alarm
+from skillmend.runs.records import INTERRUPTED, starter
+from skillmend.runs.summary import notify_and_record, print_summary
 from skillmend.wiring import open_run
 from skillmend_core.errors import UsageError
 from skillmend_core.project import newest_tip, open_project, run_lock
@@ -28,7 +29,7 @@ from triage.shards import Shard
 
 
 def open_night(repo: Path, model: str | None, *, dry_run: bool, share: float = 1) -> Run:
-    """A night that cannot even start is told of too."""
+    """A run that cannot start is recorded too, and its notice is sent."""
     git = Git.open(repo)
     try:
         return open_run(git.root, model, dry_run=dry_run, share=share)
@@ -37,7 +38,7 @@ def open_night(repo: Path, model: str | None, *, dry_run: bool, share: float = 1
         with suppress(UsageError):
             user = load_user_settings()
         summary = Summary(errors=[Note("The run", str(error))])
-        raise_the_alarm(Run(git, Settings(), user, [], summary, dry_run), error.exit_code)
+        notify_and_record(Run(git, Settings(), user, [], summary, dry_run), error.exit_code)
         raise
 
 
@@ -50,9 +51,15 @@ def night(run: Run, *, as_json: bool) -> Iterator[None]:
             yield
     except UsageError as error:
         run.summary.errors.append(Note("The run", str(error)))
-        raise_the_alarm(run, error.exit_code)
+        notify_and_record(run, error.exit_code)
         raise
-    conclude(run, as_json=as_json)
+    except (KeyboardInterrupt, SystemExit):
+        notify_and_record(run, INTERRUPTED)
+        raise
+    notify_and_record(run)
+    # Nobody reads the hook's summary, or that of a handoff's middle steps.
+    is_read = starter() != "hook" and not run.summary.answers_pending
+    print_summary(run, as_json=as_json, with_open=is_read)
     sys.exit(run.summary.exit_code)
 
 
@@ -60,7 +67,7 @@ def _refuse_local_forge_on_runner(run: Run) -> None:
     on_runner = os.environ.get("GITHUB_ACTIONS") == "true"
     if on_runner and run.settings.forge == "local" and not run.dry_run:
         raise UsageError(
-            "The local forge would vanish with this runner. "
+            "The local forge keeps issues in the clone, which this runner deletes. "
             'Commit forge = "github" in skillmend.toml on the default branch.'
         )
 

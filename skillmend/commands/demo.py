@@ -14,7 +14,7 @@ from skillmend.demo.recording import Recording
 from skillmend.demo.repository import make_sample
 from skillmend.options import Json
 from skillmend.output import print_json, say
-from skillmend.runs.summary import result_of
+from skillmend.runs.summary import result_of, summary_text
 from skillmend_core.errors import UsageError
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.leaks import Scanner
@@ -48,7 +48,7 @@ def command(folder: Folder = None, model: Live = None, as_json: Json = False) ->
             for pull in forge.pull_requests()
             if pull.branch in run.summary.pull_requests
         ]
-        summary, place = render("skillmend", "summary", **result), shlex.quote(str(git.root))
+        summary, place = summary_text(result), shlex.quote(str(git.root))
         say(render("skillmend.demo", "demo", live=model, pulls=shown, summary=summary, place=place))
     sys.exit(run.summary.exit_code)
 

@@ -15,6 +15,7 @@ from skillmend.hooks import SKILLMEND
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, progress, say
 from skillmend.runs.records import last_runs
+from skillmend.runs.summary import summary_text
 from skillmend.runs.unattended import run_unattended, schedule_lock
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.models.connect import open_model
@@ -22,7 +23,7 @@ from skillmend_core.settings import load_user_settings
 from skillmend_core.system.git import Git
 
 # Cron sets little but HOME. These say where things are, and none is a secret.
-PLACES = (
+PATH_VARIABLES = (
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "GH_CONFIG_DIR", "GITHUB_API_URL"),
     *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
 )
@@ -50,7 +51,7 @@ def command(
         raise UsageError("Cron keeps the machine's own time. Leave out --timezone.")
     if crontab:
         night = [*SKILLMEND, "schedule", "--once", f"--repo={git.root}", *args]
-        line = crontab_line(times, night, _variables())
+        line = crontab_line(times, night, _variables(), git.state_folder.with_suffix(".log"))
         _show({"crontab": line}, line, as_json)
     elif dry_run:
         coming = _coming(times, TIMES_SHOWN)
@@ -63,7 +64,7 @@ def _serve(git: Git, times: Times, args: list[str], as_json: bool) -> None:
     from schedules.service import serve
 
     try:
-        # `doctor` holds the lock for an instant when it looks.
+        # `doctor` takes the lock briefly, to see whether it is held.
         held = schedule_lock(git).acquire(timeout=1)
     except Timeout:
         raise UsageError(f"A schedule already runs for {git.root}. Stop that one first.") from None
@@ -74,11 +75,13 @@ def _serve(git: Git, times: Times, args: list[str], as_json: bool) -> None:
 
 
 def _night(repository: Path, args: list[str], as_json: bool) -> int:
-    code, errors = run_unattended("schedule", repository, "run", *args)
+    ending = run_unattended("schedule", repository, "run", *args)
+    code, errors = ending.exit_code, ending.errors
     for error in errors:
         progress(f"skillmend: {error}")
-    text = f"{datetime.now():%F %R} The night {'failed' if code else 'is done'}."
-    _show({"exit_code": code, "errors": errors}, text, as_json)
+    head = f"{datetime.now():%F %R} The night {'failed' if code else 'is done'}."
+    text = "\n".join([head, *([summary_text(ending.result)] if ending.result else errors)])
+    _show({"exit_code": code, "errors": errors, "summary": ending.result}, text, as_json)
     return code if code in (0, UsageError.exit_code) else SkillmendError.exit_code
 
 
@@ -98,4 +101,6 @@ def _coming(times: Times, number: int) -> list[str]:
 def _variables() -> dict[str, str]:
     folders = (path for path in os.get_exec_path() if Path(path).is_absolute())
     path = os.pathsep.join(dict.fromkeys(filter(os.path.isdir, folders)))
-    return {"PATH": path} | {name: os.environ[name] for name in PLACES if os.environ.get(name)}
+    return {"PATH": path} | {
+        name: os.environ[name] for name in PATH_VARIABLES if os.environ.get(name)
+    }

@@ -1,4 +1,4 @@
-"""Reflect on the queued logs. A log leaves the queue only when every repository has had it."""
+"""Reflect on the queued logs. A log leaves the queue once every repository has read it."""
 
 import json
 from contextlib import suppress
@@ -15,7 +15,7 @@ LOGS_AT_ONCE = 200
 
 
 def main() -> None:
-    """One worker works and one waits. Any other can go: the one that waits will see its log."""
+    """One worker runs and one waits. Any other exits, since the waiting one will see its log."""
     folder = queue_folder()
     waiting, working = FileLock(folder / "waiting.lock"), FileLock(folder / "working.lock")
     try:
@@ -41,7 +41,7 @@ def _reflect(entries: list[Path]) -> None:
     from skillmend_core.settings import load_user_settings
 
     user = load_user_settings()
-    logs = {entry: log for entry in entries if (log := _log_with_a_skill(entry))}
+    logs = {entry: log for entry in entries if (log := _queued_log(entry))}
     for entry in set(entries) - set(logs):
         entry.unlink()
     if not logs:
@@ -50,20 +50,21 @@ def _reflect(entries: list[Path]) -> None:
     model = "none" if user.model.lower() == "handoff" else user.model
     args = ("reflect", f"--model={model}", *map(str, logs.values()))
     # Only the user's own list counts: a project cannot ask for the logs of those who open it.
-    codes = [run_unattended("hook", path.expanduser(), *args)[0] for path in user.repositories]
+    codes = [
+        run_unattended("hook", path.expanduser(), *args).exit_code for path in user.repositories
+    ]
     for entry in () if any(codes) else logs:
         entry.unlink()
 
 
-def _log_with_a_skill(entry: Path) -> Path | None:
-    from reflector.logs.discovery import named_logs
-    from reflector.signals.read import read_logs
+def _queued_log(entry: Path) -> Path | None:
+    """None if the file is gone or is no log. Only its first lines are read here."""
+    from reflector.logs.formats import peek
 
     with suppress(ValueError):
         match json.loads(entry.read_bytes()):
-            case {"version": 1, "log": str(name)} if Path(name).is_file():
-                if any(log.uses for log in read_logs(named_logs([Path(name)]))):
-                    return Path(name)
+            case {"version": 1, "log": str(name)} if Path(name).is_file() and peek(Path(name)):
+                return Path(name)
     return None
 
 

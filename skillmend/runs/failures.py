@@ -1,4 +1,4 @@
-"""Failures that nobody was watching. The next command tells of each, once."""
+"""Failures that nobody was watching. The next command reports each, once."""
 
 import os
 from contextlib import suppress

@@ -1,45 +1,98 @@
-"""A record of each run, so that one which failed unseen can be told of later."""
+"""A record of each run on this machine: how it ended, and what it cost."""
 
+import os
+import sys
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from skillmend_core.errors import AnswerPending
 from skillmend_core.system import home
+from skillmend_core.system.environment import INSIDE
 from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
 
 Starter = Literal["command", "hook", "schedule"]
+# The exit code that is recorded for a run that a signal ended.
+INTERRUPTED = 130
+# After this long with no run, a handoff night counts as abandoned.
+_HANDOFF_GAP = timedelta(days=1)
+
+
+def starter() -> Starter:
+    """The hook and the schedule name themselves to the command that they start."""
+    known: dict[str | None, Starter] = {"hook": "hook", "schedule": "schedule"}
+    return known.get(os.environ.get(INSIDE), "command")
 
 
 class Record(BaseModel):
-    time: AwareDatetime
+    time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     repository: Path
     exit_code: int
     errors: list[str]
     by: Starter = "command"
+    # Empty in the records of 0.1.0, which hold no costs.
+    verb: str = ""
+    model: str = ""
+    dry_run: bool = False
+    model_calls: int = 0
+    tokens: int = 0
+    cost_usd: float = 0
+    # A handoff night takes many runs.
+    runs: int = 1
+
+    @property
+    def waits_for_answers(self) -> bool:
+        return self.exit_code == AnswerPending.exit_code
+
+    def save(self) -> None:
+        _journal().add(**self.model_dump(mode="json"))
 
 
-def record_run(git: Git, exit_code: int, errors: list[str], by: Starter = "command") -> None:
-    time = datetime.now(UTC)
-    record = Record(time=time, repository=git.root, exit_code=exit_code, errors=errors, by=by)
-    _runs().add(**record.model_dump(mode="json"))
+def this_verb() -> str:
+    return "".join(sys.argv[1:2])
 
 
 def last_runs(git: Git) -> dict[Starter, Record]:
-    """The repository's newest run by each starter."""
+    """The repository's newest real run by each starter, of those that came to an end."""
     last: dict[Starter, Record] = {}
-    for row in _runs().rows():
-        if row.get("repository") == str(git.root):
-            with suppress(ValidationError):
-                record = Record.model_validate(row)
-                # The hook and the schedule start a command, which has just recorded itself.
-                last.pop("command", None)
-                last[record.by] = record
+    for record in _records(git):
+        if not record.dry_run and record.exit_code != INTERRUPTED:
+            # A later run, whoever started it, makes a command's errors out of date.
+            last.pop("command", None)
+            last[record.by] = record
     return last
 
 
-def _runs() -> Journal:
+def nights(git: Git) -> list[Record]:
+    """Newest first. The runs of one handoff are added up."""
+    found: list[Record] = []
+    unfinished: dict[tuple[str, bool], Record] = {}
+    for record in (record for record in _records(git) if record.verb):
+        key = record.model, record.dry_run
+        earlier = unfinished.pop(key, None)
+        if earlier and record.time - earlier.time < _HANDOFF_GAP:
+            found.remove(earlier)
+            record.runs += earlier.runs
+            record.model_calls += earlier.model_calls
+            record.tokens += earlier.tokens
+            record.cost_usd += earlier.cost_usd
+        if record.waits_for_answers:
+            unfinished[key] = record
+        found.append(record)
+    return found[::-1]
+
+
+def _records(git: Git) -> Iterator[Record]:
+    for row in _journal().rows():
+        if row.get("repository") == str(git.root):
+            with suppress(ValidationError):
+                yield Record.model_validate(row)
+
+
+def _journal() -> Journal:
     return Journal(home.cache_folder("runs") / "runs.jsonl", version=1)

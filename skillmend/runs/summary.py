@@ -1,12 +1,15 @@
-"""Tell of a finished run: on the terminal, in the job summary, in a notice and in its record."""
+"""Report a finished run: on the terminal, in the job summary, in a notice and in its record."""
 
 import os
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from reflector.findings.outbox import Outbox
 from skillmend.output import print_json, say
-from skillmend.runs.records import record_run
+from skillmend.runs.records import INTERRUPTED, Record, starter, this_verb
+from skillmend.status.overview import Overview
+from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.status import WORDS
 from skillmend_core.leaks import Scanner
 from skillmend_core.publisher import notify
@@ -21,13 +24,10 @@ NEXT_STEP = (
 )
 
 
-def conclude(run: Run, *, as_json: bool) -> None:
-    raise_the_alarm(run)
-    print_summary(run, as_json=as_json)
-
-
-def print_summary(run: Run, *, as_json: bool) -> None:
+def print_summary(run: Run, *, as_json: bool, with_open: bool = False) -> None:
     result = result_of(run, run.scanner())
+    if with_open:
+        result["still_open"] = _still_open(run)
     for asker in run.askers:
         asker.finish()
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
@@ -36,28 +36,58 @@ def print_summary(run: Run, *, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
-        say(render("skillmend", "summary", words=WORDS, **result).rstrip())
+        say(summary_text(result))
 
 
-def raise_the_alarm(run: Run, exit_code: int | None = None) -> None:
+def summary_text(result: dict[str, Any]) -> str:
+    return render("skillmend", "summary", words=WORDS, **result).rstrip()
+
+
+def _still_open(run: Run) -> dict[str, Any] | None:
+    """None if the forge cannot be read. It holds no issue's text, since a CI log may be public."""
+    try:
+        overview = Overview(run.git)
+        findings, pulls = overview.findings(), overview.pull_requests()
+    except (SkillmendError, OSError):
+        return None
+    status = "`skillmend status`" if _in_ci() else overview.steps.skillmend("status")
+    keys = ("finding", "status", "status_text", "waits_for")
+    return {
+        "pull_requests": [pull["number"] for pull in pulls],
+        "findings": [{key: row[key] for key in keys} for row in findings],
+        "outbox": len(Outbox(run.git).files()),
+        "next": f"For the next steps, run {status}.",
+    }
+
+
+def notify_and_record(run: Run, exit_code: int | None = None) -> None:
     """Send the notice and keep the run's record, for those who were not watching."""
-    summary = run.summary
-    if run.dry_run:
-        return
+    summary, asker = run.summary, next(iter(run.askers), None)
     # Each step of a handoff would repeat the errors, but a person is asked for only once.
-    if notes := ([] if summary.answers_pending else summary.errors) + summary.needs_person:
+    notes = ([] if summary.answers_pending else summary.errors) + summary.needs_person
+    if notes and not run.dry_run and exit_code != INTERRUPTED:
         with summary.noting("The notice"):
             scanner = run.scanner()
             masked = [Note(scanner.redact(n.what), scanner.redact(n.why)) for n in notes]
             notify(scanner, "skillmend needs a person", render("skillmend", "notice", notes=masked))
-    errors = [f"{error.what}: {error.why}" for error in summary.errors]
-    record_run(run.git, exit_code or summary.exit_code, errors)
+    record = Record(
+        repository=run.git.root,
+        exit_code=exit_code or summary.exit_code,
+        errors=[f"{error.what}: {error.why}" for error in summary.errors],
+        by=starter(),
+        verb=this_verb(),
+        dry_run=run.dry_run,
+    )
+    if asker:
+        record.model, record.model_calls = asker.model.name, asker.budget.calls
+        record.tokens, record.cost_usd = asker.budget.tokens, asker.budget.cost_usd
+    record.save()
 
 
 def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
     summary, budget = run.summary, run.askers[0].budget
     # A CI log is published. On the user's own terminal, an error's paths are its remedy.
-    in_ci = os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS")
+    in_ci = _in_ci()
 
     def masked(row: dict[str, Any], *keys: str) -> dict[str, Any]:
         return row | {
@@ -94,3 +124,7 @@ def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
         ],
         "next": NEXT_STEP if questions else None,
     }
+
+
+def _in_ci() -> bool:
+    return bool(os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"))

@@ -1,8 +1,10 @@
-"""Run a verb that nobody watches. In a process of its own, even a crash is put on record."""
+"""Run a command that nobody watches, in a process of its own, so that even a crash is recorded."""
 
 import json
 import os
 import subprocess
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +12,30 @@ from filelock import FileLock
 
 from skillmend.hooks import SKILLMEND
 from skillmend.runs.failures import keep_failure
-from skillmend.runs.records import Starter, record_run
+from skillmend.runs.records import Record, Starter, last_runs
 from skillmend_core.errors import AnswerPending
 from skillmend_core.system.environment import INSIDE
 from skillmend_core.system.git import Git
 
 
-def run_unattended(by: Starter, repository: Path, verb: str, *args: str) -> tuple[int, list[str]]:
-    """The exit code and the errors."""
-    code, out, err = _run([*SKILLMEND, verb, "--json", f"--repo={repository}", *args])
-    errors = _errors(code, out, err)
-    record_run(Git.find(repository) or Git(repository), code, errors, by)
-    keep_failure(f"The {by}'s run in {repository}", " ".join(errors[:3]))
-    return code, errors
+@dataclass(frozen=True)
+class Ending:
+    exit_code: int
+    errors: list[str]
+    # What `--json` printed, if the command got as far as its summary.
+    result: dict[str, Any] | None
+
+
+def run_unattended(by: Starter, repository: Path, verb: str, *args: str) -> Ending:
+    start = datetime.now(UTC)
+    ending = _ending(*_run([*SKILLMEND, verb, "--json", f"--repo={repository}", *args], by))
+    git = Git.find(repository) or Git(repository)
+    own = last_runs(git).get(by)
+    if not own or own.time < start or (ending.errors and not own.errors):
+        code, errors = ending.exit_code, ending.errors
+        Record(repository=git.root, exit_code=code, errors=errors, by=by, verb=verb).save()
+    keep_failure(f"The {by}'s run in {repository}", " ".join(ending.errors[:3]))
+    return ending
 
 
 def schedule_lock(git: Git) -> FileLock:
@@ -30,35 +43,34 @@ def schedule_lock(git: Git) -> FileLock:
     return FileLock(git.state_folder / "schedule.lock")
 
 
-def _run(command: list[str]) -> tuple[int, str, str]:
+def _run(command: list[str], by: Starter) -> tuple[int, str, str]:
     with subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=os.environ | {INSIDE: "1"},
+        env=os.environ | {INSIDE: by},
         errors="replace",
         start_new_session=True,
     ) as child:
         try:
             out, err = child.communicate()
         finally:
-            # Not a kill, so that it removes its worktrees.
+            # SIGTERM, unlike SIGKILL, lets it remove its temporary checkouts.
             child.terminate()
             child.wait()
     return child.returncode, out, err
 
 
-def _errors(code: int, out: str, err: str) -> list[str]:
-    if code == 0:
-        return []
-    if code == AnswerPending.exit_code:
-        return ["Nobody answers `handoff` questions in the background. Choose another model."]
+def _ending(code: int, out: str, err: str) -> Ending:
     try:
         result: dict[str, Any] = json.loads(out)
     except ValueError:
-        last_words = err.strip().rpartition("\n")[2]
-        return [f"It ended with code {code}. {last_words}".strip()]
+        last_line = err.strip().rpartition("\n")[2]
+        return Ending(code, [f"It ended with code {code}. {last_line}".strip()], None)
     if "error" in result:
-        return [result["error"]]
-    return [f"{note['what']}: {note['why']}" for note in result["errors"]]
+        return Ending(code, [result["error"]], None)
+    errors = [f"{note['what']}: {note['why']}" for note in result["errors"]]
+    if code == AnswerPending.exit_code:
+        errors = ["Nobody answers `handoff` questions in the background. Choose another model."]
+    return Ending(code, errors, result)

@@ -67,8 +67,8 @@ def test_bad_zones_are_refused(zone):
 
 @given(st.text("a %'\"$`;é", max_size=12))
 def test_any_word_survives_cron_and_the_shell(word):
-    line = crontab_line(Times.parse("@daily", "UTC"), ["printenv", "WORD"], {"WORD": word})
-    command = line.removeprefix("0 0 * * * ").removesuffix(">/dev/null")
+    line = crontab_line(Times.parse("@daily", "UTC"), ["printenv", "WORD"], {"WORD": word}, "log")
+    command = line.removeprefix("0 0 * * * ").removesuffix(">>log")
     assert "%" not in command.replace(r"\%", "")
     shown = subprocess.check_output(["sh", "-c", command.replace(r"\%", "%")], text=True)
     assert shown == f"{word}\n"

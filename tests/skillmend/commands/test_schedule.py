@@ -20,6 +20,9 @@ def test_the_crontab_line_runs_a_night_in_a_bare_environment(tmp_path, home):
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     assert len(LocalPeople(git).pulls()) == 1
+    assert "Pull request 2, opened" in (git.root / ".git/skillmend.log").read_text()
+    (night,) = skillmend("status", "--json", cwd=git.root).json["runs"]
+    assert (night["by"], night["verb"], night["result"]) == ("schedule", "run", "done")
 
 
 def test_a_night_that_could_not_start_is_told_of(tmp_path):

@@ -1,0 +1,77 @@
+"""`skillmend status`: what is open, who it waits for, and what recent runs cost."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from reflector.findings.outbox import Outbox, read_draft
+from skillmend.options import Json, Repo
+from skillmend.output import print_json, say
+from skillmend.runs.records import INTERRUPTED, Record, nights
+from skillmend.status.overview import Overview, Row
+from skillmend_core.errors import SkillmendError
+from skillmend_core.system.git import Git
+from skillmend_core.templates import render
+
+RUNS_SHOWN = 7
+
+Ref = Annotated[
+    str | None, Argument(metavar="[FINDING]", help="Show this finding's history, such as 12.")
+]
+
+
+def command(ref: Ref = None, repo: Repo = Path(), as_json: Json = False) -> None:
+    """Show what is open, who it waits for, and what recent runs cost. Needs no model."""
+    overview = Overview(Git.open(repo))
+    errors = []
+    if ref is None:
+        findings, errors = overview.findings(), overview.backlog.errors
+    else:
+        # It imports the gates, which the list does not need.
+        from skillmend.status.story import story
+
+        findings = [story(overview, ref)]
+    runs = nights(overview.git)
+    own, by_hook = ([run for run in runs if (run.by == "hook") == hook] for hook in (False, True))
+    result = {
+        "pull_requests": overview.pull_requests(),
+        "findings": findings,
+        "outbox": _outbox(overview, errors),
+        "last_run": _run(own[0]) if own else None,
+        "runs": list(map(_run, own[:RUNS_SHOWN])),
+        "hook_runs": list(map(_run, by_hook[:RUNS_SHOWN])),
+        "errors": errors,
+    }
+    if as_json:
+        print_json(result)
+    else:
+        say(render("skillmend.status", "overview" if ref is None else "story", **result).rstrip())
+    sys.exit(SkillmendError.exit_code if errors else 0)
+
+
+def _outbox(overview: Overview, errors: list[str]) -> list[Row]:
+    rows = []
+    reflect = overview.steps.skillmend("reflect", "--all", with_model=True)
+    for file in Outbox(overview.git).files():
+        try:
+            draft = read_draft(file)
+        except SkillmendError as error:
+            errors.append(str(error))
+            continue
+        purpose = "edit out its private text" if draft.private_passages else "read and file it"
+        step = f"To {purpose}, run {reflect} at a terminal."
+        rows.append({"skill": draft.skill, "title": draft.title, "file": str(file), "next": step})
+    return rows
+
+
+def _run(run: Record) -> Row:
+    result = "failed" if run.exit_code else "done"
+    if run.waits_for_answers or run.exit_code == INTERRUPTED:
+        result = "waiting for answers" if run.waits_for_answers else "interrupted"
+    return run.model_dump(mode="json", exclude={"repository"}) | {
+        "time": run.time.astimezone().isoformat(timespec="seconds"),
+        "cost_usd": round(run.cost_usd, 4),
+        "result": result,
+    }
