@@ -2,13 +2,17 @@
 
 import re
 
+from triage.fix.tried import read_tried, tried_file
+
 from gates.verify_diff.evals import Eval
+from gates.verify_diff.task import Outcome
 from skillmend.status.overview import Overview, Row, unreadable_row
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.issues.backlog import Backlog
 from skillmend_core.issues.markers import Attempt, Fix
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import WORDS
+from skillmend_core.system.git import Git
 from skillmend_core.templates import render, unprose
 
 
@@ -36,13 +40,17 @@ def _find(overview: Overview, backlog: Backlog, ref: str) -> Row | None:
             "description": tracked.finding.text,
             "logs": len(tracked.logs) + tracked.other_logs,
             "sightings": [],
-            "attempts": [_attempt(tracked, attempt) for attempt in tracked.attempts],
+            "attempts": [_attempt(overview.git, tracked, attempt) for attempt in tracked.attempts],
         }
     return None
 
 
-def _attempt(tracked: TrackedFinding, attempt: Attempt) -> Row:
-    fix = attempt.fix
+def _attempt(git: Git, tracked: TrackedFinding, attempt: Attempt) -> Row:
+    fix, tried = attempt.fix, read_tried(tried_file(git, tracked.uid, attempt.number))
+    tasks = [
+        {"request": t.request, "checks": t.checks, "old": _result(t.old), "new": _result(t.new)}
+        for t in tried
+    ]
     return {
         "number": attempt.number,
         "status": attempt.status,
@@ -50,8 +58,12 @@ def _attempt(tracked: TrackedFinding, attempt: Attempt) -> Row:
         "reason": attempt.reason,
         "objections": attempt.objections,
         "fix": fix and _fix(fix),
-        "tasks": _kept_tasks(fix) if fix else [],
+        "tasks": tasks or (_kept_tasks(fix) if fix else []),
     }
+
+
+def _result(outcome: Outcome | None) -> Row | None:
+    return {"passed": outcome.passed, "summary": outcome.summary} if outcome else None
 
 
 def _fix(fix: Fix) -> Row:
@@ -64,9 +76,10 @@ def _fix(fix: Fix) -> Row:
 
 
 def _kept_tasks(fix: Fix) -> list[Row]:
-    """A fix keeps only tests that failed with the old text and passed with the new."""
+    """For a machine that did not run them. A fix keeps only the tests that it made pass."""
     tests = Eval.model_validate(fix.scenario).tests if fix.scenario else []
+    old, new = ({"passed": passed, "summary": ""} for passed in (False, True))
     return [
-        {"request": test.situation, "checks": test.criteria, "old": False, "new": True}
+        {"request": test.situation, "checks": test.criteria, "old": old, "new": new}
         for test in tests
     ]

@@ -68,8 +68,9 @@ def test_each_finding_says_who_it_waits_for(people, status):
         assert finding["status_text"] in status(people.git, as_json=False)
 
     told = status(people.git, f"#{fixed}", as_json=False)
-    assert f"+ {TESTS.new}" in told and "Old text: failed. New text: passed." in told
-    assert "It needs a script." in status(people.git, str(stuck), as_json=False)
+    assert f"+ {TESTS.new}" in told and "It passed with the new text." in told
+    told = status(people.git, str(stuck), as_json=False)
+    assert "It needs a script." in told and "It failed with the old text." in told
 
 
 def test_the_next_steps_work_as_typed(local, status, monkeypatch):
