@@ -17,7 +17,7 @@ from tests.support.github_people import GitHubPeople
 from tests.support.local_people import LocalPeople
 from tests.support.model_server import ModelServer
 from tests.support.repos import make_repo, skillmend, write
-from tests.support.world import TESTS, World, is_quiet, night
+from tests.support.world import TESTS, World, installed, is_quiet, night
 
 RECORDINGS = Path(__file__).with_name("0.1.0")
 SETTLED = ("merged", "large", "declined", "rejected")
@@ -139,7 +139,11 @@ def test_a_retry_follows_the_recorded_attempt(old):
 
 def test_the_outbox_is_filed_and_the_shared_counts_stay(old, home):
     counts = issue(old, "merged").comments
-    done = skillmend("reflect", "--json", "--model=none", home / "calm.jsonl", cwd=old.git.root)
+    # A model wrote the draft, so it waits until a model has read it for private details.
+    assert (
+        skillmend("reflect", "--model=none", home / "calm.jsonl", cwd=old.git.root).returncode == 0
+    )
+    done = installed(old.git, world_for("outbox"), "reflect", home / "calm.jsonl")
     assert (done.returncode, len(done.json["issues"])) == (0, 1), done.stdout
     assert "silent on outboxtests" in issue(old, "outbox").body
     assert list(old.git.state_folder.glob("reflect/outbox/*.json")) == []

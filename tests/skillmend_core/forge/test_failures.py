@@ -166,7 +166,6 @@ class Nights:
             if now != self.start and now not in self.recovered:
                 self.recovered.add(now)
                 assert (self.run(), self.state()) == (False, self.end), (struck, now)
-        return None
 
 
 def failing_git(people):
