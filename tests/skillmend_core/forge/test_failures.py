@@ -158,7 +158,7 @@ class Nights:
             with failing(step) as struck:
                 reported = self.run()
             if not struck:
-                return step
+                break
             now = self.state()
             assert {each[2] for each in now - self.start - self.end} <= UNFINISHED, (struck, now)
             assert reported or now == self.end, (struck, now)
@@ -166,6 +166,7 @@ class Nights:
             if now != self.start and now not in self.recovered:
                 self.recovered.add(now)
                 assert (self.run(), self.state()) == (False, self.end), (struck, now)
+        return step
 
 
 def failing_git(people):
