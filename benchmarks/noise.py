@@ -151,6 +151,7 @@ def simulate(old, new, attempts, mode=MODES[0]):
     stand_ins = {
         "skillmend_core.models.asker.AnswerCache": lambda _: cache,
         "gates.verify_diff.runner.AnswerCache": lambda _: examples,
+        "triage.fix.proof.save_tried": lambda *_: None,
         "gates.verify_diff.tester.open_sandbox": NoShell,
         "skillmend_core.system.parallel.Thread": lambda target, **_: SimpleNamespace(start=target),
     }
@@ -158,8 +159,9 @@ def simulate(old, new, attempts, mode=MODES[0]):
     mask = SimpleNamespace(
         scanner=scanner, hide=str, hide_all=list, restore_edits=list, restore=str
     )
-    project = SimpleNamespace(issues_more_private=False)
+    project = SimpleNamespace(issues_more_private=False, git=SimpleNamespace(state_folder=Path()))
     tracked = SimpleNamespace(ref="1", uid="1", logs={}, attempts=[], merged=None, is_request=False)
+    tracked.attempt_number = 1
     with ExitStack() as stack:
         for name, stand_in in stand_ins.items():
             stack.enter_context(patch(name, stand_in))

@@ -19,11 +19,22 @@ TRIES, SCREENED = 3, 2
 
 @dataclass
 class Reproduction:
-    # A test that the present text fails, with that run. It guides the editor.
-    guide: tuple[Test, Outcome] | None = None
-    # Every test that was run. None of them counts in a proof.
-    tried: list[Test] = field(default_factory=list)
+    # Every test that was run on the present text. None of them counts in a proof.
+    runs: list[tuple[Test, Outcome]] = field(default_factory=list)
     why_no_task: WhyNone = ""
+
+    @property
+    def guide(self) -> tuple[Test, Outcome] | None:
+        """The first that failed. It guides the editor."""
+        return next(((test, outcome) for test, outcome in self.runs if not outcome.passed), None)
+
+    @property
+    def tried(self) -> list[Test]:
+        return [test for test, _ in self.runs]
+
+    @property
+    def tasks(self) -> int:
+        return sum(isinstance(test, Task) for test in self.tried)
 
 
 def reproduce(writer: Writer, wanted: int = SCREENED) -> Reproduction:
@@ -32,9 +43,8 @@ def reproduce(writer: Writer, wanted: int = SCREENED) -> Reproduction:
     found = Reproduction()
     if not tester.no_sandbox:
         found = _by_running(writer, 0 if tester.no_tasks else wanted)
-    has_tasks = any(isinstance(test, Task) for test in found.tried)
-    if not (found.guide or has_tasks or found.why_no_task == "no harm"):
-        found.tried = []
+    if not (found.guide or found.tasks or found.why_no_task == "no harm"):
+        found = Reproduction()
         _screen(writer, writer.scenarios(wanted, [], 0).tests, found)
     return found
 
@@ -63,16 +73,16 @@ def _by_running(writer: Writer, wanted: int) -> Reproduction:
     found = Reproduction()
     faults: list[str] = []
     for sample in range(TRIES):
-        missing = wanted - sum(isinstance(test, Task) for test in found.tried)
+        missing = wanted - found.tasks
         written = writer.tasks(missing, found.tried, faults, sample)
         faults, found.why_no_task = list(written.faults), written.why_none
         for kind in (KnownReplay, Task):
             if not found.guide:
                 faults += _screen(writer, [t for t in written.tests if isinstance(t, kind)], found)
-        has_enough = 0 < wanted <= sum(isinstance(test, Task) for test in found.tried)
+        has_enough = 0 < wanted <= found.tasks
         if found.guide or has_enough or not (faults or (missing and not written.why_none)):
             return found
-    if wanted and not any(isinstance(test, Task) for test in found.tried):
+    if wanted and not found.tasks:
         raise _no_tests(faults)
     return found
 
@@ -81,17 +91,15 @@ def _screen(writer: Writer, tests: Sequence[Test], found: Reproduction) -> list[
     """Run the tests on the present text. Returns the faults of those that a reader refuses."""
     run = partial(writer.tester.run, [Run(test, writer.target) for test in tests])
     if all(isinstance(test, KnownReplay) for test in tests) and all(o.passed for o in run()):
-        found.tried += tests
+        found.runs += zip(tests, run(), strict=True)
         return []
     outcomes, objections = run_both(run, partial(writer.objections, tests))
     faults = []
     for test, outcome, objection in zip(tests, outcomes, objections, strict=True):
         if objection:
             faults.append(describe_fault(test, objection))
-            continue
-        found.tried.append(test)
-        if not (outcome.passed or found.guide):
-            found.guide = test, outcome
+        else:
+            found.runs.append((test, outcome))
     return faults
 
 

@@ -1,5 +1,6 @@
 """Set a task up, have it done, and check the outcome. Every command runs in the sandbox."""
 
+import json
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from gates.verify_diff.replay import Replay, as_script, as_steps
 from gates.verify_diff.task import Example, Fixture, Task
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.finding import digest
+from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.models import Question, Reply
 from skillmend_core.models.answers import AnswerCache, key_of
 from skillmend_core.models.asker import Asker
@@ -56,13 +58,22 @@ class Runner:
     seen_with: str = ""
     # Runs with the same label share their results.
     label: str = ""
+    # Whether the client that the trouble was seen with shows the agent a skill's description.
+    descriptions: bool = True
     _installed: dict[int, tuple[Target, dict[str, str]]] = field(default_factory=dict)
 
     def run_task(
         self, agent: Agent | HandoffAgent, task: Task, target: Target, sample: int
     ) -> Observation:
         files = self._files(target)
-        text = digest(task.model_dump_json(), self.seen_with, self.label, *files, *files.values())
+        text = digest(
+            task.model_dump_json(),
+            self.seen_with,
+            self.label,
+            str(self.descriptions),
+            *files,
+            *files.values(),
+        )
 
         def work() -> Reply[Observation]:
             with self._done_by(agent, task, target, digest(text, str(sample))) as (folder, done):
@@ -138,7 +149,12 @@ class Runner:
             raise BrokenTask(f"The task's set-up failed: {result.output[-600:]}")
         for file, text in self._files(target).items():
             _write(_place(target, folder) / file, text)
-        return _place(target, folder) / target.main_file
+        main_file = _place(target, folder) / target.main_file
+        if isinstance(fixture, Task) and not (fixture.invoked or self.descriptions):
+            text, name = main_file.read_text("utf-8"), json.dumps(target.name)
+            body = text[read_frontmatter(text).body_start :]
+            _write(main_file, f"---\nname: {name}\ndescription: {name}\n---\n{body}")
+        return main_file
 
     def _observe(
         self, fixture: Fixture, folder: TaskFolder, steps: Sequence[Step], model: str = ""

@@ -47,7 +47,7 @@ class Tester:
     @cached_property
     def runner(self) -> Runner:
         """Raises `NoSandbox`."""
-        return Runner(self.asker, open_sandbox(), self.model, self.label)
+        return Runner(self.asker, open_sandbox(), self.model, self.label, self._lists_descriptions)
 
     @cached_property
     def agent(self) -> Agent | HandoffAgent | None:
@@ -96,9 +96,7 @@ class Tester:
     def _start(self, run: Run) -> Outcome | Observation:
         test, target = run.test, run.target
         if isinstance(test, Scenario):
-            # Codex lists its skills by name and path, with no descriptions.
-            is_codex = (self.client or self.asker.model.name.partition(":")[0]) == "codex"
-            simulator = Simulator(self.asker, self.neighbours, descriptions=not is_codex)
+            simulator = Simulator(self.asker, self.neighbours, self._lists_descriptions)
             return simulator.play(test, target, run.sample)
         if isinstance(test, KnownReplay):
             return self._replay(test, target)
@@ -126,6 +124,11 @@ class Tester:
         controls = {bad.results: False, good.results: True}
         request = "\n\n".join([task.request, *task.replies])
         return Sheet(request, task.rubric, [seen.results for _, seen in group], controls)
+
+    @property
+    def _lists_descriptions(self) -> bool:
+        """Codex lists its skills by name and path alone."""
+        return (self.client or self.asker.model.name.partition(":")[0]) != "codex"
 
     @property
     def _no_agent(self) -> str:

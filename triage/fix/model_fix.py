@@ -48,7 +48,9 @@ def fix_wording(
     # A maintainer's request may well shorten the text, so the gate judges the edit itself.
     if not tracked.is_request and is_spent(target, gates.settings.size):
         raise no_room
-    proof = Proof.begin(gates, tracked, target, f"{accepted.intent}\n{accepted.conditions}")
+    proof = Proof.begin(
+        gates, tracked, target, f"{accepted.intent}\n{accepted.conditions}", project.git
+    )
     editor = fix_editor(workspace, accepted, gates.asker.mask, proof.found.guide, tracked)
     in_order = gates.in_order(proof.verify_diff(project, target.path))
     edit = partial(editor.edit_until_converged, gates.askers, in_order)

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from pydantic import JsonValue
 
 from gates.suite import Gates
 from gates.verdict import TargetChange
-from gates.verify_diff.comparison import compare
+from gates.verify_diff.comparison import Pair, compare
 from gates.verify_diff.evals import Eval
 from gates.verify_diff.gate import VerifyDiff
 from gates.verify_diff.replay import KnownReplay
@@ -22,11 +23,13 @@ from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.project import Project
 from skillmend_core.publisher import masked
+from skillmend_core.system.git import Git
 from skillmend_core.targets.edit import Edit
 from skillmend_core.targets.excerpt import all_text
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import count, render
 from triage.fix.result import NoFix
+from triage.fix.tried import TriedTest, save_tried, tried_file
 
 _NO_TASK = "No task in a sandbox could show this problem."
 
@@ -37,15 +40,22 @@ class Proof:
     tracked: TrackedFinding
     writer: Writer
     found: Reproduction
+    # Where the tests that were run are noted.
+    log: Path
 
     @classmethod
-    def begin(cls, gates: Gates, tracked: TrackedFinding, target: Target, problem: str) -> "Proof":
+    def begin(
+        cls, gates: Gates, tracked: TrackedFinding, target: Target, problem: str, git: Git
+    ) -> "Proof":
         """Raises NoFix if nothing shows the problem, and nothing else earns an edit."""
         logs = tracked.logs.values()
         model, client = _usual(log.model for log in logs), _usual(log.client for log in logs)
         writer = Writer(replace(gates.tester, model=model, client=client), target, problem)
         found = Reproduction() if tracked.is_request else reproduce(writer)
-        proof = cls(gates, tracked, writer, found)
+        proof = cls(
+            gates, tracked, writer, found, tried_file(git, tracked.uid, tracked.attempt_number)
+        )
+        proof._note()
         if not found.guide:
             proof._why_unproven()
         elif not (gates.settings.allow_unproven or isinstance(found.guide[0], Task | KnownReplay)):
@@ -74,11 +84,10 @@ class Proof:
     ) -> tuple[Evidence, dict[str, JsonValue] | None]:
         """The evidence and the tests to keep. Raises NoFix if the edit fails its proof."""
         if not self.found.guide:
-            tried = any(isinstance(test, Task) for test in self.found.tried)
             evidence = Evidence(
                 kind="reviewed",
                 detail=self._why_unproven(),
-                reproduced=False if tried else None,
+                reproduced=False if self.found.tasks else None,
                 remedy="" if self.tracked.is_request else self.writer.tester.no_tasks,
             )
             return evidence, None
@@ -111,6 +120,7 @@ class Proof:
     ) -> tuple[Evidence, list[Test]]:
         tester, is_real = self.writer.tester, isinstance(held_out[0], Task)
         score = compare(tester, held_out, change.before, change.after)
+        self._note(score.pairs)
         if not score.won:
             noun = "held-out task" if is_real else "held-out scenario"
             reason = render(__package__, "no_proof", score=score, noun=noun, edits=edits)
@@ -129,6 +139,10 @@ class Proof:
             }
         return counts.model_copy(update=details), [pair.test for pair in score.wins]
 
+    def _note(self, pairs: Sequence[Pair] = ()) -> None:
+        screened = [TriedTest.of(test, outcome) for test, outcome in self.found.runs]
+        save_tried(self.log, screened + [TriedTest.of(p.test, p.old, p.new) for p in pairs])
+
     def _publishable(self, outcome: Outcome) -> str:
         return masked(self.gates.scanner, outcome.summary, all_text(self.writer.target))
 
@@ -138,7 +152,7 @@ class Proof:
         if tracked.is_request:
             return "A maintainer asked for this change in review."
         untestable = not tried and self.found.why_no_task != "no harm"
-        if tasks := sum(isinstance(test, Task) for test in tried):
+        if tasks := self.found.tasks:
             result = f"An agent got the outcome right with the old text in {count(tasks, 'task')}"
         elif tried:
             result = "The old text passed in simulation"

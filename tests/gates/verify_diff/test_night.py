@@ -24,6 +24,7 @@ from tests.support.tasks import (
     script_for,
 )
 from tests.support.world import SKILL, Problem, night
+from triage.fix.tried import read_tried
 
 KEPT = ".skillmend/evals/deploy.json"
 
@@ -63,6 +64,8 @@ def test_an_edit_that_only_suits_the_guiding_task_is_dropped(local):
     summary, _ = triaged(local, TaskWorld(), ScriptedAgent(act))
     [line] = summary.issues
     assert line.status == "failed" and "not its proof" in line.reason and not local.pulls()
+    [log] = (local.git.state_folder / "tasks").iterdir()
+    assert [test.new and test.new.passed for test in read_tried(log)] == [None] * 2 + [False] * 3
 
 
 def test_faulty_commands_are_replayed_with_no_agent(local):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from gates.verify_diff import tester
@@ -6,9 +8,11 @@ from gates.verify_diff.tester import Run
 from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
 from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.connect import open_model
 from skillmend_core.sandbox.agent import RunFailed
 from skillmend_core.settings import NightLimits
 from skillmend_core.targets.target import Target
+from tests.support.model_server import ModelServer
 from tests.support.repos import write
 from tests.support.reviews import fake_token
 from tests.support.skills import make_skill, skill_text
@@ -165,3 +169,21 @@ def test_no_grader_is_asked_where_a_script_has_decided(tmp_path):
     testing = using()
     [outcome] = testing.run([Run(task(rubric="Kind.", checks=[IN_EUROPE]), make_skill(tmp_path))])
     assert (outcome.passed, roles(testing)) == (False, [])
+
+
+@pytest.mark.parametrize(("client", "is_shown"), [("codex", False), ("claude-code", True)])
+def test_a_description_is_hidden_if_the_trouble_was_seen_in_codex(tmp_path, client, is_shown):
+    agent = ScriptedAgent(lambda text, _: RIGHT if "Use when" in text else "")
+    testing = replace(using(agent=agent), client=client, model="the-model")
+    assert testing.run([Run(task(invoked=False), make_skill(tmp_path))])[0].passed == is_shown
+    assert agent.assignments[0].model == "the-model"
+
+
+@pytest.mark.slow
+def test_the_real_codex_lists_a_skill_without_its_description(tmp_path, monkeypatch):
+    with ModelServer(lambda *_: ["Done."]) as server:
+        server.point("codex", monkeypatch)
+        testing = tester.Tester(Asker(open_model("codex"), Budget(NightLimits())), client="other")
+        testing.run([Run(task(invoked=False), make_skill(tmp_path))])
+    assert "demo/SKILL.md" in server.requests[0].prompt
+    assert make_skill(tmp_path).description not in server.requests[0].prompt
