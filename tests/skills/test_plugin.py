@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from skillmend_core.system import home as places
-from tests.support.claude_session import bash, load_skill, play_session
+from tests.support.claude_session import bash, play_session
 from tests.support.model_server import CLI_FOLDER, ModelServer, ToolCall
 from tests.support.models import as_text
 from tests.support.repos import DEPLOY, skillmend, write
@@ -126,7 +126,7 @@ def test_reflect_files_this_sessions_trouble_and_its_sub_agent_is_confined(agent
     root = local.git.root
     (home / ".claude/skills").symlink_to(root / "skills")
     correction = f"No, that is wrong. You forgot {TESTS.key}."
-    turns = [("Ship it.", [load_skill("deploy"), "Done."]), (correction, ["Sorry."])]
+    turns = [("/deploy", ["Done."]), (correction, ["Sorry."])]
     log = play_session(root, home, turns)
     agent.detour = ToolCall("Read", {"file_path": str(root / "skills/deploy/SKILL.md")})
     invoke(local.git, "/skillmend:reflect", "--resume", log.stem)
