@@ -79,7 +79,9 @@ def _by_running(writer: Writer, wanted: int) -> Reproduction:
         for kind in (KnownReplay, Task):
             if not found.guide:
                 faults += _screen(writer, [t for t in written.tests if isinstance(t, kind)], found)
-        has_enough = 0 < wanted <= found.tasks
+        # An agent often works around faulty commands, so tasks do not make up for a broken replay.
+        lacks_replay = written.has_replay and len(found.tried) == found.tasks
+        has_enough = 0 < wanted <= found.tasks and not lacks_replay
         if found.guide or has_enough or not (faults or (missing and not written.why_none)):
             return found
     if wanted and not found.tasks:

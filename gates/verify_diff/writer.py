@@ -60,6 +60,8 @@ class Written:
     # What was wrong with each of the others.
     faults: list[str]
     why_none: WhyNone = ""
+    # Whether the writer found the text's own commands at fault.
+    has_replay: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Writer:
                 tests.append(
                     KnownReplay.of(each, self.target) if isinstance(each, Replay) else each
                 )
-        return Written(tests[len(known) :], refused, answer.why_none)
+        return Written(tests[len(known) :], refused, answer.why_none, bool(replays))
 
     def scenarios(self, count: int, known: Sequence[Test], sample: int) -> Written:
         shown = choose_excerpt(self.target, self.problem).show()

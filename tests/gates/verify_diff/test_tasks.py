@@ -16,7 +16,7 @@ from tests.support.model_server import ModelServer
 from tests.support.repos import write
 from tests.support.reviews import fake_token
 from tests.support.skills import make_skill, skill_text
-from tests.support.tasks import IN_EUROPE, RIGHT, ScriptedAgent, TaskWorld, task
+from tests.support.tasks import CLEAN_UP, IN_EUROPE, RIGHT, ScriptedAgent, TaskWorld, task
 
 
 def using(world=None, agent=None):
@@ -187,3 +187,9 @@ def test_the_real_codex_lists_a_skill_without_its_description(tmp_path, monkeypa
         testing.run([Run(task(invoked=False), make_skill(tmp_path))])
     assert "demo/SKILL.md" in server.requests[0].prompt
     assert make_skill(tmp_path).description not in server.requests[0].prompt
+
+
+def test_a_broken_replay_is_sent_back_although_the_tasks_pass(tmp_path):
+    testing = using(TaskWorld(replay=CLEAN_UP), ScriptedAgent(lambda *_: RIGHT))
+    found = reproduce(Writer(testing, make_skill(tmp_path), "regions"))
+    assert (found.guide, found.tasks, roles(testing).count("task")) == (None, 2, 3)
