@@ -16,6 +16,7 @@ from gates.verify_diff.replay import KnownReplay
 from gates.verify_diff.reproduce import Reproduction, reproduce, write_held_out
 from gates.verify_diff.task import Outcome, Task
 from gates.verify_diff.tester import Run, Test
+from gates.verify_diff.tried import TriedTest, save_tried, tried_file
 from gates.verify_diff.writer import Writer
 from skillmend_core.issues.backlog import load_backlog
 from skillmend_core.issues.markers import Evidence
@@ -29,7 +30,6 @@ from skillmend_core.targets.excerpt import all_text
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import count, render
 from triage.fix.result import NoFix
-from triage.fix.tried import TriedTest, save_tried, tried_file
 
 _NO_TASK = "No task in a sandbox could show this problem."
 

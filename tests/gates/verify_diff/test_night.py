@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from gates.verify_diff.tried import read_tried
 from skillmend_core.issues.markers import Evidence
 from skillmend_core.sandbox import NoSandbox
 from tests.support.model_server import ModelServer, Shell
@@ -24,7 +25,6 @@ from tests.support.tasks import (
     script_for,
 )
 from tests.support.world import SKILL, Problem, night
-from triage.fix.tried import read_tried
 
 KEPT = ".skillmend/evals/deploy.json"
 
