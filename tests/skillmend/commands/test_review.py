@@ -246,8 +246,8 @@ def test_a_skill_that_moved_is_compared_with_its_old_text(repo):
     repo.run("mv", "skills/old", "skills/new")
     assert review(repo, model="none").json["verdict"] == "partial"
     write(repo.root, {"skills/new/SKILL.md": broken.replace("Ask first.", "Never ask.")})
-    [warning] = review(repo, model="none").json["gates"][1]["warnings"]
-    assert "lock" in warning
+    lock, prohibition = review(repo, model="none").json["gates"][1]["warnings"]
+    assert "lock" in lock and "Ask first." in prohibition
 
 
 def test_a_reviewers_private_words_reach_neither_the_comment_nor_the_ci_log(
