@@ -7,11 +7,16 @@ from datetime import time
 from pathlib import PurePosixPath
 
 from skillmend_core.errors import UsageError
+from skillmend_core.targets.kinds import FOLDER_KINDS, INSTRUCTION_FILES
 from skillmend_core.templates import render
 
 NIGHTLY_FILE = ".github/workflows/skillmend-nightly.yml"
 REVIEW_FILE = ".github/workflows/skillmend-review.yml"
 
+_ALWAYS_WATCHED = (
+    *(f"**/{name}" for name in ("SKILL.md", *INSTRUCTION_FILES)),
+    *(f"**/.claude/{folder}/**" for folder in FOLDER_KINDS),
+)
 _SOURCE = re.compile(r"[\w.-]+/[\w./-]+@[0-9a-f]{40}|\./[\w./-]*", re.ASCII)
 _MODEL = re.compile(
     r"none|(claude|codex|gemini)(:[\w./:@\[\]-]+)?|api:[a-z][\w-]*:[\w./:@-]+", re.ASCII | re.I
@@ -53,17 +58,28 @@ class Workflows:
     def nightly(self, at: time, *, matrix: bool) -> str:
         return self._render("nightly", at=at, matrix=matrix)
 
-    def review(self, skills: Sequence[str]) -> str:
-        return self._render("review", paths=["**/SKILL.md", *sorted(set(map(_around, skills)))])
+    def review(self, targets: Sequence[str]) -> str:
+        others = {path for path in map(_filter_for, targets) if path}
+        return self._render("review", paths=[*_ALWAYS_WATCHED, *sorted(others)])
 
     def _render(self, name: str, **values: object) -> str:
         return render(__package__, name, **vars(self), keys=self.keys, **values)
 
 
-def _around(skill: str) -> str:
-    """A path filter for the skill and for those that will be added beside it."""
-    folder = PurePosixPath(skill)
-    if not folder.parts:
+def _filter_for(target: str) -> str:
+    """A path filter for the target and for those that will be added beside it, if it needs one."""
+    path = PurePosixPath(target)
+    if not path.parts:
         return "**"
-    top = folder.parent if folder.parent.parts else folder
-    return re.sub(r"[*?+\[\]!\\]", r"\\\g<0>", str(top)) + "/**"
+    if path.suffix.lower() != ".md":
+        return _literal(path.parent if path.parent.parts else path) + "/**"
+    if path.name in INSTRUCTION_FILES:
+        return ""
+    folder = next((p for p in reversed(path.parents) if p.name in FOLDER_KINDS), None)
+    if folder is None:
+        return _literal(path)
+    return "" if folder.parent.name == ".claude" else f"{_literal(folder)}/**"
+
+
+def _literal(path: PurePosixPath) -> str:
+    return re.sub(r"[*?+\[\]!\\]", r"\\\g<0>", str(path))

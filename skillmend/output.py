@@ -2,7 +2,9 @@
 
 import json
 import re
+import shlex
 import sys
+from pathlib import Path
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -10,6 +12,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 def printable(text: str) -> str:
     """Text from a log, an issue or a model must not drive the terminal."""
     return _CONTROL.sub("", text)
+
+
+def as_typed(root: Path, *args: str) -> str:
+    """A command for the user to copy. It names the repository unless they are at its root."""
+    repo = [] if Path.cwd().resolve() == root.resolve() else ["--repo", str(root)]
+    return f"`{shlex.join(['skillmend', *args, *repo])}`"
 
 
 def say(text: str = "") -> None:

@@ -1,10 +1,16 @@
-# Written by `skillmend init`. It runs the gates on a pull request that touches a skill.
+# Written by `skillmend init`. It runs the gates on a pull request that touches a skill, command, agent or instructions file.
 name: skillmend review
 
 on:
   pull_request:
     paths:
       - "**/SKILL.md"
+      - "**/AGENTS.md"
+      - "**/CLAUDE.md"
+      - "**/GEMINI.md"
+      - "**/.claude/commands/**"
+      - "**/.claude/agents/**"
+      - "agents/**"
       - "skills/**"
   workflow_dispatch:
     inputs:

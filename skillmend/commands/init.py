@@ -9,10 +9,9 @@ from typer import Option, confirm
 
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, progress, say
-from skillmend.setup.answers import Answers, ForgeName, Nightly, agent_clis
-from skillmend.setup.checkout import working_settings
-from skillmend.setup.interview import present_answers, settle
-from skillmend.setup.next_steps import next_steps
+from skillmend.setup.answers import Answers, ForgeName, Nightly, agent_clis, working_settings
+from skillmend.setup.interview import complete_answers, present_answers
+from skillmend.setup.next_steps import count_kinds, init_command, next_steps
 from skillmend.setup.plan import Plan
 from skillmend.setup.receipt import Receipt
 from skillmend_core.errors import SkillmendError, UsageError
@@ -24,7 +23,6 @@ from skillmend_core.publisher import Publisher
 from skillmend_core.settings import load_user_settings
 from skillmend_core.system.git import Git
 from skillmend_core.targets.discovery import find_targets
-from skillmend_core.templates import count
 
 Switch = bool | None
 Text = str | None
@@ -37,7 +35,7 @@ def command(
     ] = None,
     issues_repo: Annotated[Text, Option(help="Keep issues in this OWNER/NAME instead.")] = None,
     model: ModelName = None,
-    hook: Annotated[Switch, Option(help="Reflect when a Claude Code session ends.")] = None,
+    hook: Annotated[Switch, Option(help="Reflect when an agent's session ends.")] = None,
     file_publicly: Annotated[Switch, Option(help="File public issues without asking.")] = None,
     stop_hook: Annotated[Switch, Option(help="Check changes before the agent stops.")] = None,
     pre_push_hook: Annotated[Switch, Option(help="Refuse unreviewed pushes.")] = None,
@@ -55,7 +53,7 @@ def command(
     ] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Ask nothing.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
-    undo: Annotated[bool, Option("--undo", help="Take back what init did.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Undo what init did.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write the settings, the hooks, the label, the issue form and the workflows.
@@ -97,12 +95,17 @@ def _plan(git: Git, flags: dict[str, object] | None, *, ask: bool) -> Plan:
     if flags is None:
         plan.undo()
         return plan
-    skills = [skill.path for skill in find_targets(git.root, settings)]
+    targets = find_targets(git.root, settings)
     clis = ", ".join(agent_clis()) or "none"
-    progress(f"Found {count(len(skills), 'skill')} in {git.root}. Agent CLIs: {clis}.")
+    progress(
+        f"Found {count_kinds(targets) or 'nothing to mend'} in {git.root}. Agent CLIs: {clis}."
+    )
     last = plan.receipt.answers
     present = present_answers(git, settings, user, last)
-    plan.set_up(settle(git, present, flags, first=last is None, ask=ask), skills)
+    plan.set_up(
+        complete_answers(git, present, flags, first=last is None, ask=ask),
+        [t.path for t in targets],
+    )
     return plan
 
 
@@ -110,7 +113,7 @@ def _preview(plan: Plan) -> list[str]:
     lines = [f"{change.action:<6}  {change.file}: {change.what}" for change in plan.changes]
     if plan.receipt.answers and plan.receipt.answers.forge == ForgeName.GITHUB and lines:
         lines.append(f"create  the label `{LABEL}` on GitHub, unless it is there")
-    kept = [f"keep    {file}: it is not as init wrote it" for file in plan.kept]
+    kept = [f"keep    {file}: {why}" for file, why in plan.kept.items()]
     return (lines or ["Nothing to change."]) + kept
 
 
@@ -120,12 +123,12 @@ def _carry_out(plan: Plan) -> list[str]:
     if (answers := plan.receipt.answers) is None:
         left = "Commit what changed here. Issues, branches and the label stay."
         return [left] if plan.changes else []
-    steps = next_steps(plan.git, answers)
+    steps = next_steps(plan, answers)
     if answers.forge == ForgeName.GITHUB:
         settings = working_settings(plan.git)
         try:
             trust = Trust(open_forge(plan.git, settings), settings)
             Publisher(trust, plan.git, Scanner(settings.leaks)).create_labels()
         except SkillmendError as error:
-            steps.insert(0, f"The label was not made. {error} Then run `skillmend init` again.")
+            steps.insert(0, f"The label was not made. {error} Then run {init_command(plan.git)}.")
     return steps

@@ -98,10 +98,11 @@ def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
         return [masked(asdict(row), "what", "why") for row in dict.fromkeys(rows)]
 
     issues = sorted(summary.issues, key=lambda line: line.number or 0)
-    needs_person, withheld = summary.needs_person, summary.withheld
+    needs_person, advice, withheld = summary.needs_person, summary.advice, summary.withheld
     if in_ci and summary.discreet:
         issues = [replace(line, title=PRIVATE, reason="") for line in issues]
         needs_person = [Note(note.what, PRIVATE) for note in needs_person]
+        advice = [Note(note.what, PRIVATE) for note in advice]
         withheld = [(what, PRIVATE) for what, _ in withheld]
     questions = [handoff for asker in run.askers for handoff in asker.waiting()]
     return {
@@ -115,6 +116,7 @@ def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
         "cost_usd": round(budget.cost_usd, 4),
         "waiting": notes(summary.waiting),
         "needs_person": notes(needs_person),
+        "advice": notes(advice),
         "errors": notes(summary.errors),
         "dry_run": run.dry_run,
         "withheld": [{"what": what, "text": text} for what, text in withheld],

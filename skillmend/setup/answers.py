@@ -10,11 +10,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from skillmend.setup.agent_hooks import CLIENTS
 from skillmend_core.forge.github.address import parse_remote
-from skillmend_core.settings import UserSettings
+from skillmend_core.settings import FILE, Settings, UserSettings, parse_settings
 from skillmend_core.system.git import Git
-
-AGENT_CLIS = ("claude", "codex", "gemini")
 
 
 class ForgeName(StrEnum):
@@ -41,7 +40,7 @@ class Answers(BaseModel):
     # None for the same as `model`.
     workflow_model: str | None = None
     source: str = ""
-    # Off the hour, when GitHub's queue is shortest.
+    # Not on the hour, when GitHub's queue is longest.
     at: time = time(3, 17)
 
     @property
@@ -49,8 +48,14 @@ class Answers(BaseModel):
         return self.workflow != Nightly.NONE or self.review_workflow
 
 
+def working_settings(git: Git) -> Settings:
+    """Those in the checkout. They apply only once they are on the default branch."""
+    file = git.root / FILE
+    return parse_settings(Settings, file.read_bytes(), FILE) if file.exists() else Settings()
+
+
 def agent_clis() -> list[str]:
-    return [name for name in AGENT_CLIS if shutil.which(name)]
+    return [client.program for client in CLIENTS if shutil.which(client.program)]
 
 
 def likely_forge(git: Git) -> ForgeName:

@@ -1,40 +1,47 @@
-"""Is each part of the set-up there, and did it work when it last ran?"""
+"""Doctor's checks: whether each part of the set-up is there, and worked when it last ran."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 from filelock import Timeout
 
 from reflector.findings.outbox import Outbox
+from skillmend.output import as_typed
 from skillmend.runs.records import last_runs
 from skillmend.runs.unattended import schedule_lock
-from skillmend.setup import claude_settings
-from skillmend.setup.answers import is_listed
-from skillmend.setup.checkout import working_settings
-from skillmend.setup.claude_settings import PRE_PUSH, PROJECT_FILE, SESSION_END, STOP, Hook
+from skillmend.setup import agent_hooks
+from skillmend.setup.agent_hooks import (
+    CLAUDE,
+    CLIENTS,
+    CODEX,
+    PRE_PUSH,
+    TRUST_IN_CODEX,
+    Client,
+    Hook,
+)
+from skillmend.setup.answers import is_listed, working_settings
 from skillmend.setup.files import read
 from skillmend.setup.git_hook import LINE, has_git_hook
+from skillmend.setup.next_steps import choose_a_model, count_kinds, init_command, start_a_schedule
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.forge import Check
 from skillmend_core.forge.connect import open_forge
+from skillmend_core.models.claude import Claude
 from skillmend_core.models.connect import check_login, open_model
 from skillmend_core.sandbox import NoSandbox
 from skillmend_core.sandbox.probe import open_sandbox
 from skillmend_core.settings import FILE, load_settings, load_user_settings
+from skillmend_core.system import home
 from skillmend_core.system.git import Git
 from skillmend_core.targets.discovery import find_targets
 from skillmend_core.templates import count
 
-_RETRY = {
-    "command": "Run it again.",
-    "hook": "It tries again when the next session ends.",
-    "schedule": "Try again with `skillmend schedule --once`.",
-}
+_CLAUDE_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
 
 
 def all_checks(git: Git, model: str | None) -> list[Check]:
@@ -42,9 +49,10 @@ def all_checks(git: Git, model: str | None) -> list[Check]:
     parts: dict[str, Callable[[Git], Iterator[Check]]] = {
         "settings": _settings,
         "forge": lambda git: iter(open_forge(git, load_settings(git)).checks()),
-        "model": lambda _: _models(model),
+        "model": lambda git: _models(git, model),
         "sandbox": lambda _: _sandbox(),
         "hook": _session_end,
+        "hook login": _hook_login,
         "team hooks": _team_hooks,
         "schedule": _schedule,
         "last run": _last_runs,
@@ -70,27 +78,27 @@ def _settings(git: Git) -> Iterator[Check]:
     if working_settings(git) == settings:
         yield Check("settings", True, f"The forge is {settings.forge}.")
     else:
-        remedy = f"{FILE} counts only as it is on {branch}. Commit this one there."
+        remedy = f"{FILE} differs from the one on {branch}, which applies. Commit this one there."
         yield Check("settings", False if git.run("status", "-s", FILE) else None, remedy)
-    if not (skills := find_targets(git.root, settings)):
-        yield Check("skills", False, "There is no SKILL.md here. Add one, or check `exclude`.")
-    elif not any(_is_on_default_branch(git, f"{s.path}/{s.main_file}") for s in skills):
-        yield Check("skills", False, f"Only skills on {branch} are mended. Commit them there.")
+    if not (targets := find_targets(git.root, settings)):
+        found = "There is no skill, command, agent or instructions file here."
+        yield Check("skills", False, f"{found} Add one, or check `exclude` and `targets`.")
+    elif not any(_is_on_default_branch(git, t.repo_path(t.main_file)) for t in targets):
+        yield Check("skills", False, f"Only files on {branch} are mended. Commit them there.")
     else:
-        yield Check("skills", True, f"{count(len(skills), 'skill')}.")
+        yield Check("skills", True, f"{count_kinds(targets)}.")
 
 
 def _is_on_default_branch(git: Git, file: str) -> bool:
     return any(git.files_at(tip, [file]) for tip in git.default_tips())
 
 
-def _models(chosen: str | None) -> Iterator[Check]:
+def _models(git: Git, chosen: str | None) -> Iterator[Check]:
     user = load_user_settings()
     for spec in filter(None, (chosen or user.model, user.second_model)):
         model = open_model(spec)
         if model.name == "none":
-            remedy = "With none, only mechanical findings are mended. Run `skillmend init --model`."
-            yield Check("model", None, remedy)
+            yield Check("model", None, choose_a_model(git))
         elif model.name == "handoff":
             yield Check("model", None, "Only an agent that runs skillmend can answer `handoff`.")
         else:
@@ -99,38 +107,59 @@ def _models(chosen: str | None) -> Iterator[Check]:
 
 
 def _session_end(git: Git) -> Iterator[Check]:
-    user, file = load_user_settings(), claude_settings.user_file()
-    remedy = "Run `skillmend init --hook`."
-    check = _hook(file, SESSION_END, remedy)
-    if not is_listed(git, user):
-        yield Check("hook", None, f"Your sessions do not feed this repository. {remedy}")
+    user, remedy = load_user_settings(), f"Run {init_command(git, '--hook')}."
+    if is_listed(git, user):
+        clients = agent_hooks.clients_in_use()
+        found = {c: _hook(c, c.user_file, c.session_end, remedy) for c in clients}
+        for client, check in found.items():
+            missing = f"{client.user_file} has no session-end hook. {remedy}"
+            yield check or Check("hook", None if any(found.values()) else False, missing)
     else:
-        yield check or Check("hook", False, f"{file} has no session-end hook. {remedy}")
+        yield Check("hook", None, f"No hook reads your sessions for this repository. {remedy}")
     for path in user.repositories:
         if not Git.find(path.expanduser()):
-            gone = f"{path} is no repository. Take it out of `repositories` in your config.toml."
-            yield Check("hook", False, gone)
+            how = f"Take it out of `repositories` in {home.settings_file()}."
+            yield Check("hook", False, f"{path} is not a git repository. {how}")
+
+
+def _hook_login(git: Git) -> Iterator[Check]:
+    """Claude Code keeps its token from hooks, so their worker needs another login."""
+    user = load_user_settings()
+    if not (os.environ.get(_CLAUDE_TOKEN) and is_listed(git, user)):
+        return
+    if not isinstance(model := open_model(user.model), Claude):
+        return
+    token = os.environ.pop(_CLAUDE_TOKEN)
+    try:
+        check_login(model)
+    except SkillmendError:
+        why = f"Claude Code does not pass {_CLAUDE_TOKEN} to hooks, and there is no other login."
+        yield Check("hook login", False, f"{why} Run `claude auth login`.")
+    finally:
+        os.environ[_CLAUDE_TOKEN] = token
 
 
 def _team_hooks(git: Git) -> Iterator[Check]:
-    look = partial(_hook, git.root / PROJECT_FILE, remedy="Put skillmend on PATH.")
-    yield from filter(None, map(look, (STOP, PRE_PUSH)))
+    remedy = "Put skillmend on PATH."
+    for client in CLIENTS:
+        file = git.root / client.project_file
+        yield from filter(None, (_hook(client, file, hook, remedy) for hook in client.team_hooks))
     if has_git_hook(git):
         yield Check("git hook", True, "Git asks skillmend before each push.")
-    elif look(PRE_PUSH):
+    elif _hook(CLAUDE, git.root / CLAUDE.project_file, PRE_PUSH, remedy):
         remedy = (
             "Git does not ask skillmend before a push, so one inside a script is not seen. "
-            f"Run `skillmend init`, or add this to your own hook: {LINE} || exit"
+            f"Run {init_command(git)}, or add this to your own hook: {LINE} || exit"
         )
         yield Check("git hook", None, remedy)
 
 
-def _hook(file: Path, hook: Hook, remedy: str) -> Check | None:
-    """The command is not run: a repository's settings may name anything."""
-    settings = claude_settings.parse(file, read(file))
-    if not (entries := claude_settings.entries(settings, hook)):
+def _hook(client: Client, file: Path, hook: Hook, remedy: str) -> Check | None:
+    """None if it is not installed. It is never run, since a repository can name any command."""
+    settings = agent_hooks.parse(file, read(file))
+    if not (entries := agent_hooks.entries(settings, hook)):
         return None
-    name = "hook" if hook is SESSION_END else f"{hook.name} hook"
+    name = "hook" if hook is client.session_end else f"{hook.name} hook"
     if settings.get("disableAllHooks"):
         return Check(name, False, f"{file} turns all hooks off. Remove disableAllHooks.")
     try:
@@ -138,14 +167,16 @@ def _hook(file: Path, hook: Hook, remedy: str) -> Check | None:
     except ValueError as error:
         raise UsageError(f"The {hook.name} hook in {file} has an open quote. Close it.") from error
     if not shutil.which(program):
-        return Check(name, False, f"It runs {program}, which is not there. {remedy}")
+        return Check(name, False, f"It runs {program}, which was not found. {remedy}")
+    # Codex records its trust in a hook under the name of the hook's file.
+    if client is CODEX and f"{file}:" not in (read(client.folder() / "config.toml") or ""):
+        return Check(name, None, f"It is in {file}. {TRUST_IN_CODEX}")
     return Check(name, True, f"It is in {file}.")
 
 
 def _schedule(git: Git) -> Iterator[Check]:
     found = [*_workflows(git), *_service(git), *_crontab(git)]
-    remedy = "There is none. Run `skillmend schedule`, or `skillmend init --workflow single`."
-    return iter(found or [Check("schedule", None, remedy)])
+    return iter(found or [Check("schedule", None, f"There is none. {start_a_schedule(git)}")])
 
 
 def _workflows(git: Git) -> Iterator[Check]:
@@ -193,14 +224,19 @@ def _unquoted(text: str) -> str:
 
 
 def _last_runs(git: Git) -> Iterator[Check]:
+    retry = {
+        "command": "Run it again.",
+        "hook": "It tries again when the next session ends.",
+        "schedule": f"Try again with {as_typed(git.root, 'schedule', '--once')}.",
+    }
     for by, run in last_runs(git).items():
         name, when = f"last {by} run", f"{run.time.astimezone():%F %R}"
         if run.errors:
             # Whoever ran a command has seen its errors, which may have been a mistyped option.
             ok = None if by == "command" else False
-            yield Check(name, ok, f"{when}: {' '.join(run.errors[:3])} {_RETRY[by]}")
+            yield Check(name, ok, f"{when}: {' '.join(run.errors[:3])} {retry[by]}")
         else:
             yield Check(name, True, f"{when}, with no error.")
     if waiting := Outbox(git).files():
-        remedy = "Run `skillmend reflect` at a terminal."
+        remedy = f"Run {as_typed(git.root, 'reflect', '--all')} at a terminal."
         yield Check("outbox", None, f"{count(len(waiting), 'finding')} not yet filed. {remedy}")

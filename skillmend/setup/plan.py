@@ -1,5 +1,6 @@
-"""From answers to changes, and back. Nothing is written before `carry_out`."""
+"""The file changes that set up a repository, or undo that. Only `carry_out` writes."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,9 +8,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from schedules.workflows import NIGHTLY_FILE, REVIEW_FILE, Workflows
-from skillmend.setup import claude_settings
+from skillmend.setup import agent_hooks
+from skillmend.setup.agent_hooks import CLIENTS, PRE_PUSH, STOP, Hook, clients_in_use
 from skillmend.setup.answers import Answers, ForgeName, Nightly, is_repository
-from skillmend.setup.claude_settings import PRE_PUSH, PROJECT_FILE, SESSION_END, STOP, Hook
 from skillmend.setup.files import Change, plain, read
 from skillmend.setup.git_hook import SCRIPT, has_git_hook
 from skillmend.setup.receipt import Receipt
@@ -23,10 +24,15 @@ from skillmend_core.system.git import Git
 from skillmend_core.templates import render
 
 FORM_FILE = ".github/ISSUE_TEMPLATE/skillmend.yml"
-WHOLE_FILES = {
+GENERATED_FILES = {
     FORM_FILE: "the issue form",
     NIGHTLY_FILE: "the nightly workflow",
     REVIEW_FILE: "the review workflow",
+}
+_PURPOSES = {
+    "session-end": "looks for findings in each session's log (--no-hook leaves it out)",
+    "stop": "checks what changed before the agent stops",
+    "pre-push": "refuses a push that has not passed the checks",
 }
 
 
@@ -35,17 +41,17 @@ class Plan:
     git: Git
     receipt: Receipt
     changes: list[Change] = field(default_factory=list)
-    # Files that are not as init wrote them, and so are not its to change.
-    kept: list[Path] = field(default_factory=list)
+    # The files that init must not change, each with the reason.
+    kept: dict[Path, str] = field(default_factory=dict)
 
-    def set_up(self, answers: Answers, skills: list[str]) -> None:
+    def set_up(self, answers: Answers, targets: list[str]) -> None:
         self.receipt.answers = answers
         forge = {"forge": answers.forge.value, "issues_repo": answers.issues_repo}
         self._set(self._in_repository(FILE), forge)
-        texts = _whole_texts(answers, skills)
-        for name in WHOLE_FILES:
-            self._own(name, texts.get(name))
-        self._team_hooks({STOP: answers.stop_hook, PRE_PUSH: answers.pre_push_hook})
+        texts = _generated_texts(answers, targets)
+        for name in GENERATED_FILES:
+            self._generated(name, texts.get(name))
+        self._team_hooks({STOP.name: answers.stop_hook, PRE_PUSH.name: answers.pre_push_hook})
         self._git_hook(answers.pre_push_hook)
         listed = self._listed(answers.hook)
         now = values_in(read(home.settings_file()))
@@ -57,29 +63,30 @@ class Plan:
         user = {key: value for key, value, default in chosen if value != now.get(key, default)}
         self._set(home.settings_file(), user)
         if answers.hook or (user.get("repositories") == []):
-            self._hooks(claude_settings.user_file(), {SESSION_END: answers.hook})
+            self._session_end_hooks(answers.hook)
 
     def undo(self) -> None:
         if self.receipt.answers is None:
             return
         self._unset(self._in_repository(FILE), {})
-        for name in WHOLE_FILES:
-            self._own(name, None)
+        for name in GENERATED_FILES:
+            self._generated(name, None)
         self._git_hook(False)
-        if (team := self.git.root / PROJECT_FILE) in self.receipt.originals:
-            before = claude_settings.parse(team, self.receipt.originals[team])
-            added = (h for h in (STOP, PRE_PUSH) if not claude_settings.entries(before, h))
-            self._team_hooks(dict.fromkeys(added, False))
+        for client in CLIENTS:
+            if (file := self.git.root / client.project_file) in self.receipt.originals:
+                before = agent_hooks.parse(file, self.receipt.originals[file])
+                added = (h for h in client.team_hooks if not agent_hooks.entries(before, h))
+                self._hooks(self._in_repository(client.project_file), dict.fromkeys(added, False))
         # Another repository still needs the user's model and hook.
         if others := self._listed(False):
             self._set(home.settings_file(), {"repositories": others})
         else:
             self._unset(home.settings_file(), {"repositories": None})
-            self._hooks(claude_settings.user_file(), {SESSION_END: False})
+            self._session_end_hooks(False)
         self.receipt.answers = None
 
     def carry_out(self) -> None:
-        """The receipt is written first and deleted last, so that a kill leaves a way back."""
+        """The receipt is written first and deleted last, so that a killed init can be undone."""
         if self.receipt.answers:
             self.receipt.save(self.git)
         for change in self.changes:
@@ -112,17 +119,17 @@ class Plan:
             self.receipt.originals.setdefault(file, old)
             self.changes.append(Change(file, old, new, what, executable=new == SCRIPT))
 
-    def _own(self, name: str, text: str | None) -> None:
+    def _generated(self, name: str, text: str | None) -> None:
         if text is None and self.git.root / name not in self.receipt.written:
             return
-        self._write_whole(self._in_repository(name), text, WHOLE_FILES[name])
+        self._write_whole(self._in_repository(name), text, GENERATED_FILES[name])
 
     def _git_hook(self, wanted: bool) -> None:
         """Never in a folder that core.hooksPath names, which other repositories or people share."""
         file = self.git.state_folder.parent / "hooks/pre-push"
         if file in self.receipt.written or (wanted and not has_git_hook(self.git)):
             if wanted and (used := self.git.hook_file("pre-push")) != file:
-                self.kept.append(used)
+                self.kept[used] = "core.hooksPath names its folder, which others may share"
             else:
                 self._write_whole(file, SCRIPT if wanted else None, "git's pre-push hook")
 
@@ -131,7 +138,7 @@ class Plan:
         if old is not None and plain(old) == text:
             return
         if old is not None and plain(old) != self.receipt.written.get(file):
-            self.kept.append(file)
+            self.kept[file] = "init did not write it, or it was edited since"
             return
         if text is not None:
             self.receipt.written[file] = text
@@ -156,24 +163,38 @@ class Plan:
             return
         # tomlkit leaves the empty line that it put before a table.
         bare = plain(new).split() == plain(original).split()
-        self._change(file, old, original if bare else new, f"take back {', '.join(back)}")
+        self._change(file, old, original if bare else new, f"restore {', '.join(back)}")
 
-    def _team_hooks(self, wanted: Mapping[Hook, bool]) -> None:
-        if any(wanted.values()) or (self.git.root / PROJECT_FILE).is_file():
-            self._hooks(self._in_repository(PROJECT_FILE), wanted)
+    def _session_end_hooks(self, on: bool) -> None:
+        for client in clients_in_use() if on else CLIENTS:
+            self._hooks(client.user_file, {client.session_end: on})
+
+    def _team_hooks(self, wanted: Mapping[str, bool]) -> None:
+        """A hook is added for the clients that this user has, and removed for all."""
+        used = clients_in_use()
+        for client in CLIENTS:
+            hooks = {h: wanted[h.name] for h in client.team_hooks}
+            hooks = {hook: on for hook, on in hooks.items() if client in used or not on}
+            if any(hooks.values()) or (self.git.root / client.project_file).is_file():
+                self._hooks(self._in_repository(client.project_file), hooks)
 
     def _hooks(self, file: Path, wanted: Mapping[Hook, bool]) -> None:
         old = read(file)
-        if (new := claude_settings.with_hooks(file, old, wanted)) == old:
+        if (new := agent_hooks.with_hooks(file, old, wanted)) == old:
             return
-        was, now = (claude_settings.parse(file, text) for text in (old, new))
+        was, now = (agent_hooks.parse(file, text) for text in (old, new))
         what = ", ".join(
-            f"{'run' if on else 'no longer run'} `skillmend hook {hook.name}` at {hook.event}"
+            f"{'add' if on else 'remove'} the {hook.name} hook, which {_PURPOSES[hook.name]}"
             for hook, on in wanted.items()
-            if claude_settings.entries(was, hook) != claude_settings.entries(now, hook)
+            if agent_hooks.entries(was, hook) != agent_hooks.entries(now, hook)
         )
+        if agent_hooks.has_comments(file, old):
+            ours = json.dumps({hook.event: [hook.group] for hook in wanted})
+            how = "add this to" if any(wanted.values()) else "take this out of"
+            self.kept[file] = f"init would lose its comments, so {how} its hooks by hand: {ours}"
+            return
         original = self.receipt.originals.get(file, old)
-        as_before = now == claude_settings.parse(file, original)
+        as_before = now == agent_hooks.parse(file, original)
         self._change(file, old, original if as_before else new, what)
 
 
@@ -181,7 +202,7 @@ def workflows_for(answers: Answers) -> Workflows:
     return Workflows(answers.source, answers.workflow_model or answers.model)
 
 
-def _whole_texts(answers: Answers, skills: list[str]) -> dict[str, str]:
+def _generated_texts(answers: Answers, targets: list[str]) -> dict[str, str]:
     texts = {}
     if answers.forge == ForgeName.GITHUB and not answers.issues_repo:
         categories = get_args(Category)
@@ -190,5 +211,5 @@ def _whole_texts(answers: Answers, skills: list[str]) -> dict[str, str]:
         matrix = answers.workflow == Nightly.MATRIX
         texts[NIGHTLY_FILE] = workflows_for(answers).nightly(answers.at, matrix=matrix)
     if answers.review_workflow:
-        texts[REVIEW_FILE] = workflows_for(answers).review(skills)
+        texts[REVIEW_FILE] = workflows_for(answers).review(targets)
     return texts

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from skillmend.output import as_typed
 from skillmend.runs.records import nights
 from skillmend_core.forge import Issue, PullRequest, Thread
 from skillmend_core.forge.connect import Connection
@@ -32,7 +33,8 @@ class Steps:
     def for_pull_request(self, pull: PullRequest) -> Step:
         if not self._is_local:
             return Step("a maintainer", f"Review {pull.url}, then merge or close it.")
-        git = "git" if self._is_here else shlex.join(["git", "-C", str(self.git.root)])
+        is_here = Path.cwd().resolve() == self.git.root.resolve()
+        git = "git" if is_here else shlex.join(["git", "-C", str(self.git.root)])
         base, branch = shlex.quote(pull.base_branch), shlex.quote(pull.branch)
         return Step(
             "a maintainer",
@@ -68,9 +70,8 @@ class Steps:
         return self._for_stopped(tracked)
 
     def skillmend(self, *args: str, with_model: bool = False) -> str:
-        repo = [] if self._is_here else ["--repo", str(self.git.root)]
         model = ["--model", self._model] if with_model and self._model else []
-        return f"`{shlex.join(['skillmend', *args, *repo, *model])}`"
+        return as_typed(self.git.root, *args, *model)
 
     def _for_stopped(self, tracked: TrackedFinding) -> Step:
         """No run takes it up again unless something changes."""
@@ -110,10 +111,6 @@ class Steps:
     @property
     def _is_local(self) -> bool:
         return self.connection.settings.forge == "local"
-
-    @cached_property
-    def _is_here(self) -> bool:
-        return Path.cwd().resolve() == self.git.root.resolve()
 
     @cached_property
     def _model(self) -> str:

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import tomllib
 from pathlib import Path
@@ -11,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schedules.workflows import NIGHTLY_FILE, REVIEW_FILE
+from skillmend.setup.agent_hooks import PRE_PUSH, SESSION_END, STOP, with_hooks
 from skillmend.setup.answers import source_from
-from skillmend.setup.claude_settings import PRE_PUSH, SESSION_END, STOP, with_hooks
 from skillmend.setup.plan import FORM_FILE
 from skillmend_core.issues.finding import read_findings
 from skillmend_core.system import home as places
@@ -67,12 +68,48 @@ def test_without_consent_it_only_shows_the_changes(repo, home, args, code):
     assert files(repo.root, home) == before
 
 
-def test_at_a_terminal_it_asks(repo):
+def at_a_terminal(git, typed, *args):
     ours, theirs = pty.openpty()
-    os.write(ours, b"gitlab\nLocal\nnonsense\ncodex\nn\ny\n\ny\n")
-    subprocess.run([PROGRAM, "init"], cwd=repo.root, stdin=theirs, check=True, timeout=120)
-    assert user_settings() == {"model": "codex"}
-    assert "hook stop" in (repo.root / ".claude/settings.json").read_text()
+    os.write(ours, typed)
+    command = [PROGRAM, "init", *args]
+    done = subprocess.run(command, cwd=git.root, stdin=theirs, capture_output=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stderr.decode()
+
+
+def test_it_asks_three_questions_at_most_and_explains_them(github):
+    commit(github.git, {"skillmend.toml": None})
+    asked = at_a_terminal(github.git, b"gitlab\nLocal\nnonsense\ncodex\n\n")
+    assert len(set(re.findall(r"[A-Z][\w ]+\?", asked))) == 3
+    assert "Nothing is published" in asked and "masked excerpts" in asked
+    assert user_settings()["model"] == "codex"
+    assert 'forge = "local"' in (github.git.root / "skillmend.toml").read_text()
+    assert at_a_terminal(github.git, b"\n", "--stop-hook").count("?") == 1
+
+
+def test_each_client_in_use_gets_its_hooks_and_undo_removes_them(repo, home):
+    write(home, {".codex/config.toml": "", ".gemini/settings.json": '{"theme": "a//b"}\n'})
+    before = files(repo.root, home)
+    assert "/hooks" in init(repo, "--yes", "--stop-hook").stdout
+    for file, event in {
+        home / ".codex/hooks.json": "SessionEnd",
+        home / ".gemini/settings.json": "SessionEnd",
+        repo.root / ".codex/hooks.json": "Stop",
+        repo.root / ".gemini/settings.json": "AfterAgent",
+    }.items():
+        assert list(json.loads(file.read_text())["hooks"]) == [event]
+    assert init(repo, "--json").json["changes"] == []
+    init(repo, "--undo", "--yes")
+    assert files(repo.root, home) == before
+
+
+def test_gemini_settings_with_comments_are_left_for_the_user(repo, home):
+    text = '{\n  // Mine.\n  "theme": "dark" /* too */\n}\n'
+    write(home, {".gemini/settings.json": text})
+    snippet = init(repo, "--yes").stdout.partition("by hand: ")[2].partition("\n")[0]
+    assert (home / ".gemini/settings.json").read_text() == text
+    write(home, {".gemini/settings.json": text.replace("{", f'{{"hooks": {snippet},')})
+    assert init(repo, "--json").json["kept"] == []
 
 
 def test_existing_files_keep_their_content_style_mode_and_link(repo, home):
