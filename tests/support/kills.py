@@ -16,7 +16,7 @@ from skillmend_core.issues.finding import digest
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["tests.support.kills_warm"])
-_GIT_WRITES = {"add", "commit", "fetch", "merge", "push", "remove", "revert", "update-ref"}
+_GIT_WRITES = {"add", "commit", "fetch", "merge", "push", "reset", "revert", "update-ref"}
 _OURS = ("skillmend", "skillmend_core", "reflector", "triage", "gates")
 
 
