@@ -51,6 +51,8 @@ runs:
         UV_TOOL_DIR="$tools/python" UV_TOOL_BIN_DIR="$tools/bin" \
           uv tool install --quiet --python '>=3.11' --constraints constraints.txt ".[$extras]"
         if [ -n "$cli" ]; then
-          npm install --silent --no-audit --no-fund --global --prefix "$tools" "$cli"
+          # npm 12 skips install scripts unless they are allowed, and Claude Code needs its own.
+          npm install --silent --no-audit --no-fund --global --prefix "$tools" \
+            --allow-scripts="${cli%@*}" "$cli"
         fi
         echo "$tools/bin" >> "$GITHUB_PATH"

@@ -2,10 +2,9 @@
 
 import re
 
-from triage.fix.tried import read_tried, tried_file
-
 from gates.verify_diff.evals import Eval
 from gates.verify_diff.task import Outcome
+from gates.verify_diff.tried import read_tried, tried_file
 from skillmend.status.overview import Overview, Row, unreadable_row
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.issues.backlog import Backlog

@@ -74,7 +74,14 @@ def runner(github, tmp_path, world):
 
 def test_this_repository_uses_what_init_writes():
     assert (ROOT / NIGHTLY_FILE).read_text() == OURS.nightly(AT, matrix=True)
-    assert (ROOT / REVIEW_FILE).read_text() == OURS.review(["skills/triage"])
+    assert (ROOT / REVIEW_FILE).read_text() == OURS.review(["skills/triage", "agents/a.md"])
+
+
+def test_the_review_watches_every_kind_of_target():
+    targets = ["a/AGENTS.md", ".claude/commands/x/y.md", "kit/agents/z.md", "docs/[rules].md"]
+    paths = yaml.safe_load(OURS.review(targets))[True]["pull_request"]["paths"]
+    assert {"**/AGENTS.md", "**/.claude/commands/**", "**/.claude/agents/**"} < set(paths)
+    assert paths[-2:] == [r"docs/\[rules\].md", "kit/agents/**"]
 
 
 def test_the_single_job_opens_a_pull_request(github, runner):
@@ -144,6 +151,7 @@ def test_the_action_installs_what_the_model_needs(tmp_path, model, extras, cli):
     assert (tmp_path / "uv.args").read_text().endswith(f" .[{extras}]\n")
     package = (tmp_path / "npm.args").read_text().strip().rpartition(" ")[2]
     assert package.rpartition("@")[0] == cli
+    assert not cli or f"--allow-scripts={cli} " in (tmp_path / "npm.args").read_text()
     assert package in (ROOT / ".ci/run").read_text()
     assert (tmp_path / "path").read_text() == f"{tmp_path}/skillmend/bin\n"
 

@@ -1,7 +1,14 @@
+import json
 import os
+import re
+import subprocess
+
+import pytest
 
 from tests.support.github.wire import WRITE
-from tests.support.repos import commit, skillmend, write
+from tests.support.model_server import CLI_FOLDER
+from tests.support.repos import commit, make_repo, skillmend, write
+from tests.support.waiting import PROGRAM
 
 
 def failures(git, *args, env=None):
@@ -26,7 +33,7 @@ def test_each_fault_is_told_with_its_remedy(github, home):
     writes = len(github.server.sent(WRITE))
     failed = failures(github.git, "--model=api:anthropic:any", env={"GITHUB_TOKEN": "wrong"})
     assert set(failed) == {"token", "model", "hook"}
-    assert "ANTHROPIC_API_KEY" in failed["model"] and "init --hook" in failed["hook"]
+    assert "ANTHROPIC_API_KEY" in failed["model"] and "init --yes --hook" in failed["hook"]
     assert len(github.server.sent(WRITE)) == writes
     skillmend("init", "--yes", "--hook", cwd=github.git.root)
     assert failures(github.git) == {}
@@ -48,3 +55,36 @@ def test_it_finds_the_crontab_line(repo, tmp_path):
     for table, mark in ((line, "ok  "), (f"# {line}", "note")):
         write(tmp_path, {"table": table})
         assert f"{mark}  schedule" in skillmend("doctor", cwd=repo.root, env=env).stdout
+
+
+def test_each_remedy_works_as_typed_from_another_folder(tmp_path, home):
+    git = make_repo(tmp_path / "it's mine", {"AGENTS.md": "Use pnpm.\n"})
+    team = {"PreToolUse": [{"hooks": [{"command": "skillmend hook pre-push"}]}]}
+    commit(git, {".claude/settings.json": json.dumps({"hooks": team})})
+    write(tmp_path, {"bin/claude": "#!/bin/sh\n"})
+    (tmp_path / "bin/claude").chmod(0o755)
+    env = {"PATH": f"{tmp_path}/bin:{PROGRAM.parent}:/usr/bin:/bin"}
+
+    def advice():
+        checks = skillmend("doctor", "--json", "--repo", git.root, cwd=home, env=env).json["checks"]
+        return {check["name"]: check["detail"] for check in checks if not check["ok"]}
+
+    given = advice()
+    assert set(given) - {"sandbox"} == {"model", "hook", "git hook", "schedule"}
+    for typed in re.findall("`(skillmend .+?)`", " ".join(given.values())):
+        subprocess.run(typed, shell=True, cwd=home, env=os.environ | env, check=True, input="")
+    commit(git, {})
+    # The user still has to paste the printed line into their crontab.
+    assert set(advice()) - {"sandbox"} == {"schedule"}
+
+
+@pytest.mark.slow
+def test_a_token_that_hooks_do_not_get_is_no_login_for_them(repo):
+    if not (CLI_FOLDER / "claude").exists():
+        pytest.skip("the claude CLI is not installed in .tools")
+    env = {"PATH": f"{CLI_FOLDER}:{os.environ['PATH']}", "CLAUDE_CODE_OAUTH_TOKEN": "dummy"}
+    env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+    skillmend("init", "--yes", "--model=claude", cwd=repo.root, env=env)
+    commit(repo, {})
+    assert list(failures(repo, env=env)) == ["hook login"]
+    assert failures(repo, env=env | {"ANTHROPIC_API_KEY": "dummy"}) == {}
