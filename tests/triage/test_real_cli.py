@@ -19,6 +19,17 @@ def repo(tmp_path):
     return make_repo(tmp_path / "repo", {SKILL: TEXT})
 
 
+def whole(world):
+    """The CLI holds an answer to its strict schema, in which no field is optional."""
+
+    def script(prompt, schema):
+        empty = {"string": "", "array": []}
+        types = {name: field.get("type") for name, field in schema["properties"].items()}
+        return {name: empty[t] for name, t in types.items() if t in empty} | world(prompt, schema)
+
+    return script
+
+
 def run(people, script, home, *args):
     with ModelServer(script) as server:
         env = server.cli_environment("claude", home)
@@ -38,7 +49,7 @@ def test_a_real_log_becomes_a_pull_request_first_with_no_model_and_then_with_one
     assert "Bash(gh run list" in github.read(SKILL, pull.branch)
     assert "**Replayed.**" in pull.body
 
-    done, asked = run(github, world, home, "run", "--model", "claude")
+    done, asked = run(github, whole(world), home, "run", "--model", "claude")
     assert (done.returncode, done.json["model_calls"]) == (0, len(asked)), done.stdout
     [pull] = github.pulls()
     assert TESTS.new in github.read(SKILL, pull.branch)
@@ -51,7 +62,7 @@ def test_a_real_log_becomes_a_pull_request_first_with_no_model_and_then_with_one
     assert github.git.run("status", "--porcelain") == ""
 
     github.server.requests.clear()
-    done, asked = run(github, world, home, "run", "--model", "claude")
+    done, asked = run(github, whole(world), home, "run", "--model", "claude")
     assert (done.returncode, asked, github.server.sent(WRITE)) == (0, [], [])
 
 
