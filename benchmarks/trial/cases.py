@@ -8,6 +8,7 @@ from pathlib import Path
 from skillmend_core.issues.finding import Finding, write_finding
 from skillmend_core.system.git import Git
 from skillmend_core.targets.edit import Edit, apply_edits
+from skillmend_core.targets.target import Target
 
 FOLDER = Path(__file__).with_name("cases")
 _AUTHOR = ("-c", "user.name=Maintainer", "-c", "user.email=maintainer@example.com")
@@ -39,15 +40,15 @@ class Case:
         git = Git(root)
         git.run("init", "-q", "-b", "main")
         _commit(git, "Add the instructions")
+        path = self.fields["target"].removesuffix("/SKILL.md")
         if self.is_edit:
             git.run("checkout", "-q", "-b", "change")
-            apply_edits(target.parent, [Edit.model_validate(self.fields)])
+            apply_edits(Target(root, path), [Edit.model_validate(self.fields)])
             _commit(git, self.fields["intent"])
         else:
-            name = self.fields["target"].removesuffix("/SKILL.md")
             issue = git.state_folder / "issues/1.md"
             issue.parent.mkdir(parents=True)
-            finding = Finding.model_validate(self.fields | {"skill": name})
+            finding = Finding.model_validate(self.fields | {"skill": path})
             issue.write_text(write_finding(finding), "utf-8")
 
 
