@@ -168,10 +168,15 @@ def _hook(client: Client, file: Path, hook: Hook, remedy: str) -> Check | None:
         raise UsageError(f"The {hook.name} hook in {file} has an open quote. Close it.") from error
     if not shutil.which(program):
         return Check(name, False, f"It runs {program}, which was not found. {remedy}")
-    # Codex records its trust in a hook under the name of the hook's file.
-    if client is CODEX and f"{file}:" not in (read(client.folder() / "config.toml") or ""):
+    if client is CODEX and not _codex_trusts(file, hook):
         return Check(name, None, f"It is in {file}. {TRUST_IN_CODEX}")
     return Check(name, True, f"It is in {file}.")
+
+
+def _codex_trusts(file: Path, hook: Hook) -> bool:
+    """Whether it was ever trusted. Codex asks again at its start if the hook has changed since."""
+    key = f"{file}:{hook.name.replace('-', '_')}:"
+    return key in (read(CODEX.folder() / "config.toml") or "")
 
 
 def _schedule(git: Git) -> Iterator[Check]:

@@ -90,7 +90,7 @@ def test_it_asks_three_questions_at_most_and_explains_them(github):
 def test_each_client_in_use_gets_its_hooks_and_undo_removes_them(repo, home):
     write(home, {".codex/config.toml": "", ".gemini/settings.json": '{"theme": "a//b"}\n'})
     before = files(repo.root, home)
-    assert "/hooks" in init(repo, "--yes", "--stop-hook").stdout
+    assert "type /hooks" in init(repo, "--yes", "--stop-hook").stdout
     for file, event in {
         home / ".codex/hooks.json": "SessionEnd",
         home / ".gemini/settings.json": "SessionEnd",

@@ -1,0 +1,51 @@
+"""Every command that a message tells the user to run is one that the command line accepts."""
+
+import ast
+import re
+import shlex
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import typer
+
+from skillmend.main import VERBS
+
+ROOT = Path(__file__).parents[2]
+PACKAGES = ("skillmend", "skillmend_core", "reflector", "triage", "gates", "schedules")
+
+
+def texts_in(file):
+    """Its strings, with a number for each value that is filled in. Docstrings are left out."""
+    if file.suffix == ".j2":
+        return [re.sub(r"\{\{.*?\}\}", "1", file.read_text())]
+    nodes = list(ast.walk(ast.parse(file.read_text())))
+    docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    texts = []
+    for node in (node for node in nodes if id(node) not in docstrings):
+        if isinstance(node, ast.JoinedStr):
+            texts.append(
+                "".join(p.value if isinstance(p, ast.Constant) else "1" for p in node.values)
+            )
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            texts.append(node.value)
+    return texts
+
+
+def commands():
+    files = (
+        f for name in PACKAGES for end in ("py", "j2") for f in (ROOT / name).rglob(f"*.{end}")
+    )
+    texts = (text for file in files if "`skillmend " in file.read_text() for text in texts_in(file))
+    return sorted({found for text in texts for found in re.findall("`skillmend ([^`]+)`", text)})
+
+
+@pytest.mark.parametrize("typed", commands())
+def test_it_is_accepted(typed):
+    verb, *args = shlex.split(typed)
+    assert verb in VERBS
+    command = import_module(f"skillmend.commands.{verb}").command
+    app = command if isinstance(command, typer.Typer) else typer.Typer()
+    if app is not command:
+        app.command()(command)
+    assert typer.main.get_command(app).make_context(verb, args).args == []
