@@ -3,34 +3,31 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
-from reflector.findings.faults import explain_denials
+from reflector.findings.drafting import Drafter
+from reflector.findings.faults import inspect, is_inspected
 from reflector.findings.filing import Confirm, Filer
-from reflector.findings.inspection import inspect, is_inspected
 from reflector.findings.ledger import Entry, Ledger
-from reflector.findings.moments import Moment, moments_by_skill
+from reflector.findings.matching import known_findings, remember_problems
+from reflector.findings.moments import moments_in
 from reflector.findings.outbox import Draft, Outbox, read_draft
 from reflector.findings.ownership import Owners
-from reflector.findings.readers import known_findings
-from reflector.findings.writer import write_findings
+from reflector.findings.pending import load_pending, save_pending
 from reflector.fixes.sharing import Exchange
 from reflector.fixes.snapshot import save_fixes
 from reflector.fixes.usage import Usage
 from reflector.logs.reference import LogRef
+from reflector.signals.judgments import save_judgments
 from reflector.signals.model import Log
 from reflector.signals.read import keep_since, read_logs
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.backlog import Backlog
 from skillmend_core.issues.finding import digest
-from skillmend_core.leaks import Scanner
-from skillmend_core.models.asker import run_in_threads
 from skillmend_core.project import Project, open_project
 from skillmend_core.run import Run
 from skillmend_core.summary import Note
 from skillmend_core.targets.discovery import find_targets
-from skillmend_core.targets.target import Target
 from skillmend_core.templates import count
 
 
@@ -43,7 +40,7 @@ def reflect(
 ) -> None:
     """`tip` is the default branch's newest commit. Drafting needs no forge, so it works offline."""
     outbox, usage = Outbox(run.git), Usage(run.git, read_only=run.dry_run)
-    drafts = _draft(run, tip, references, since, outbox, usage)
+    drafts = _draft(run, tip, references, since, usage)
     waiting = {outbox.file_of(draft): draft for draft in drafts}
     for file in outbox.files():
         with run.summary.noting("The outbox"):
@@ -57,43 +54,66 @@ def reflect(
 
 
 def _draft(
-    run: Run,
-    tip: str,
-    references: Sequence[LogRef],
-    since: datetime | None,
-    outbox: Outbox,
-    usage: Usage,
+    run: Run, tip: str, references: Sequence[LogRef], since: datetime | None, usage: Usage
 ) -> list[Draft]:
-    settings = run.settings
-    ledger = Ledger(run.git, read_only=run.dry_run)
-    states = {each: state for each in references if (state := each.fingerprint())}
-    if is_inspected(tip, ledger) and all(map(ledger.has_read, states.values())):
+    ledger, pending = Ledger(run.git, read_only=run.dry_run), load_pending(run.git)
+    # With other kinds of target, a log that was read has more to tell.
+    kinds = sorted(run.settings.targets)
+    states = {ref: digest(state, *kinds) for ref in references if (state := ref.fingerprint())}
+    all_read = all(map(ledger.has_read, states.values()))
+    if all_read and is_inspected(tip, ledger) and not pending.has_work:
         return []
-    scanner = run.scanner()
-
-    def keep(drafts: list[Draft], entry: Entry) -> list[Draft]:
-        """The outbox comes first, so that a kill in between loses nothing."""
-        for draft in () if run.dry_run else drafts:
-            outbox.put(draft)
-        ledger.add(entry)
-        return drafts
-
     with run.git.worktree(tip) as tree:
-        skills = find_targets(tree.root, settings)
-        inspection = inspect(tip, skills, settings.mirrors, ledger, run.summary)
-        standing = keep(inspection.drafts, inspection.entry)
-        unread = {each: state for each, state in states.items() if not ledger.has_read(state)}
-        logs = _read(run, list(unread))
-        # Their earlier moments are left for a run that asks for them.
-        cut = {id(log) for log in logs if since and keep_since(log, since)}
-        owners = Owners(run.git, inspection.readable, settings.mirrors)
-        usage.add(logs, owners)
-        drafts, done, unfinished = _weigh(run, moments_by_skill(logs, owners), scanner, ledger)
-        unfinished |= cut | {id(log) for log in logs if log.warning and log.client}
-        read = zip(unread.values(), logs, strict=True)
-        finished = {state: log for state, log in read if id(log) not in unfinished}
-        entry = Entry(done, {state: owners.strangers(log) for state, log in finished.items()})
-        return keep(drafts, entry) + standing
+        inspection = inspect(run, tip, find_targets(tree.root, run.settings), ledger)
+        _keep(run, inspection.drafts)
+        ledger.add(inspection.entry)
+        owners = Owners(run.git, tree.root, inspection.readable, run.settings)
+        drafter = Drafter(run, owners, usage, pending, run.scanner())
+        unread = {ref: state for ref, state in states.items() if not ledger.has_read(state)}
+        entry = _draft_from_logs(drafter, ledger, unread, since)
+    # The ledger comes last, so that a kill in between loses nothing.
+    _keep(run, drafter.drafts)
+    if not run.dry_run:
+        save_pending(run.git, pending)
+        save_judgments(drafter.judgments)
+    usage.save(unjudged={use for moment in drafter.unscreened for use in moment.uses})
+    ledger.add(entry)
+    return drafter.drafts + inspection.drafts
+
+
+def _draft_from_logs(
+    drafter: Drafter, ledger: Ledger, states: dict[LogRef, str], since: datetime | None
+) -> Entry:
+    """Gives the moments and logs that are done with."""
+    owners, logs = drafter.owners, _read(drafter.run, list(states))
+    # A cut log's earlier moments are left for a run that asks for them.
+    partly_read = [bool(since and keep_since(log, since)) or _has_failed(log) for log in logs]
+    drafter.usage.add(logs, owners)
+    fresh = [
+        [
+            m
+            for m in moments_in(log, owners, drafter.scanner)
+            if not (m.key in ledger or m.id in ledger)
+        ]
+        for log in logs
+    ]
+    drafter.draft([moment for moments in fresh for moment in moments], ledger)
+    waiting, entry = {moment.id for moment in drafter.unscreened}, Entry()
+    for state, log, moments, partly in zip(states.values(), logs, fresh, partly_read, strict=True):
+        entry.done |= {moment.key for moment in moments if moment.id not in waiting}
+        if not partly and waiting.isdisjoint(moment.id for moment in moments):
+            entry.logs[state] = owners.strangers(log)
+    return entry
+
+
+def _has_failed(log: Log) -> bool:
+    """A file that is no log is done with. One that could not be read, or understood, is not."""
+    return bool(log.warning and (log.client or "could not be read" in log.warning))
+
+
+def _keep(run: Run, drafts: list[Draft]) -> None:
+    for draft in () if run.dry_run else drafts:
+        Outbox(run.git).put(draft)
 
 
 def _read(run: Run, references: list[LogRef]) -> list[Log]:
@@ -103,32 +123,6 @@ def _read(run: Run, references: list[LogRef]) -> list[Log]:
     for warning in filter(None, (log.warning for log in logs)):
         run.summary.progress(warning)
     return logs
-
-
-def _weigh(
-    run: Run, found: dict[Target, list[Moment]], scanner: Scanner, ledger: Ledger
-) -> tuple[list[Draft], set[str], set[int]]:
-    """The new findings, the moments that are done with, and the `id` of each log that waits."""
-    drafts: list[Draft] = []
-    done: set[str] = set()
-    unfinished: set[int] = set()
-
-    def reflect_on(skill: Target, moments: list[Moment]) -> None:
-        fresh = [moment for moment in moments if moment.id not in ledger]
-        explained, rest = explain_denials(skill, fresh, ledger)
-        drafts.extend(explained)
-        done.update({m.id for m in fresh} - {m.id for m in rest})
-        with run.summary.noting(f"{count(len(rest), 'moment')} with {skill.name}"):
-            asker = run.askers[0].about(f"logs of {skill.path}")
-            drafts.extend(write_findings(asker, scanner, skill, rest))
-            done.update(moment.id for moment in rest)
-            if rest:
-                run.summary.progress(f"Read {count(len(rest), 'moment')} with {skill.name}.")
-            return
-        unfinished.update(id(moment.log) for moment in rest)
-
-    run_in_threads(*(partial(reflect_on, *each) for each in found.items()))
-    return drafts, done, unfinished
 
 
 def _meet_the_forge(
@@ -146,11 +140,20 @@ def _meet_the_forge(
         elif drafts:
             _file(project, backlog, drafts, confirm)
         with _counting(run):
-            exchange = Exchange(project, usage, backlog.findings)
+            if backlog.errors:
+                raise SkillmendError(backlog.errors[0])
+            exchange = Exchange(project, usage, backlog.findings, _open_uses(run))
             if not run.dry_run:
+                remember_problems(project, backlog.findings)
                 save_fixes(digest(str(run.git.state_folder)), exchange.fixes())
             if unasked:
                 exchange.share()
+
+
+def _open_uses(run: Run) -> set[str]:
+    """Their trouble has not been compared with the known findings, so they cannot be counted."""
+    unfiled = {place.use for file in Outbox(run.git).files() for place in read_draft(file).places}
+    return unfiled | load_pending(run.git).open_uses
 
 
 def _file(
@@ -159,7 +162,7 @@ def _file(
     run = project.run
     if backlog.errors:
         raise SkillmendError(backlog.errors[0])
-    filer = Filer(project, run.askers[0], run.summary, backlog.findings, confirm)
+    filer = Filer(project, backlog.findings, confirm)
     # A finding is compared with those filed before it, so it waits while one of them does.
     stalled = set()
     for file, draft in sorted(drafts.items(), key=lambda each: (not each[1].fault, each[0].name)):

@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from reflector.findings.advice import about_a_single_session, advise
 from reflector.findings.faults import fault_draft
-from reflector.findings.matching import cases_about, covered, find_match
-from reflector.findings.occurrence import add_occurrence
-from reflector.findings.outbox import Draft
+from reflector.findings.matching import covered, find_match, findings_about
+from reflector.findings.outbox import Draft, Outbox
+from reflector.findings.places import save_places
+from reflector.findings.sightings import add_sightings
+from reflector.findings.writer import reviewed
 from skillmend_core.issues.finding import write_finding
-from skillmend_core.issues.markers import Report, Sighting
+from skillmend_core.issues.markers import Report
 from skillmend_core.issues.state import TrackedFinding
-from skillmend_core.models.asker import Asker
-from skillmend_core.privacy import WITHHELD, public_versions
 from skillmend_core.project import Project
-from skillmend_core.summary import IssueLine, Note, Summary
+from skillmend_core.summary import IssueLine, Note
+from skillmend_core.targets.discovery import matching
 from skillmend_core.targets.excerpt import all_text
 from skillmend_core.targets.mechanical import link_faults, mend
 from skillmend_core.targets.target import Target
@@ -23,75 +25,109 @@ from skillmend_core.templates import inert, render
 Confirm = Callable[[Draft], Draft | None]
 
 
-def screened(asker: Asker, draft: Draft, skill: Target) -> Draft:
-    """With private values masked, and the parts in which a model finds private detail marked."""
-    if draft.fault or draft.screened:
-        return draft
-    texts = draft.title, draft.finding.description, draft.finding.direction
-    public = public_versions(asker, texts, all_text(skill))
-    private = [text for text in texts if public[text] == WITHHELD]
-    title, description, direction = (text if text in private else public[text] for text in texts)
-    finding = draft.finding.model_copy(update={"description": description, "direction": direction})
-    changes = {"title": title, "finding": finding, "forbidden": draft.forbidden + private}
-    return draft.model_copy(update=changes | {"screened": True})
-
-
 @dataclass(frozen=True)
 class Filer:
     project: Project
-    asker: Asker
-    summary: Summary
     # Every finding on the forge, open or closed.
-    cases: list[TrackedFinding]
+    findings: list[TrackedFinding]
     confirm: Confirm | None
 
     def file(self, draft: Draft) -> bool:
-        """Whether the draft is done with."""
-        skill = Target(self.project.root, draft.skill)
-        if not skill.text or (draft.fault and not mend(skill, draft.fault)):
+        """Whether the draft can leave the outbox."""
+        target = self._target_of(draft)
+        if not target.exists:
+            return self._without_target(draft, target)
+        if target.path != draft.skill:
+            finding = draft.finding.model_copy(update={"skill": target.name})
+            draft = draft.model_copy(update={"skill": target.path, "finding": finding})
+        if draft.fault and not mend(target, draft.fault):
             return True
-        known = cases_about(self.project, self.cases, draft)
+        known = findings_about(self.project, self.findings, target.path)
+        asker = self.project.run.askers[0].about(f"filing for {draft.skill}")
         if draft.fault and draft.fault.rule == "dead-link":
-            if not (new := link_faults(skill, but=covered(known, draft.fault))):
+            if not (new := link_faults(target, but=covered(known, draft.fault))):
                 return True
             if new != [draft.fault]:
-                draft = fault_draft(skill, new[0], [])
-        elif case := find_match(self.asker.about(f"filing for {draft.skill}"), known, draft):
-            add_occurrence(self.project, self.summary, case, draft)
+                draft = fault_draft(target, new[0])
+        elif tracked := find_match(asker, known, draft):
+            self._remember(tracked, draft)
+            if why := add_sightings(self.project, tracked, draft):
+                self._set_aside(draft, f"It matches issue {tracked.ref}, {why}.")
             return True
-        draft = screened(self.asker.about(f"filing for {draft.skill}"), draft, skill)
-        if (chosen := self._confirmed(self._scanned(draft, skill), skill)) is None:
+        if draft.only_if_known:
+            about_a_single_session(self.project.run, draft)
             return True
-        if chosen.private_passages:
-            why = "It holds private text. Run `skillmend reflect` at a terminal, and edit it."
-            self.summary.needs_person.append(Note(f"A finding about {skill.name}", why))
+        return self._file_new(reviewed(asker, draft, all_text(target)), target)
+
+    def _target_of(self, draft: Draft) -> Target:
+        """A lesson may be older than the repository's instructions file, whatever its name."""
+        target = self.project.target(draft.skill)
+        if target.kind != "instructions" or "/" in target.path:
+            return target
+        files = [each for each in self.project.skills if each.kind == "instructions"]
+        found = matching(files, f"./{target.path}") or [f for f in files if "/" not in f.path]
+        return found[0] if found else target
+
+    def _without_target(self, draft: Draft, target: Target) -> bool:
+        if target.kind == "instructions" and "/" not in target.path:
+            why = (
+                f"a file to hold it: echo '# Instructions' >> {target.path}, then commit that to "
+                "the default branch"
+            )
+            self.project.summary.waiting.append(Note(f"A lesson ({draft.safe_title})", why))
             return False
-        self._create(chosen, skill)
+        self._set_aside(draft, f"The default branch no longer has {target.path}.")
         return True
 
-    def _confirmed(self, draft: Draft, skill: Target) -> Draft | None:
+    def _file_new(self, draft: Draft, target: Target) -> bool:
+        if (chosen := self._confirmed(self._scanned(draft, target), target)) is None:
+            self._set_aside(draft, "You skipped it.")
+        elif chosen.private_passages:
+            why = "It holds private text. Run `skillmend reflect` at a terminal, and edit it."
+            self.project.summary.needs_person.append(Note(f"A finding about {target.name}", why))
+            return False
+        else:
+            self._create(chosen, target)
+        return True
+
+    def _confirmed(self, draft: Draft, target: Target) -> Draft | None:
         """The user is asked again if their edit brought a leak."""
         if (chosen := self.confirm(draft) if self.confirm else draft) is None:
             return None
-        scanned = self._scanned(chosen, skill)
-        return chosen if scanned == chosen else self._confirmed(scanned, skill)
+        scanned = self._scanned(chosen, target)
+        return chosen if scanned == chosen else self._confirmed(scanned, target)
 
-    def _scanned(self, draft: Draft, skill: Target) -> Draft:
+    def _scanned(self, draft: Draft, target: Target) -> Draft:
         """The publisher does not know the log's names: our own words may hold one by chance."""
         scanner = self.project.publisher.scanner.with_words(draft.private_words)
-        leaks = scanner.leaked_passages(draft.text, all_text(skill))
+        leaks = scanner.leaked_passages(draft.text, all_text(target))
         return draft.model_copy(update={"forbidden": list(dict.fromkeys(draft.forbidden + leaks))})
 
-    def _create(self, draft: Draft, skill: Target) -> None:
-        publisher = self.project.publisher
-        logs = {key: Sighting(signals=seen.signals) for key, seen in draft.logs.items()}
+    def _create(self, draft: Draft, target: Target) -> None:
+        publisher, summary, known = self.project.publisher, self.project.summary, all_text(target)
+        logs = {session: seen.sighting() for session, seen in draft.logs.items()}
         report = Report(skill=draft.skill, fault=draft.fault, logs=logs)
-        title = inert(f"{skill.name}: {draft.title}")
+        title = inert(f"{target.name}: {draft.title}")
         # A model has read what a model wrote. Any edit since then is the user's own.
-        finding = publisher.screen(draft.finding, None, all_text(skill))
-        text = render(__package__, "issue", form=write_finding(finding), logs=logs)
-        if issue := publisher.file_issue(title, report, text, all_text(skill)):
-            self.cases.append(TrackedFinding(issue, 1, draft.finding, report=report, logs=logs))
-            self.summary.note_issue(issue, "filed")
+        finding = publisher.screen(draft.finding, None, known)
+        form, by_code = write_finding(finding), bool(draft.fault)
+        text = render(__package__, "issue", form=form, logs=logs, by_code=by_code, noun=target.noun)
+        if issue := publisher.file_issue(title, report, text, known):
+            self.findings.append(TrackedFinding(issue, 1, finding, report=report, logs=logs))
+            self._remember(self.findings[-1], draft)
+            summary.note_issue(issue, "filed")
         else:
-            self.summary.issues.append(IssueLine(None, title, "", "filed"))
+            summary.issues.append(IssueLine(None, title, "", "filed"))
+
+    def _remember(self, tracked: TrackedFinding, draft: Draft) -> None:
+        if not self.project.run.dry_run:
+            save_places(self.project.git, tracked, draft.places)
+
+    def _set_aside(self, draft: Draft, why: str) -> None:
+        """Code finds its faults again, so only a model's finding could be lost."""
+        if draft.fault:
+            return
+        if not self.project.run.dry_run:
+            why += f" Its text is kept in {Outbox(self.project.git).set_aside(draft)}."
+        what = f"A finding about {draft.finding.skill} was not filed ({draft.safe_title})"
+        advise(self.project.run, what, why)

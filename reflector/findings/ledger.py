@@ -21,11 +21,11 @@ class Entry(Struct, omit_defaults=True):
 
     # Moments, and commands that the user refused.
     done: set[str] = set()
-    # By a log's state: the names of the skills in it that were not ours. None to read it again.
+    # By a log's state: the names of the sources in it that were not ours. None to read it again.
     logs: dict[str, list[str] | None] = {}
-    # By a skill's path: a hash of it when it was checked. None once it is gone or unreadable.
+    # By a target's path: a hash of it when it was checked. None once it is gone or unreadable.
     skills: dict[str, str | None] = {}
-    # The commit at which every skill was checked. Empty if one of them could not be.
+    # The commit at which every target was checked. Empty if one of them could not be.
     tip: str | None = None
 
 
@@ -50,7 +50,7 @@ class Ledger:
         return self.known.logs.get(state) is not None
 
     def logs_with(self, names: set[str]) -> list[str]:
-        """The states of the logs in which a skill of such a name was not ours."""
+        """The states of the logs in which a source of such a name was not ours."""
         return [state for state, others in self.known.logs.items() if names & set(others or ())]
 
     def _learn(self, entry: Entry) -> None:

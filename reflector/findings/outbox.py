@@ -1,17 +1,19 @@
 """Every finding is kept here first, and stays until it has been filed or turned down."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from reflector.findings.ledger import private_folder
-from reflector.findings.moments import TURN, Moment, log_key
+from reflector.findings.moments import TURN, Moment
+from reflector.findings.places import Place
 from reflector.findings.quotation import has_passage
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.finding import Finding, digest
+from skillmend_core.issues.markers import Sighting
 from skillmend_core.system import home
 from skillmend_core.system.git import Git
 from skillmend_core.targets.mechanical import Fault
@@ -21,13 +23,22 @@ class Seen(BaseModel):
     """The trouble in one log."""
 
     signals: dict[str, int]
-    # The skill's files as each use had them, which tells whether a fix was in it.
+    # The target's files as each use had them, which tells whether a fix was in it.
     loaded: list[dict[str, str]]
+    client: str = ""
+    model: str = ""
+    places: list[Place] = []
+
+    def sighting(self, after_fix: int = 0) -> Sighting:
+        """The part that is published."""
+        return Sighting(
+            signals=self.signals, after_fix=after_fix, client=self.client, model=self.model
+        )
 
 
 class Draft(BaseModel):
     version: Literal[1] = 1
-    # The skill's folder.
+    # The target's path.
     skill: str
     title: str
     finding: Finding
@@ -38,6 +49,8 @@ class Draft(BaseModel):
     forbidden: list[str] = []
     # Whether publicity-review has read it. If so, filing needs no model for that.
     screened: bool = False
+    # It has too little evidence for an issue of its own, but may add to one.
+    only_if_known: bool = False
 
     @property
     def text(self) -> str:
@@ -47,17 +60,38 @@ class Draft(BaseModel):
     def private_passages(self) -> list[str]:
         return [passage for passage in self.forbidden if has_passage(self.text, passage)]
 
+    @property
+    def safe_title(self) -> str:
+        private = any(has_passage(self.title, passage) for passage in self.forbidden)
+        return "its title is private" if private else self.title
 
-def seen_in(moments: Iterable[Moment]) -> dict[str, Seen]:
-    by_log: dict[str, list[Moment]] = {}
+    @property
+    def places(self) -> list[Place]:
+        return [place for seen in self.logs.values() for place in seen.places]
+
+
+def seen_in(
+    moments: Iterable[Moment], target: str, texts_of: Callable[[str], dict[str, str]]
+) -> dict[str, Seen]:
+    """By session. `texts_of` gives what a use had loaded."""
+    by_session: dict[str, list[Moment]] = {}
     for moment in moments:
-        by_log.setdefault(log_key(moment.log), []).append(moment)
+        if moment.use_of(target):
+            by_session.setdefault(moment.session, []).append(moment)
+
+    def place(m: Moment) -> Place:
+        use = m.use_of(target)
+        return Place(file=m.file, line=m.line, time=m.time, session=m.session, moment=m.id, use=use)
+
     return {
-        key: Seen(
+        session: Seen(
             signals=Counter("correction" if m.kind == TURN else m.kind for m in own),
-            loaded=list({m.use.id: m.use.texts for m in own}.values()),
+            loaded=list(map(texts_of, dict.fromkeys(m.use_of(target) for m in own))),
+            client=own[-1].client,
+            model=own[-1].model,
+            places=list(map(place, own)),
         )
-        for key, own in by_log.items()
+        for session, own in by_session.items()
     }
 
 
@@ -66,10 +100,21 @@ class Outbox:
         self.folder = private_folder(git) / "outbox"
 
     def file_of(self, draft: Draft) -> Path:
-        return self.folder / f"{digest(draft.skill, draft.text, *draft.logs)}.json"
+        return self.folder / f"{digest(draft.skill, draft.text)}.json"
 
     def put(self, draft: Draft) -> None:
-        home.write_whole(self.file_of(draft), draft.model_dump_json(indent=2) + "\n")
+        """The same finding may wait here already, from other logs."""
+        if (file := self.file_of(draft)).exists():
+            earlier = read_draft(file)
+            weak = earlier.only_if_known and draft.only_if_known
+            joined = {"logs": earlier.logs | draft.logs, "only_if_known": weak}
+            draft = draft.model_copy(update=joined)
+        home.write_whole(file, draft.model_dump_json(indent=2) + "\n")
+
+    def set_aside(self, draft: Draft) -> Path:
+        file = self.folder.with_name("not-filed") / self.file_of(draft).with_suffix(".md").name
+        home.write_whole(file, f"{draft.skill}: {draft.text}\n")
+        return file
 
     def files(self) -> list[Path]:
         return sorted(self.folder.glob("*.json"))

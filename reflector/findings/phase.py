@@ -1,21 +1,26 @@
-"""Did a use of a skill come before a fix or after it? Only the text that was loaded can tell."""
+"""Did a use of a target come before a fix or after it? Only the text that was loaded can tell."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
+from reflector.logs.events import MAIN_FILE
+
 if TYPE_CHECKING:
     from skillmend_core.issues.markers import Fix
+    from skillmend_core.targets.target import Target
 
 Phase = Literal["before", "after", "unknown"]
 # The file, the old wording and the new wording of each edit.
 Wordings = tuple[tuple[str, str, str], ...]
-# What the agent got of each of a skill's files.
+# What the agent got of each of a target's files.
 Texts = Mapping[str, str]
 
 
-def wordings_of(fix: "Fix") -> Wordings:
-    return tuple((edit.file.lower(), _flat(edit.old), _flat(edit.new)) for edit in fix.edits)
+def wordings_of(fix: "Fix", target: "Target") -> Wordings:
+    """A log knows the main file of every kind of target by one name."""
+    names = {target.main_file: MAIN_FILE}
+    return tuple((names.get(e.file, e.file.lower()), _flat(e.old), _flat(e.new)) for e in fix.edits)
 
 
 def phase(wordings: Wordings, loaded: Texts) -> Phase:
@@ -24,8 +29,8 @@ def phase(wordings: Wordings, loaded: Texts) -> Phase:
     return phases.pop() if len(phases) == 1 else "unknown"
 
 
-def phases(fix: "Fix", loaded: Iterable[Texts]) -> set[Phase]:
-    return {phase(wordings_of(fix), texts) for texts in loaded}
+def phases(fix: "Fix", target: "Target", loaded: Iterable[Texts]) -> set[Phase]:
+    return {phase(wordings_of(fix, target), texts) for texts in loaded}
 
 
 @lru_cache(maxsize=1024)

@@ -1,4 +1,4 @@
-"""Uses with and without trouble, and what can be told from them."""
+"""Uses with and without a fix's problem, and what can be told from them."""
 
 from collections.abc import Iterable
 from math import hypot, sqrt
@@ -9,13 +9,14 @@ from msgspec import Struct
 from reflector.findings.phase import Phase
 
 ENOUGH_USES = 10
+_RECURRENCES, _AS_COMMON = 3, 0.8
 # For 95% intervals.
 _Z = 1.96
 
 Result = Literal["too few to tell", "less trouble", "more trouble", "no clear change"]
 
 
-class Rate(Struct, frozen=True, order=True):
+class Rate(Struct, frozen=True):
     uses: int = 0
     troubled: int = 0
 
@@ -47,8 +48,12 @@ class Counts(Struct, frozen=True):
         return Counts(self.before + other.before, self.after + other.after)
 
     def __or__(self, other: "Counts") -> "Counts":
-        """The fuller of two counts of one machine's logs, since clients purge old ones."""
-        return Counts(max(self.before, other.before), max(self.after, other.after))
+        """The fuller of two counts of one machine's logs, since clients purge old ones.
+
+        Of two counts of as many uses, the right-hand one holds: it is the newer.
+        """
+        before = max(other.before, self.before, key=lambda rate: rate.uses)
+        return Counts(before, max(other.after, self.after, key=lambda rate: rate.uses))
 
     @property
     def change(self) -> tuple[float, float]:
@@ -61,6 +66,13 @@ class Counts(Struct, frozen=True):
         )
 
     @property
+    def is_unchanged(self) -> bool:
+        """Whether enough uses show the problem about as often as before the fix, or more."""
+        recurs = self.after.troubled >= _RECURRENCES
+        as_common = self.after.share >= _AS_COMMON * self.before.share
+        return recurs and as_common and self.result in ("no clear change", "more trouble")
+
+    @property
     def result(self) -> Result:
         if not (self.before.is_enough and self.after.is_enough):
             return "too few to tell"
@@ -69,7 +81,7 @@ class Counts(Struct, frozen=True):
 
 
 def count_uses(uses: Iterable[tuple[Phase, bool]]) -> Counts:
-    """From each use's phase, and whether it had trouble."""
+    """From each use's phase, and whether it had the problem."""
     rates = {"before": Rate(), "after": Rate(), "unknown": Rate()}
     for phase, troubled in uses:
         rates[phase] += Rate(1, int(troubled))

@@ -1,15 +1,20 @@
-"""Exchange counts with teammates, in one comment for each of them on a fix's issue."""
+"""Count a fix's own problem before and after it, and exchange the counts with teammates."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from secrets import token_hex
 
-from reflector.findings.occurrence import merged_attempts
-from reflector.findings.phase import wordings_of
-from reflector.findings.readers import only_reads
-from reflector.fixes.counts import Counts, Rate
+from reflector.findings.advice import advise
+from reflector.findings.ledger import private_folder
+from reflector.findings.matching import only_reads
+from reflector.findings.phase import Phase, phase, wordings_of
+from reflector.findings.places import places_of
+from reflector.findings.sightings import merged_attempts
+from reflector.fixes.counts import Counts, Rate, count_uses
+from reflector.fixes.removal import removal_patch
 from reflector.fixes.snapshot import MergedFix
 from reflector.fixes.usage import Usage
 from skillmend_core.forge import Comment, Issue
@@ -30,34 +35,40 @@ _Table = dict[str, dict[str, Counts]]
 class Exchange:
     project: Project
     usage: Usage
-    cases: Sequence[TrackedFinding]
+    findings: Sequence[TrackedFinding]
+    # These uses have trouble that is not yet known to be, or not to be, a fix's problem.
+    open_uses: Collection[str]
 
     def fixes(self) -> list[MergedFix]:
-        return [
-            self._describe(issue, attempt, fix)
-            for issue, attempts in self._merged.items()
-            for attempt, fix in attempts
-        ]
+        return [fix for fixes in self._fixes.values() for fix in fixes]
 
     def share(self) -> None:
-        for issue, attempts in self._merged.items():
+        """Each teammate has one comment on a fix's issue."""
+        for issue, fixes in self._fixes.items():
             earlier = _table(self._markers(issue, only_mine=True))
             table = {key: dict(machines) for key, machines in earlier.items()}
-            for attempt, fix in attempts:
-                if (own := self._own(issue, attempt, fix)) != Counts():
-                    table.setdefault(attempt.key, {})[self._machine] = own
+            for fix in fixes:
+                if fix.own != Counts():
+                    table.setdefault(fix.key, {})[self._machine] = fix.own
             if table != earlier:
                 totals = {key: sum(each.values(), Counts()) for key, each in table.items()}
                 text = render(__package__, "tallies", totals=totals)
                 self.project.publisher.post(issue, _marker(self._teammate, table), text)
 
     @cached_property
-    def _merged(self) -> dict[Issue, list[tuple[Attempt, Fix]]]:
-        found: dict[Issue, list[tuple[Attempt, Fix]]] = {}
-        for case in self.cases:
-            for attempt in merged_attempts(self.project, case):
-                if attempt.fix and isinstance(case.thread, Issue):
-                    found.setdefault(case.thread, []).append((attempt, attempt.fix))
+    def _fixes(self) -> dict[Issue, list[MergedFix]]:
+        return {
+            issue: [self._describe(issue, *each) for each in merged]
+            for issue, merged in self._merged.items()
+        }
+
+    @cached_property
+    def _merged(self) -> dict[Issue, list[tuple[TrackedFinding, Attempt, Fix]]]:
+        found: dict[Issue, list[tuple[TrackedFinding, Attempt, Fix]]] = {}
+        for tracked in self.findings:
+            for attempt in merged_attempts(self.project, tracked):
+                if attempt.fix and isinstance(tracked.thread, Issue):
+                    found.setdefault(tracked.thread, []).append((tracked, attempt, attempt.fix))
         return found
 
     @cached_property
@@ -85,26 +96,63 @@ class Exchange:
                 if mine or (not only_reads(self.project) and self.project.trust(comment.author)):
                     yield marker
 
-    def _own(self, issue: Issue, attempt: Attempt, fix: Fix) -> Counts:
-        shared = _table(self._markers(issue)).get(attempt.key, {}).get(self._machine, Counts())
-        return shared | self.usage.counts(attempt.skill, wordings_of(fix))
-
-    def _describe(self, issue: Issue, attempt: Attempt, fix: Fix) -> MergedFix:
-        skill = Target(self.project.root, attempt.skill)
-        machines = _table(self._markers(issue)).get(attempt.key, {})
-        others = [counts for machine, counts in machines.items() if machine != self._machine]
+    def _describe(
+        self, issue: Issue, tracked: TrackedFinding, attempt: Attempt, fix: Fix
+    ) -> MergedFix:
+        target = self.project.target(attempt.skill)
+        machines = dict(_table(self._markers(issue)).get(attempt.key, {}))
+        merged = _merge_time(self.project, target, fix)
+        own = machines.pop(self._machine, Counts()) | self._count(tracked, target, fix, merged)
+        others = sum(machines.values(), Counts())
         return MergedFix(
-            names=(skill.name, str(skill.frontmatter.get("name", skill.name))),
+            names=(target.name, str(target.frontmatter.get("name", target.name))),
             title=fix.title,
             issue=issue.number,
             url=issue.url,
             key=attempt.key,
-            merged=_merge_time(self.project, skill, fix),
-            wordings=wordings_of(fix),
-            own=self._own(issue, attempt, fix),
-            others=sum(others, Counts()),
-            machines=len(others),
+            merged=merged,
+            wordings=wordings_of(fix, target),
+            own=own,
+            others=others,
+            machines=len(machines),
+            moments=frozenset(place.moment for place in places_of(self.project.git, tracked)),
+            removal=self._offer_removal(issue, target, fix) if (own + others).is_unchanged else "",
         )
+
+    def _count(
+        self, tracked: TrackedFinding, target: Target, fix: Fix, merged: datetime | None
+    ) -> Counts:
+        places, wordings = places_of(self.project.git, tracked), wordings_of(fix, target)
+        had_it = {place.use for place in places}
+        uses = self.usage.of_target(target.path)
+        # Of a sighting that another clone or the first version made, only the session is known.
+        unplaced = tracked.logs.keys() - {place.session for place in places}
+        had_it |= {key for key, use in uses.items() if use.troubled and use.session in unplaced}
+        unnamed = [key for key, use in uses.items() if use.troubled and not use.session]
+        had_it.update(unnamed[: len(unplaced - {use.session for use in uses.values()})])
+
+        def phase_of(key: str) -> Phase:
+            texts, time = self.usage.texts(key), uses[key].time
+            # With no text, a use after the merge may still have had the old wording.
+            earlier = not texts and time and merged and time < merged
+            return "before" if earlier else phase(wordings, texts)
+
+        judged = (key for key, use in uses.items() if use.judged and key not in self.open_uses)
+        return count_uses((phase_of(key), key in had_it) for key in {*judged, *had_it & set(uses)})
+
+    def _offer_removal(self, issue: Issue, target: Target, fix: Fix) -> str:
+        """The command that takes the fix out. The user is told of it once."""
+        if not (patch := removal_patch(target, fix)):
+            return ""
+        run, name = self.project.run, f"issue-{issue.number}-{digest(fix.title)[:8]}.patch"
+        file = private_folder(run.git) / "removals" / name
+        command = shlex.join(["git", "-C", str(run.git.root), "apply", str(file)])
+        if not file.exists():
+            why = f"Its problem is as common as it was. To take it out of your checkout: {command}"
+            advise(run, f"The fix for issue {issue.number} changed nothing", why)
+        if not run.dry_run:
+            home.write_whole(file, patch)
+        return command
 
 
 def _table(markers: Iterator[Tallies]) -> _Table:
@@ -126,14 +174,14 @@ def _marker(teammate: str, table: _Table) -> Tallies:
     return Tallies(key=teammate, counts=counts)
 
 
-def _merge_time(project: Project, skill: Target, fix: Fix) -> datetime | None:
+def _merge_time(project: Project, target: Target, fix: Fix) -> datetime | None:
     """When the default branch gained a line of the fix, or lost one. A squash loses trailers."""
     for edit in fix.edits:
         added = [line for line in edit.new.splitlines() if line not in edit.old]
         removed = [line for line in edit.old.splitlines() if line not in edit.new]
         if line := max(added or removed, key=len, default=""):
             search = ("--first-parent", "--no-patch", "--format=%cI", f"-S{line}", project.base)
-            file = f":(literal){skill.path}/{edit.file}"
+            file = f":(literal){target.repo_path(edit.file)}"
             if times := project.git.run("log", *search, "--", file).split():
                 return datetime.fromisoformat(times[-1] if added else times[0])
     return None

@@ -12,7 +12,7 @@ from skillmend_core.system import home
 
 
 class MergedFix(Struct, frozen=True):
-    # The skill's folder name, then any other name that a client may load it by.
+    # The target's name, then any other name that a client may load it by.
     names: tuple[str, ...]
     title: str
     issue: int
@@ -25,6 +25,10 @@ class MergedFix(Struct, frozen=True):
     # Those of all other machines, and how many they are.
     others: Counts
     machines: int
+    # The ids of the signals on this machine that were its problem.
+    moments: frozenset[str] = frozenset()
+    # If it changed nothing: the command that takes it out.
+    removal: str = ""
 
 
 class _Snapshot(Struct):

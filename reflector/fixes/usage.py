@@ -1,67 +1,97 @@
-"""Every use of a repository's skills, kept so that a later fix has its "before"."""
+"""Every use of a repository's targets, kept so that a later fix has its "before"."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
 from msgspec import Struct, ValidationError, convert, to_builtins
+from msgspec.structs import replace
 
 from reflector.findings.ledger import private_folder
-from reflector.findings.ownership import Owners
-from reflector.findings.phase import Texts, Wordings, phase
-from reflector.fixes.counts import Counts, count_uses
+from reflector.findings.moments import instructions_use, session_of
+from reflector.findings.ownership import Owners, uses_in
+from reflector.logs.events import MAIN_FILE
 from reflector.signals.model import Log
 from skillmend_core.issues.finding import digest
 from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
 
 
-class _Use(Struct, array_like=True):
-    skill: str
+class StoredUse(Struct, array_like=True):
+    # Empty for a plugin's text, which is kept for a report to its author.
+    target: str
     # The hash of the text that was loaded, for each file.
     files: dict[str, str]
+    # Whether it had a signal of any kind.
     troubled: bool
+    # The first version stored none of the rest.
+    session: str = ""
+    time: datetime | None = None
+    # Whether a model has read all of its moments.
+    judged: bool = True
 
 
 class _Row(Struct):
     texts: dict[str, str] = {}
-    uses: dict[str, _Use] = {}
+    uses: dict[str, StoredUse] = {}
 
 
 class Usage:
     def __init__(self, git: Git, *, read_only: bool = False) -> None:
         self._journal = Journal(private_folder(git) / "uses.jsonl", 1)
         self._read_only = read_only
-        self._known = _Row()
+        self._known, self._new = _Row(), _Row()
         for row in self._journal.rows():
             with suppress(ValidationError):
                 self._learn(convert(row, _Row))
 
     def __bool__(self) -> bool:
-        return bool(self._known.uses)
+        return any(use.target for use in self._known.uses.values())
 
     def add(self, logs: Sequence[Log], owners: Owners) -> None:
+        """The uses in these logs. `save` stores them."""
         troubled = {signal.use.id for log in logs for signal in log.signals if signal.use}
-        new = _Row()
-        for cwd, use in ((log.cwd, use) for log in logs for use in log.uses):
-            known = self._known.uses.get(use.id)
-            texts = use.texts
-            is_news = not known or (use.id in troubled and not known.troubled)
-            is_news = is_news or bool(known and texts.keys() - known.files.keys())
-            if is_news and use.text and (skill := owners.skill_of(use, cwd)):
-                files = {file: digest(text) for file, text in texts.items()}
-                new.texts |= {k: texts[f] for f, k in files.items() if k not in self._known.texts}
-                had_trouble = use.id in troubled or bool(known and known.troubled)
-                new.uses[use.id] = _Use(skill.path, files, had_trouble)
-        self._learn(new)
-        if new.uses and not self._read_only:
-            self._journal.add(**to_builtins(new))
+        for log in logs:
+            session = session_of(log)
+            for use in uses_in(log):
+                target = owners.target_of(use, log)
+                if target or (use.plugin and owners.is_here(log)):
+                    path, had_signal = target.path if target else "", use.id in troubled
+                    self._add(use.id, StoredUse(path, {}, had_signal, session, use.time), use.texts)
+            if log.human_turns and not log.agent and (file := owners.instructions_for(log)):
+                stored = StoredUse(file.path, {}, bool(log.signals), session, log.started)
+                texts = {MAIN_FILE: owners.instructions_text(log, file)}
+                self._add(instructions_use(session, file.path), stored, texts)
 
-    def counts(self, skill: str, wordings: Wordings) -> Counts:
-        own = (use for use in self._known.uses.values() if use.skill == skill)
-        return count_uses((phase(wordings, self._texts(use)), use.troubled) for use in own)
+    def save(self, unjudged: set[str]) -> None:
+        uses = {k: replace(use, judged=k not in unjudged) for k, use in self._new.uses.items()}
+        news = _Row(
+            self._new.texts, {k: u for k, u in uses.items() if u != self._known.uses.get(k)}
+        )
+        self._learn(news)
+        if news.uses and not self._read_only:
+            self._journal.add(**to_builtins(news))
 
-    def _texts(self, use: _Use) -> Texts:
-        return {file: self._known.texts.get(key, "") for file, key in use.files.items()}
+    def of_target(self, path: str) -> dict[str, StoredUse]:
+        return {key: use for key, use in self._known.uses.items() if use.target == path}
+
+    def texts(self, use: str) -> dict[str, str]:
+        """What the use had loaded, as far as that is known."""
+        stored = self._new.uses.get(use) or self._known.uses.get(use)
+        files = stored.files if stored else {}
+        return {f: self._new.texts.get(k) or self._known.texts.get(k, "") for f, k in files.items()}
+
+    def _add(self, key: str, use: StoredUse, texts: dict[str, str]) -> None:
+        for file, text in texts.items():
+            if text:
+                use.files[file] = digest(text)
+                if use.files[file] not in self._known.texts:
+                    self._new.texts[use.files[file]] = text
+        if known := self._new.uses.get(key) or self._known.uses.get(key):
+            use.files |= known.files
+            use.troubled |= known.troubled
+            use.session = known.session or use.session
+        self._new.uses[key] = use
 
     def _learn(self, row: _Row) -> None:
         self._known.texts |= row.texts

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from reflector.findings.phase import Phase, phase
-from reflector.fixes.counts import Counts, count_uses
+from reflector.fixes.counts import Counts
 from reflector.fixes.snapshot import MergedFix
 from skillmend.report.targets import UsedTarget
 from skillmend.report.trouble import Trouble
+from skillmend_core.targets.kinds import is_instructions
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,10 @@ class FixResult:
     phases: dict[str, Phase]
     troubles: list[Trouble]
 
-    @cached_property
+    @property
     def own(self) -> Counts:
-        troubled = {trouble.use_id for trouble in self.troubles}
-        return self.fix.own | count_uses((p, use in troubled) for use, p in self.phases.items())
+        """Only `reflect` can tell the fix's problem from other trouble, so it does the counting."""
+        return self.fix.own
 
     @property
     def counts(self) -> Counts:
@@ -38,8 +38,11 @@ def fix_results(
     """For the fixes to targets that these logs used."""
     results = []
     for fix in fixes:
-        if named := [target for target in targets if any(map(target.is_called, fix.names))]:
+        named = [target for target in targets if any(map(target.is_called, fix.names))]
+        # Logs do not show the loading of an instructions file.
+        if named or is_instructions(fix.names[0]):
             every = {u.id: phase(fix.wordings, u.texts) for t in named for u in t.uses.values()}
             known: dict[str, Phase] = {u: when for u, when in every.items() if when != "unknown"}
-            results.append(FixResult(fix, known, [t for t in troubles if t.use_id in known]))
+            own = [t for t in troubles if t.use_id in known and t.signal.id in fix.moments]
+            results.append(FixResult(fix, known, own))
     return results

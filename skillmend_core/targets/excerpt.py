@@ -1,7 +1,7 @@
 """The one place that chooses what a model is shown of a target."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, groupby, zip_longest
@@ -212,16 +212,6 @@ def _blocks(file: str, text: str, visible: list[bool]) -> Iterator[tuple[str, bo
 def _listed(names: Sequence[str], room: int) -> str:
     kept = [name for name in names if (room := room - byte_size(name) - 2) >= 0]
     return ", ".join(kept + [f"{len(names) - len(kept):,} more"] * (room < 0))
-
-
-def show_skill(skill: Target, references: Collection[str] = ()) -> str:
-    """SKILL.md and the given reference files. The rest are only named."""
-    shown = [name for name in skill.texts if name == skill.main_file or name in references]
-    parts = [f"Here is the agent skill `{skill.name}`."]
-    parts += [f"File `{name}`:\n{fence(skill.texts[name], 'markdown')}" for name in shown]
-    if others := [name for name in skill.texts if name not in shown]:
-        parts.append(f"Its other files, not shown: {', '.join(others)}")
-    return "\n\n".join(parts) + "\n"
 
 
 def all_text(skill: Target) -> str:

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from reflector.findings.outbox import Outbox
+from skillmend.night import reflect_half
 from skillmend_core.targets.target import MAX_FILE_BYTES
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.model_server import HttpError
@@ -22,6 +23,7 @@ from tests.support.world import (
     installed,
     named,
     night,
+    open_run,
 )
 
 LISTING = DEPLOY.replace("2. Deploy", "2. Run `gh run list --limit 5`, then deploy")
@@ -37,9 +39,9 @@ def reflect(git, *args):
 
 
 def listening(world):
-    """The prompts for findings that the world gets from now on."""
-    prompts, answer = [], world.Findings
-    world.Findings = lambda prompt: prompts.append(prompt) or answer(prompt)
+    """The moments that the world is given to screen from now on."""
+    prompts, answer = [], world.Troubles
+    world.Troubles = lambda prompt: prompts.append(prompt) or answer(prompt)
     return prompts
 
 
@@ -63,7 +65,7 @@ def test_an_unchanged_log_costs_nothing_and_a_grown_one_yields_only_its_news(loc
         log.bash(f"make step{step}")
     log.say("Done now.").user("Wrong again, you forgot addresses.").write(path)
     installed(local.git, world, "reflect", path)
-    assert prompts[1].count("\nMoment ") == 1
+    assert ("\n#1" in prompts[1], "\n#2" in prompts[1]) == (True, False)
     assert [(i.title, i.comments) for i in local.issues()] == [
         ("deploy: Silent on smoketests", []),
         ("deploy: Silent on addresses", []),
@@ -84,22 +86,10 @@ def test_every_clients_unflagged_turns_are_screened_in_one_batch(local, tmp_path
         log.user("Thanks. We have smoketests, by the way.").write(tmp_path / f"{log.session}.jsonl")
     logs = list(tmp_path.glob("*.jsonl"))
     assert skillmend("report", "--json", *logs).json["signals"] == []
-    assert installed(local.git, World(TESTS), "reflect", *logs).json["model_calls"] == 1
+    model = World(TESTS).model()
+    reflect_half(open_run(local.git, model), logs, named=True, ask=False, yes=False)
+    assert [question.role for question in model.questions] == ["screen", "reflect", "publicity"]
     assert "Seen in 3 logs" in local.issues()[0].body
-
-
-def test_failed_attempts_and_what_no_moment_shows_make_no_finding(local, tmp_path):
-    log = ClaudeLog().user("Ship it").skill("deploy", text=DEPLOY)
-    for _ in range(4):
-        log.bash("curl --retry 9 smoketests", "Exit code 6\ncould not resolve host", error=True)
-    world = World(TESTS)
-    [unfounded] = world.Findings("Moment 1 smoketests")["findings"]
-    world.Findings = lambda _: {"findings": [unfounded | {"moments": [7]}]}
-    prompts = listening(world)
-    done = installed(local.git, world, "reflect", log.write(tmp_path / "log.jsonl"))
-    assert (done.returncode, local.issues()) == (0, [])
-    for part in ("Failed: ", "an attempt that failed", "one-off preference", "flaky network"):
-        assert part in prompts[0]
 
 
 def test_a_log_waits_for_a_model_and_outlasts_one_that_fails(local, tmp_path):
@@ -274,7 +264,7 @@ def test_nothing_is_checked_out_when_nothing_has_changed(repo, tmp_path):
     log, trace = ClaudeLog().user("Hello").write(tmp_path / "log.jsonl"), tmp_path / "trace"
     for expected in (True, False):
         skillmend("reflect", log, cwd=repo.root, env={"GIT_TRACE": str(trace)})
-        assert ("worktree add" in trace.read_text()) == expected
+        assert ("reset -q --hard" in trace.read_text()) == expected
         trace.unlink()
 
 

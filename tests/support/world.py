@@ -22,6 +22,7 @@ from tests.support.logs import ClaudeLog
 from tests.support.model_server import ModelServer
 from tests.support.models import Scripted, TrustingAsker
 from tests.support.proof_roles import ProofRoles
+from tests.support.reflect_roles import ReflectRoles, reflect_control
 from tests.support.repos import DEPLOY, skillmend
 from triage.fix.decision import CONTROL_FINDINGS
 
@@ -68,7 +69,7 @@ def corrected(git, path, key="smoketests", text=DEPLOY, **log):
     return log.say("Done.").user(f"No, that is wrong. You forgot {key}.").write(path)
 
 
-class World(ProofRoles):
+class World(ReflectRoles, ProofRoles):
     """Call it as `script(prompt, schema)`. To change a role, set `world.ANSWER_TYPE = function`."""
 
     def __init__(self, *problems):
@@ -95,33 +96,11 @@ class World(ProofRoles):
                 return {"reason": "So.", "verdict": verdict, "problem": "", "remedy": ""}
         if SAFEGUARD in prompt:
             return review("critical", SAFEGUARD) if f"-2. {SAFEGUARD}" in prompt else NO_OBJECTION
-        return None
+        return reflect_control(prompt)
 
     def about(self, prompt):
         """The problem that the prompt names last."""
         return max(self.problems, key=lambda problem: prompt.rfind(problem.key))
-
-    def Findings(self, prompt):
-        moments = re.split(r"^Moment \d+ ", prompt, flags=re.M)[1:]
-        shown = [(p, [n for n, m in enumerate(moments, 1) if p.key in m]) for p in self.problems]
-        return {
-            "findings": [
-                {
-                    "title": f"Silent on {p.key}",
-                    "description": p.description,
-                    "direction": f"Mention {p.key}.",
-                    "category": "missing-branch",
-                    "moments": numbers,
-                }
-                for p, numbers in shown
-                if numbers
-            ]
-        }
-
-    def Match(self, prompt):
-        known = prompt.rpartition("This one has just been found")[0].split("Known finding ")[1:]
-        numbers = [n for n, text in enumerate(known, 1) if self.about(prompt).key in text]
-        return {"why": "By its key.", "same_as": numbers[0] if numbers else 0}
 
     def Decision(self, prompt):
         p = self.about(prompt)

@@ -33,9 +33,10 @@ def test_secrets_and_the_logs_names_are_masked_before_a_model_sees_them(repo, tm
     secret, prompts = "ghp_" + "Zq7Lm2Xv9" * 4, []
     write(home, {CONFIG: 'private_words = ["Initech"]'})
     log = private_log(tmp_path / "log.jsonl", f"Use {secret} for Initech, {', '.join(NAMES)}.")
-    installed(repo, lambda prompt, _: prompts.append(prompt) or {"findings": []}, "reflect", log)
-    assert "smoketests" in prompts[0]
-    assert [word for word in [secret, "Initech", *NAMES] if word in prompts[0]] == []
+    world = World(TESTS)
+    installed(repo, lambda *asked: prompts.append(asked[0]) or world(*asked), "reflect", log)
+    assert sum("quarterly ledger" in prompt for prompt in prompts) == 2
+    assert [word for word in [secret, "Initech", *NAMES] if word in str(prompts)] == []
 
 
 @pytest.mark.parametrize("passage", [*NAMES, "Blue Heron", SAID[30:].upper()])

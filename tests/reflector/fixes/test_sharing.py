@@ -83,6 +83,9 @@ def test_a_team_adds_up_its_counts_in_one_comment_each(github, tmp_path):
     for number in range(9):
         corrected(github.git, mine / f"{number}.jsonl")
     share(github, calm(mine, FIXED, 2))
+    # Until a model has read them, nobody knows whether those nine had the fix's problem.
+    assert counts(mine) == (1, 1, 2, 0, "too few to tell")
+    reflect(github, mine)
     assert counts(mine) == (10, 10, 2, 0, "too few to tell")
     assert "Too few to tell." in skillmend("report", mine).stdout
 
