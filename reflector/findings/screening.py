@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from pydantic import BaseModel, Field
 
 from reflector.findings.moments import FAILED_CALL, TURN, Moment, Source, sessions_in
-from reflector.signals.excerpts import clip
 from skillmend_core.errors import SkillmendError
 from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
@@ -58,7 +57,14 @@ class Incident(Struct, omit_defaults=True):
         entries = _ENTRY.split(self.example.excerpt)
         rooms = _ROOM.get(self.example.kind, _SIGNAL_ROOM)
         last = list(zip(entries[::-1], rooms[::-1], strict=False))[::-1]
-        return "\n".join(clip(" ".join(entry.split()), room) for entry, room in last)
+        return "\n".join(_shortened(" ".join(entry.split()), room) for entry, room in last)
+
+
+def _shortened(entry: str, room: int) -> str:
+    """The user answers the end of the agent's reply. The text is masked, so any cut is safe."""
+    if entry.startswith("Agent: ") and len(entry) > room:
+        return f"{entry[: room // 2]} … {entry[-room // 2 :]}"
+    return brief(entry, room)
 
 
 class Trouble(BaseModel):

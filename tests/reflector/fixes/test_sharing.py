@@ -1,16 +1,28 @@
 """Did it work? From a merged fix to the team's counts in the report."""
 
 import shutil
+import subprocess
 from datetime import date
 
 import pytest
 
+from skillmend.night import reflect_half
 from skillmend_core.issues.markers import Tallies, with_marker
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.people import MAINTAINER, STRANGER
 from tests.support.proof_roles import scenario
 from tests.support.repos import DEPLOY, commit, skillmend
-from tests.support.world import TESTS, Problem, World, corrected, installed, night
+from tests.support.world import (
+    ADDRESS,
+    SKILL,
+    TESTS,
+    Problem,
+    World,
+    corrected,
+    installed,
+    night,
+    open_run,
+)
 
 FIXED = DEPLOY.replace(TESTS.old, TESTS.new)
 
@@ -157,3 +169,24 @@ def test_a_fix_to_a_reference_file_is_placed_by_what_the_agent_read(local, tmp_p
     reflect(local, trouble(ClaudeLog, new))
     assert [issue.state for issue in local.issues()] == ["open"]
     assert counts(tmp_path / "logs") == (3, 3, 1, 1, "too few to tell")
+
+
+@pytest.mark.parametrize("held", [True, False])
+def test_only_the_fixs_own_problem_counts_and_a_useless_fix_can_be_taken_out(local, tmp_path, held):
+    git, world = local.git, World(TESTS, ADDRESS)
+    merge_a_fix(local, tmp_path / "logs")
+    for text, own in ((DEPLOY, 4), (FIXED, 0 if held else 5)):
+        for number in range(10):
+            key = "smoketests" if number < own else "addresses"
+            corrected(git, tmp_path / f"logs/{len(text)}-{number}.jsonl", key, text)
+    run = open_run(git, world.model())
+    reflect_half(run, list(tmp_path.glob("logs/*")), named=True, ask=False, yes=False)
+    assert counts(tmp_path / "logs")[:4] == (11, 5, 10, 0 if held else 5)
+    offers = [note.why for note in run.summary.advice if "changed nothing" in note.what]
+    assert len(offers) == (not held)
+    for offer in offers:
+        command = offer.partition("checkout: ")[2]
+        assert command in skillmend("report", tmp_path / "logs").stdout
+        git.run("reset", "-q", "--hard", "main")
+        subprocess.run(["sh", "-c", command], check=True)
+        assert (git.root / SKILL).read_text() == DEPLOY
