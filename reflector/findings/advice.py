@@ -15,7 +15,7 @@ from skillmend_core.privacy import WITHHELD
 from skillmend_core.run import Run
 from skillmend_core.summary import Note
 from skillmend_core.system import home
-from skillmend_core.system.git import Git
+from skillmend_core.system.git import Git, how_to_start
 from skillmend_core.system.journal import Journal
 from skillmend_core.templates import count, render
 
@@ -55,23 +55,16 @@ def about_another_folder(run: Run, source: Source, moments: Sequence[Moment]) ->
     """For a text that is neither this repository's nor a plugin's."""
     personal = home.claude_folder() / f"{source.kind}s"
     folder = Path(source.folder).parent if source.folder else personal
-    remedy = "It is not in this repository. Run `skillmend run --all` in the one that holds it."
+    remedy = "It is not in this repository. Run `skillmend run` in the one that holds it."
     if source.folder or (folder / f"{source.name}.md").is_file():
         if git := Git.find(folder) if folder.is_dir() else None:
-            remedy = f"To mend it: skillmend run --all --repo {shlex.quote(str(git.root))}"
+            remedy = f"To mend it: `skillmend run --repo {shlex.quote(str(git.root))}`"
         if git and git.root == run.git.root:
             remedy = "To mend it, commit it to the default branch, and do not exclude it."
         elif not git and folder == personal and source.kind == "skill":
             remedy = f"It is in no git repository. {how_to_start(folder)}"
     seen = count(sessions_in(moments), "session")
     advise(run, f"The {source.kind} {source.name} had trouble in {seen}", remedy)
-
-
-def how_to_start(folder: Path) -> str:
-    return (
-        f"To start one: cd {shlex.quote(str(folder))} && git init && git add -A && "
-        'git commit -m "Add my skills" && skillmend run --all'
-    )
 
 
 def write_upstream_report(run: Run, draft: Draft, moments: Sequence[Moment]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -181,7 +182,7 @@ def _on_github(source: dict[str, str]) -> str:
 
 def _address(url: str) -> str:
     bare = re.sub(r"^(\w+://)?([^/@]*@)?", "", url.lower())
-    return bare.replace(":", "/").rstrip("/").removesuffix(".git")
+    return re.sub(r"/?\.git$", "", posixpath.normpath(bare.replace(":", "/"))) if bare else ""
 
 
 def _share(loaded: str, target: Target) -> float:

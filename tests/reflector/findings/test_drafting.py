@@ -123,14 +123,15 @@ def test_a_call_that_fails_on_two_nights_is_a_finding_and_later_ones_cost_nothin
 
 def test_a_finding_says_how_to_reproduce_it_and_with_which_model(local, tmp_path):
     log, world = corrected(local.git, tmp_path / "log.jsonl"), World(TESTS)
-    log.write_text(
-        log.read_text().replace('"role": "assistant"', '"role": "assistant", "model": "m-4"')
-    )
+    records = [json.loads(line) for line in log.read_text().splitlines()]
+    for record in (each for each in records if each["type"] == "assistant"):
+        record["message"]["model"] = "claude-sonnet-4-5"
+    log.write_text("".join(f"{json.dumps(record)}\n" for record in records))
     finding = written("tests\x1b[2J", "It\x1b[31m skips.", [1]) | {"reproduction": "Ask to ship."}
     world.Findings = lambda _: {"findings": [finding]}
     assert titles(reflect(local.git, world, log)) == ["deploy: Silent on tests"]
     [seen] = read_marker(local.forge().issue(1).body, trusted=True).logs.values()
-    assert (seen.client, bool(seen.model)) == ("claude-code", True)
+    assert (seen.client, seen.model) == ("claude-code", "claude-sonnet-4-5")
     assert "It skips. To reproduce: Ask to ship." in local.see(1).body
 
 
@@ -258,7 +259,7 @@ def test_an_answer_about_a_moment_that_was_not_shown_is_no_verdict(repo, tmp_pat
 
 
 def test_a_denial_that_allowed_tools_cannot_mend_gets_a_permission_rule(plain, tmp_path):
-    text = "---\nname: ci\ndescription: Lists runs.\n---\n\nRun `gh run list --limit 5`, then report.\n"
+    text = "---\nname: ci\ndescription: Lists runs.\n---\n\nRun `gh run list --limit 5`.\n"
     commit(plain, {"skills/ci/SKILL.md": text})
     log = ClaudeLog().user("Look").skill("ci", text=text).deny("gh run list --limit 5")
     done = reflect(plain, World(), saved(log, tmp_path))
