@@ -20,11 +20,15 @@ from reflector.signals.model import Log
 from reflector.signals.read import read_logs
 from skillmend.wiring import open_run
 from skillmend_core.system.git import Git
+from skillmend_core.targets.target import Target
 
 
 class _EveryLog(Owners):
     def is_here(self, log: Log) -> bool:
         return True
+
+    def instructions_for(self, log: Log) -> Target:
+        return Target(self.root, "AGENTS.md")
 
 
 def score(corpus: Path, labels: Path, model: str = "handoff") -> None:

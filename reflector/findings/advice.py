@@ -15,7 +15,7 @@ from skillmend_core.privacy import WITHHELD
 from skillmend_core.run import Run
 from skillmend_core.summary import Note
 from skillmend_core.system import home
-from skillmend_core.system.git import Git, how_to_start
+from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
 from skillmend_core.templates import count, render
 
@@ -62,7 +62,7 @@ def about_another_folder(run: Run, source: Source, moments: Sequence[Moment]) ->
         if git and git.root == run.git.root:
             remedy = "To mend it, commit it to the default branch, and do not exclude it."
         elif not git and folder == personal and source.kind == "skill":
-            remedy = f"It is in no git repository. {how_to_start(folder)}"
+            remedy = f"It is in no git repository. {home.how_to_start_repository(folder)}"
     seen = count(sessions_in(moments), "session")
     advise(run, f"The {source.kind} {source.name} had trouble in {seen}", remedy)
 

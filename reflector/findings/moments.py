@@ -97,7 +97,7 @@ def private_names(scanner: Scanner, names: set[str], known: str) -> list[str]:
 
 
 def moments_in(log: Log, owners: Owners, scanner: Scanner) -> Iterator[Moment]:
-    """Those with one of our targets loaded, and all of a session in this repository."""
+    """Those with one of our targets loaded, and those of a session in this repository."""
     by_id: dict[str, Signal | Failure] = {i.id: i for i in (*log.turns, *log.signals)}
     items = sorted([*by_id.values(), *log.failures], key=lambda item: item.line)
     uses = {use.id: use for item in items for use in (item.use, *item.loaded) if use}
@@ -124,7 +124,7 @@ def moments_in(log: Log, owners: Owners, scanner: Scanner) -> Iterator[Moment]:
     sources = {key: source(use) for key, use in uses.items()}
     for item in items:
         loaded = tuple({u.id: sources[u.id] for u in (item.use, *item.loaded) if u}.values())
-        if not (any(each.target for each in loaded) or owners.is_here(log)):
+        if not (instructions or any(each.target or owners.is_here(log) for each in loaded)):
             continue
         failure = item if isinstance(item, Failure) else None
         yield Moment(

@@ -1,6 +1,7 @@
 """The user's own files, which nobody else may read."""
 
 import os
+import shlex
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -16,6 +17,14 @@ def settings_file() -> Path:
 def claude_folder() -> Path:
     """Claude Code's own, with its settings, plugins and logs."""
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def how_to_start_repository(folder: Path) -> str:
+    """For personal skills that are kept in none."""
+    return (
+        f"To start one: cd {shlex.quote(str(folder))} && git init && git add -A && "
+        'git commit -m "Add my skills" && skillmend run'
+    )
 
 
 def codex_folder() -> Path:

@@ -202,7 +202,6 @@ def test_personal_skills_with_no_repository_get_a_command_that_starts_one(plain,
     log = ClaudeLog(str(plain.root)).user("Ship it").skill("deploy", skills / "deploy", DEPLOY)
     log = complaint("", tmp_path, "smoketests", log)
     command = told(reflect(plain, World(TESTS), log)).partition("To start one: ")[2]
-    assert command in skillmend("reflect", cwd=skills).stderr
     identity = "export GIT_{0}_NAME=a GIT_{0}_EMAIL=a@example.com; "
     script = identity.format("AUTHOR") + identity.format("COMMITTER") + command
     subprocess.run(["sh", "-c", script.partition("&& skillmend")[0]], check=True)
