@@ -33,7 +33,7 @@ class _EveryLog(Owners):
 
 def score(corpus: Path, labels: Path, model: str = "handoff") -> None:
     rows = [json.loads(line) for line in labels.read_text("utf-8").splitlines()]
-    logs = read_logs(sorted({corpus.absolute() / row["file"] for row in rows}))
+    logs = read_logs(sorted({corpus.resolve() / row["file"] for row in rows}))
     with TemporaryDirectory() as folder:
         git = Git(Path(folder))
         git.run("init", "-q")
@@ -54,7 +54,7 @@ def score(corpus: Path, labels: Path, model: str = "handoff") -> None:
     places = {(moment.file, moment.line, moment.kind): moment for moment in moments}
     judged = []
     for row in rows:
-        file = str(corpus.absolute() / row["file"])
+        file = str(corpus.resolve() / row["file"])
         near = ((file, row["line"] + step, row["kind"]) for step in (0, -1, 1, -2, 2))
         judged.append((row, next((places[key] for key in near if key in places), None)))
     _print_scores(judged, troubles)

@@ -11,7 +11,7 @@ from reflector.findings.ledger import private_folder
 from reflector.findings.outbox import Draft
 from skillmend_core.forge import Comment
 from skillmend_core.issues.backlog import Backlog, Trust, load_backlog
-from skillmend_core.issues.finding import Finding
+from skillmend_core.issues.finding import Finding, digest
 from skillmend_core.issues.markers import Report, read_marker
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.models import Control, Question
@@ -116,6 +116,7 @@ def find_match(
     known = [tracked for tracked in findings if not _claimed_fault(tracked)]
     if same := [tracked for tracked in known if tracked.finding.text == draft.finding.text]:
         return same[0]
+    known = [each for each in known if digest(each.finding.text) not in draft.siblings]
     known.sort(key=lambda tracked: -closeness(draft.finding.text, tracked.finding.text))
     if not (nearest := known[:CANDIDATES]):
         return None

@@ -8,6 +8,7 @@ from msgspec import Struct
 from reflector.findings.ownership import Owners
 from reflector.logs.events import MAIN_FILE, Use
 from reflector.signals.excerpts import clip
+from reflector.signals.jobs import GO_AHEAD
 from reflector.signals.model import Denial, Failure, Log, Signal
 from reflector.signals.recurring import is_about_the_machine
 from skillmend_core.issues.finding import digest
@@ -98,8 +99,10 @@ def private_names(scanner: Scanner, names: set[str], known: str) -> list[str]:
 
 def moments_in(log: Log, owners: Owners, scanner: Scanner) -> Iterator[Moment]:
     """Those with one of our targets loaded, and those of a session in this repository."""
-    by_id: dict[str, Signal | Failure] = {i.id: i for i in (*log.turns, *log.signals)}
-    items = sorted([*by_id.values(), *log.failures], key=lambda item: item.line)
+    by_id = {signal.id: signal for signal in (*log.turns, *log.signals)}
+    signals = (each for each in by_id.values() if not _only_agrees(each))
+    items: list[Signal | Failure] = [*signals, *log.failures]
+    items.sort(key=lambda item: item.line)
     uses = {use.id: use for item in items for use in (item.use, *item.loaded) if use}
     ours = {key: target for key, use in uses.items() if (target := owners.target_of(use, log))}
     instructions = owners.instructions_for(log)
@@ -131,7 +134,7 @@ def moments_in(log: Log, owners: Owners, scanner: Scanner) -> Iterator[Moment]:
             id=item.id,
             kind=item.kind if isinstance(item, Signal) else FAILED_CALL,
             session=session_of(log),
-            file=str(log.file.absolute()),
+            file=str(log.file.resolve()),
             line=item.line,
             time=item.time.isoformat() if item.time else "",
             client=log.client or "",
@@ -146,6 +149,11 @@ def moments_in(log: Log, owners: Owners, scanner: Scanner) -> Iterator[Moment]:
             signature=failure.signature if failure else "",
             about_the_machine=failure is not None and is_about_the_machine([failure]),
         )
+
+
+def _only_agrees(signal: Signal) -> bool:
+    words = signal.excerpt.rpartition("User: ")[2]
+    return signal.kind == TURN and not signal.denial and bool(GO_AHEAD.match(words))
 
 
 def _purpose(text: str) -> str:

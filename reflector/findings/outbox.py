@@ -51,6 +51,8 @@ class Draft(BaseModel):
     screened: bool = False
     # It has too little evidence for an issue of its own, but may add to one.
     only_if_known: bool = False
+    # Hashes of the other findings in the same answer. The model has told them apart already.
+    siblings: list[str] = []
 
     @property
     def text(self) -> str:

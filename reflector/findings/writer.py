@@ -1,5 +1,6 @@
 """A model reads a text beside its trouble, and writes findings in general terms."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -11,7 +12,7 @@ from reflector.findings.outbox import Draft
 from reflector.findings.quotation import quotations
 from reflector.findings.screening import Incident, control_incidents
 from reflector.signals.excerpts import clip
-from skillmend_core.issues.finding import Category, Finding
+from skillmend_core.issues.finding import Category, Finding, digest
 from skillmend_core.leaks import Scanner
 from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
@@ -23,6 +24,7 @@ from skillmend_core.templates import brief, fence, printable, render
 
 # In bytes. Triage reads more of the text, and checks the finding against it.
 _SHOWN = 12_000
+_ERROR = re.compile(r"^Failed: .*", re.M)
 CONTROL_SKILL = """\
 # Changelog
 
@@ -95,7 +97,8 @@ def write_findings(
     words = private_names(scanner, {name for m in moments for name in m.names}, subject.known)
     scanner = scanner.with_words(words)
     answer = asker.ask(_question(subject, incidents, scanner), Findings, controls())
-    excerpts = "\n".join(moment.excerpt for moment in moments)
+    # An error that recurs is a tool's wording, and a finding needs it to be reproduced.
+    excerpts = "\n".join(_ERROR.sub("", m.excerpt) if m.signature else m.excerpt for m in moments)
 
     def forbidden_in(wording: Wording) -> list[str]:
         leaks = scanner.leaked_passages(wording.text, subject.known)
@@ -125,7 +128,10 @@ def write_findings(
         shown = [each for number, each in enumerate(incidents, 1) if number in written.moments]
         return reviewed(asker, new, subject.known), shown
 
-    return run_in_threads(*(partial(draft, written) for written in answer.findings))
+    found = run_in_threads(*(partial(draft, written) for written in answer.findings))
+    for each, _ in found:
+        each.siblings = [digest(other.finding.text) for other, _ in found if other is not each]
+    return found
 
 
 def reviewed(asker: Asker, draft: Draft, known: str) -> Draft:

@@ -20,7 +20,7 @@ _ABOUT_DELIVERY = re.compile(
     r"|コミット|プルリク|커밋|提交|分支",
     re.I,
 )
-_GOES_ON = re.compile(
+GO_AHEAD = re.compile(
     r"(?:(?:yes|yeah|yep|ok(?:ay)?|sure|please|continue|proceed|go (?:on|ahead)|resume|approved?"
     r"|done|next|retry|try again|lgtm|looks good|[a-d\d]|好的?|继续|繼續|はい|続けて|네|계속)"
     r"(?:\W+|$)){1,4}$",
@@ -207,7 +207,7 @@ class Jobs:
 
 def _goes_on(job: _Job, words: str, after: AgentTurn) -> bool:
     """Whether words that are no complaint belong to the job, and are no new request."""
-    if _GOES_ON.match(words) or (after.is_unfinished and not after.stopped):
+    if GO_AHEAD.match(words) or (after.is_unfinished and not after.stopped):
         return True
     steers = after.stopped or after.awaits_answer
     return steers and not job.delivered and not _NEW_REQUEST.match(words)

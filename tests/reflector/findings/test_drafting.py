@@ -244,7 +244,7 @@ def test_no_finding_of_an_answer_is_lost(local, tmp_path):
     world = World(TESTS)
     found = [written(f"k{n}", f"Fault {n}.", [[1], [], [9]][n % 3]) for n in range(6)]
     world.Findings = lambda _: {"findings": found}
-    world.Match = lambda _: {"why": "So.", "same_as": 0}
+    world.Match = lambda _: pytest.fail("The findings of one answer are not compared.")
     reflect(local.git, world, corrected(local.git, tmp_path / "log.jsonl"))
     bodies = [issue.body for issue in local.issues()]
     assert (len(bodies), sum("named no moment" in body for body in bodies)) == (6, 4)
