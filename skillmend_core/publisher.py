@@ -1,7 +1,8 @@
 """The one way to publish.
 
 Everything passes the leak scan. An issue's findings and an attempt's record are refused unless
-their words have passed `screen`, and commits, kept tests and pull requests are made from records.
+their words have passed `screen`. So is each value in a pull request or a notice. Commits and kept
+tests are made from records.
 """
 
 import os
@@ -20,16 +21,20 @@ from skillmend_core.issues.finding import digest, read_findings
 from skillmend_core.issues.markers import (
     Attempt,
     Marker,
+    Notice,
     PullRequestHeader,
     Report,
     Sightings,
+    Tallies,
     read_marker,
     with_marker,
 )
+from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.leaks import Leak, Scanner
 from skillmend_core.models.asker import Asker
 from skillmend_core.privacy import WITHHELD, public_versions
 from skillmend_core.system.git import Git
+from skillmend_core.templates import render
 
 NOTIFY_VARIABLE = "SKILLMEND_NOTIFY"
 # The fields of a record that hold no model's words, and its edits, which the gate has read.
@@ -42,6 +47,20 @@ M = TypeVar("M", bound=BaseModel)
 
 class AnotherRun(SkillmendError):
     """A record on the forge changed under this run."""
+
+
+class TemplateText:
+    """A template and its values. The publisher fills it in, so that it can check each value."""
+
+    def __init__(self, package: str | None, name: str, /, **values: object) -> None:
+        self.package, self.name, self.values = package, name, values
+
+
+@dataclass(frozen=True)
+class Vouched:
+    """A template's value that holds no unread words of a model, such as a path or our own message."""
+
+    value: object
 
 
 @dataclass
@@ -75,10 +94,24 @@ class Publisher:
         self._screened.update(map(_letters, _prose_of(screened)))
         return screened
 
-    def _require_screened(self, record: BaseModel, previous: BaseModel | None = None) -> None:
-        published = self._screened | set(map(_letters, _prose_of(previous) if previous else []))
-        if not published.issuperset(filter(None, map(_letters, _prose_of(record)))):
-            raise LeakError("publicity-review has not read this text. Report this as a bug.")
+    def _require_screened(self, values: object, published: Sequence[BaseModel] = ()) -> None:
+        """Only numbers, screened text, and findings as the forge has them, pass unvouched."""
+        parts = list(_flattened(values))
+        on_forge = (a for part in parts if isinstance(part, TrackedFinding) for a in part.attempts)
+        read = {_letters(text) for record in (*published, *on_forge) for text in _prose_of(record)}
+        read |= {"", *self._screened}
+        for part in parts:
+            if not (part is None or isinstance(part, int | float | Vouched | TrackedFinding)):
+                texts = _prose_of(part) if isinstance(part, BaseModel) else [part]
+                if not all(isinstance(text, str) and _letters(text) in read for text in texts):
+                    raise LeakError(
+                        "publicity-review has not read this text. Report this as a bug."
+                    )
+
+    def fill(self, page: TemplateText) -> str:
+        self._require_screened(list(page.values.values()))
+        values = {k: v.value if isinstance(v, Vouched) else v for k, v in page.values.items()}
+        return render(page.package, page.name, **values)
 
     def check(self, what: str, text: str, known: str) -> None:
         # JSON and Markdown both double the backslashes of what they quote.
@@ -103,17 +136,28 @@ class Publisher:
     def post(
         self,
         thread: Thread,
-        marker: Marker,
+        marker: Attempt | Sightings | Tallies,
         text: str,
         known: str = "",
         previous: Attempt | None = None,
     ) -> None:
-        """Add the comment, or rewrite the one with this marker's key.
+        """A record, and the text that presents it.
 
         An attempt is rewritten only from the `previous` state that the caller saw.
         """
         if isinstance(marker, Attempt):
-            self._require_screened(marker, previous)
+            self._require_screened(marker, [previous] if previous else [])
+        self._comment(thread, marker, text, known, previous)
+
+    def post_notice(
+        self, thread: Thread, notice: Notice, page: TemplateText, known: str = ""
+    ) -> None:
+        self._comment(thread, notice, self.fill(page), known)
+
+    def _comment(
+        self, thread: Thread, marker: Marker, text: str, known: str, previous: Attempt | None = None
+    ) -> None:
+        """Add the comment, or rewrite the one with this marker's key."""
         if not self._clear(f"a comment on {thread.number}", text, known, marker):
             return
         body = with_marker(marker, text)
@@ -182,12 +226,13 @@ class Publisher:
         self,
         branch: str,
         pull: PullRequest | None,
-        title: str,
+        heading: TemplateText,
         marker: PullRequestHeader,
-        text: str,
+        description: TemplateText,
         known: str,
     ) -> PullRequest | None:
         """Open the branch's pull request, or bring the open one up to date."""
+        title, text = self.fill(heading).strip(), self.fill(description)
         marker = marker.model_copy(update={"digest": digest(title, text)})
         if pull and read_marker(pull.body, trusted=False) == marker:
             return pull
@@ -233,6 +278,14 @@ class Publisher:
                 f"The leak scan stopped {self.masked(what)} ({kinds}). "
                 "If that text is public, add it to leaks.allow in skillmend.toml."
             )
+
+
+def _flattened(value: object) -> Iterator[object]:
+    if isinstance(value, list | tuple):
+        for inner in value:
+            yield from _flattened(inner)
+    else:
+        yield value
 
 
 def _map_prose(record: M, change: Callable[[str], str], *, tests: bool = True) -> M:

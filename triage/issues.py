@@ -11,6 +11,7 @@ from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import NEEDS_PERSON, WORDS, Status
 from skillmend_core.models.asker import Asker
 from skillmend_core.project import Project
+from skillmend_core.publisher import TemplateText, Vouched
 from skillmend_core.summary import Note
 from skillmend_core.templates import brief, render
 from triage.fix.result import MAX_NOTES, NoFix
@@ -98,14 +99,14 @@ def wait(project: Project, tracked: TrackedFinding, what_for: str) -> None:
     project.summary.waiting.append(Note(f"Finding {tracked.ref}", what_for))
 
 
-def notice_once(project: Project, thread: Thread, key: str, text: str, why: str) -> None:
+def notice_once(project: Project, thread: Thread, key: str, page: TemplateText, why: str) -> None:
     """Ask for a person, unless that was done before."""
     notice, on_issue = Notice(key=key), isinstance(thread, Issue)
     what = f"{'Issue' if on_issue else 'Pull request'} {thread.number}"
     with project.summary.noting(what):
         known = on_issue and (thread.number, key) in project.backlog.notices
         if not (known or project.publisher.find(thread, notice)):
-            project.publisher.post(thread, notice, text)
+            project.publisher.post_notice(thread, notice, page)
             project.summary.needs_person.append(Note(what, why))
 
 
@@ -114,17 +115,18 @@ def reply_to_unusable(project: Project) -> None:
     backlog, summary = project.backlog, project.summary
     summary.errors += [Note("An issue", error) for error in backlog.errors]
     for issue, why in backlog.unreadable:
-        notice_once(project, issue, "unreadable", render(__package__, "unreadable", why=why), why)
+        page = TemplateText(__package__, "unreadable", why=Vouched(why))
+        notice_once(project, issue, "unreadable", page, why)
     for issue, findings in by_issue(backlog.findings):
         if not findings[0].approved:
             _ask_for_approval(project, issue, findings)
     for tracked in backlog.findings:
         if tracked.is_out_of_attempts:
-            key, text = (
+            key, page = (
                 f"no tries {tracked.index}",
-                render(__package__, "no_tries", tracked=tracked),
+                TemplateText(__package__, "no_tries", tracked=tracked),
             )
-            notice_once(project, tracked.thread, key, text, "it has no tries left")
+            notice_once(project, tracked.thread, key, page, "it has no tries left")
         if tracked.is_due and len(targets := project.targets(tracked)) != 1:
             paths = ", ".join(target.path for target in targets)
             result = (
@@ -143,9 +145,10 @@ def _ask_for_approval(project: Project, issue: Issue, findings: list[TrackedFind
     """The notice quotes the findings, so a maintainer approves what the bot has read."""
     code = approval_code(issue)
     read = (f"Skill: {each.finding.skill}\n{each.finding.text}" for each in findings)
-    text = render(__package__, "approval", code=code, findings=map(project.publisher.masked, read))
+    quoted = Vouched([project.publisher.masked(text) for text in read])
+    page = TemplateText(__package__, "approval", code=Vouched(code), findings=quoted)
     project.summary.waiting.append(Note(f"Issue {issue.number}", "a maintainer's approval"))
-    notice_once(project, issue, f"approval {code}", text, "it needs a maintainer's approval")
+    notice_once(project, issue, f"approval {code}", page, "it needs a maintainer's approval")
 
 
 def close_finished(project: Project, findings: list[TrackedFinding]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from skillmend_core.errors import SkillmendError
@@ -17,6 +18,7 @@ from skillmend_core.issues.markers import (
     read_marker,
 )
 from skillmend_core.issues.state import REVIEW_PREFIX, TrackedFinding
+from skillmend_core.issues.status import PENDING
 from skillmend_core.settings import Settings
 from skillmend_core.targets.target import Target
 
@@ -91,7 +93,28 @@ def load_backlog(trust: Trust, skills: Sequence[Target], *, closed_too: bool = F
             _read_issue(backlog, trust, issue, findings, comments.get(issue.number, []))
         except SkillmendError as error:
             backlog.errors.append(f"Issue {issue.number}: {error}")
+    by_path = {target.path: target for target in skills}
+    for tracked in backlog.findings:
+        last = tracked.last
+        if last and last.status in PENDING and tracked.thread.state == "completed":
+            target, number = by_path.get(last.skill), tracked.thread.number
+            tracked.has_unrecorded_merge = _was_merged(trust.forge, number, last, target)
     return backlog
+
+
+def _was_merged(forge: Forge, issue: int, attempt: Attempt, target: Target | None) -> bool:
+    """A closed issue is no evidence, since a person can close one and merge nothing."""
+    if not (attempt.fix and target) or attempt.fix.is_left_out(target.texts):
+        return False
+    if attempt.fix.is_in(target.texts):
+        return True
+    # The passage has been reworded, with the fix or without it.
+    with suppress(SkillmendError):
+        pull = forge.pull_request_from(attempt.branch)
+        # A fix that was dropped before the merge is no longer named in the description.
+        named = rf"{re.escape(forge.issue_reference(issue))}\b"
+        return bool(pull and pull.state == "merged" and re.search(named, pull.body))
+    return False
 
 
 def _free_form(issue: Issue, skills: Sequence[Target]) -> list[Finding]:

@@ -39,6 +39,8 @@ class TrackedFinding:
     attempts: list[Attempt] = field(default_factory=list)
     # On a pull request: the review comments that it stands for.
     comments: list[int] = field(default_factory=list)
+    # A merge closed the issue before a night could record it, and the fix was in that merge.
+    has_unrecorded_merge: bool = False
 
     @property
     def ref(self) -> str:
@@ -111,8 +113,8 @@ class TrackedFinding:
 
     @property
     def merged(self) -> Attempt | None:
-        """The newest attempt whose fix was merged. GitHub closes the issue before we see that."""
-        if self.status in PENDING and self.thread.state == "completed":
+        """The newest attempt whose fix was merged."""
+        if self.status in PENDING and self.has_unrecorded_merge:
             return self.last
         return next((a for a in reversed(self.attempts) if a.status is Status.MERGED), None)
 

@@ -6,13 +6,26 @@ import pytest
 from skillmend_core.errors import LeakError, SkillmendError
 from skillmend_core.issues.markers import Attempt, Notice, PullRequestHeader, Report
 from skillmend_core.project import open_project
-from skillmend_core.publisher import AnotherRun
+from skillmend_core.publisher import AnotherRun, TemplateText, Vouched
 from skillmend_core.settings import UserSettings
+from tests.support.models import Word
 from tests.support.repos import commit
 from tests.support.world import World, open_run
 
 WORD = "Blue Heron"
 NOTICE = Notice(key="one")
+
+
+def page(text):
+    return TemplateText("triage", "unreadable", why=Vouched(text))
+
+
+def notice(project, text, marker=NOTICE, issue=None):
+    project.publisher.post_notice(issue or project.forge.issue(1), marker, text)
+
+
+def propose(project, title, body):
+    project.publisher.propose("b", None, title, PullRequestHeader(skill="a"), body, "")
 
 
 def run_of(people):
@@ -35,11 +48,9 @@ def push(project, *changes, branch="skillmend/a", message="Change", known=""):
 DOORS = {
     "title": lambda p, x: p.publisher.file_issue(x, Report(skill="a"), "Text", ""),
     "issue": lambda p, x: p.publisher.file_issue("Title", Report(skill="a"), x, ""),
-    "comment": lambda p, x: p.publisher.post(p.forge.issue(1), NOTICE, x),
-    "marker": lambda p, x: p.publisher.post(p.forge.issue(1), Notice(key=f"A\n{x}\n"), "Text"),
-    "request": lambda p, x: p.publisher.propose(
-        "b", None, "Title", PullRequestHeader(skill="a"), x, ""
-    ),
+    "comment": lambda p, x: notice(p, page(x)),
+    "marker": lambda p, x: notice(p, page("Text"), Notice(key=f"A\n{x}\n")),
+    "request": lambda p, x: propose(p, page("Title"), page(x)),
     "file": lambda p, x: push(p, {"a.md": x}),
     "file name": lambda p, x: push(p, {f"{x}.md": "Text"}),
     "earlier commit": lambda p, x: push(p, {"a.md": x}, {"a.md": None}),
@@ -58,6 +69,33 @@ def test_no_write_lets_a_leak_out(project, local, door):
     assert (local.threads(), local.branches()) == before
 
 
+SAID = "Harrowgate Dental pays late"
+CARRIERS = {
+    "text": SAID,
+    "answer": Word(word=SAID),
+    "nested": [(1, [Word(word=SAID)])],
+    "mapping": {"why": SAID},
+    "error": ValueError(SAID),
+}
+
+
+@pytest.mark.parametrize("value", CARRIERS.values(), ids=CARRIERS)
+def test_no_pull_request_or_notice_takes_a_models_unread_words(project, local, value):
+    before, unread = local.threads(), TemplateText("triage", "unreadable", why=value)
+    with pytest.raises(LeakError, match="has not read"):
+        notice(project, unread)
+    for title, body in (unread, page("Text")), (page("Title"), unread):
+        with pytest.raises(LeakError, match="has not read"):
+            propose(project, title, body)
+    assert local.threads() == before
+
+
+def test_words_that_were_screened_may_be_in_a_notice(project, local):
+    read = project.publisher.screen(Word(word="A step is missing"), project.run.askers[0])
+    notice(project, TemplateText("triage", "unreadable", why=read.word))
+    assert "A step is missing" in local.see(1).comments[0]
+
+
 def test_what_is_published_already_may_be_repeated(project, local):
     push(project, {"a.md": WORD}, known=f"For {WORD}.")
     assert local.read("a.md", "skillmend/a") == WORD
@@ -65,9 +103,9 @@ def test_what_is_published_already_may_be_repeated(project, local):
 
 def test_a_comment_is_rewritten_and_never_doubled(project, local):
     for text in ("First", "First", "Second"):
-        project.publisher.post(project.forge.issue(1), NOTICE, text)
+        notice(project, page(text))
     [comment] = local.see(1).comments
-    assert comment.endswith("\nSecond")
+    assert comment.endswith("\n" + project.publisher.fill(page("Second")).strip())
 
 
 def test_a_record_that_another_run_moved_on_is_left_alone(project, local):
@@ -87,5 +125,5 @@ def test_a_thread_that_outlives_the_run_publishes_nothing(local):
     with open_project(run_of(local)) as project:
         issue = project.forge.issue(number)
     with pytest.raises(SkillmendError, match="has ended"):
-        project.publisher.post(issue, NOTICE, "Rejected.")
+        notice(project, page("Rejected."), issue=issue)
     assert local.see(number).comments == []

@@ -5,8 +5,20 @@ from dataclasses import replace
 import pytest
 
 from skillmend_core.errors import QuestionRefused
+from skillmend_core.issues.backlog import load_backlog
+from skillmend_core.project import open_project
 from tests.support.repos import DEPLOY
-from tests.support.world import ADDRESS, NO_OBJECTION, SKILL, TESTS, World, named, night, wish
+from tests.support.world import (
+    ADDRESS,
+    NO_OBJECTION,
+    SKILL,
+    TESTS,
+    World,
+    named,
+    night,
+    open_run,
+    wish,
+)
 
 
 def decision(verdict, **fields):
@@ -137,3 +149,34 @@ def test_a_request_to_shorten_a_fix_is_met_with_the_allowance_spent(local):
     world.ChangeRequest = wish("edit", "Use brevity.")
     night(local.git, world.model())
     assert local.read(SKILL, local.pulls()[0].branch) == DEPLOY.replace(TESTS.old, TESTS.new)
+
+
+def counts_as_merged(people):
+    with open_project(open_run(people.git, World().model())) as project:
+        findings = load_backlog(project.trust, project.skills, closed_too=True).findings
+        return [tracked.merged is not None for tracked in findings]
+
+
+@pytest.mark.parametrize("reworded", [False, True])
+@pytest.mark.parametrize("merged", [False, True])
+def test_an_issue_closed_as_completed_is_merged_only_with_its_fix(people, merged, reworded):
+    issue = people.file_issue("Tests", TESTS.issue)
+    night(people.git, World(TESTS).model())
+    if merged:
+        people.merge(people.pulls()[0].number, "squash")
+    if reworded:
+        people.push("main", {SKILL: DEPLOY.replace(TESTS.old, "2. Ship it.")})
+    people.close(issue)
+    assert counts_as_merged(people) == [merged]
+
+
+def test_a_fix_that_was_dropped_is_not_merged_with_the_others(people):
+    issue = people.file_issue("Tests", TESTS.issue)
+    people.file_issue("Address", ADDRESS.issue)
+    night(people.git, World(TESTS, ADDRESS).model())
+    people.close(issue)
+    night(people.git, World().model())
+    people.merge(people.pulls()[0].number)
+    people.push("main", {SKILL: people.read(SKILL).replace(TESTS.old, "2. Ship it.")})
+    night(people.git, World().model())
+    assert counts_as_merged(people) == [False, True]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from skillmend_core.system.git import Git
+from skillmend_core.system.git import Git, literal
 
 _TRAILERS = re.compile(r"^Skillmend-Fix: (\S+)$(?:\nSkillmend-Finding: (\w+)$)?", re.M)
 _EMAIL = "bot@skillmend.invalid"
@@ -57,8 +57,18 @@ def commit_all(tree: Git, message: str, ours: list[str]) -> str:
 
 def touch_the_same_files(git: Git, one: str, other: str) -> bool:
     """Whether each has changed a file that the other has, since they parted."""
-    names = (
-        set(git.run("diff", "--name-only", "--no-renames", span, "--").splitlines())
-        for span in (f"{one}...{other}", f"{other}...{one}")
+    files = _files_changed(git, other, one)
+    return bool(files and files & _files_changed(git, one, other))
+
+
+def changed_since(git: Git, head: str, base: str) -> bool:
+    """Whether `base` has changed a file of the branch since they parted, even if briefly."""
+    files = literal(_files_changed(git, base, head))
+    return bool(
+        files and git.run("rev-list", "-1", "--first-parent", base, f"^{head}", "--", *files)
     )
-    return bool(set.intersection(*names))
+
+
+def _files_changed(git: Git, other: str, head: str) -> set[str]:
+    names = git.run("diff", "--name-only", "--no-renames", "-z", f"{other}...{head}", "--")
+    return set(names.split("\0")[:-1])

@@ -12,6 +12,7 @@ from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
+from skillmend_core.publisher import TemplateText
 from skillmend_core.targets.excerpt import choose_excerpt
 from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.targets.target import Target
@@ -66,8 +67,8 @@ def answer_command(branch: Branch, command: Comment) -> None:
     """Say what the branch holds, or a mistyped command would pass for a dropped fix."""
     if branch.pull and branch.pending:
         discreet, known = branch.project.issues_more_private, branch.project.known(branch.path)
-        text = render(__package__, "holds", fixes=branch.pending, discreet=discreet)
-        branch.project.publisher.post(branch.pull, _reply_to(command), text, known)
+        text = TemplateText(__package__, "holds", fixes=branch.pending, discreet=discreet)
+        branch.project.publisher.post_notice(branch.pull, _reply_to(command), text, known)
 
 
 def _reply_to(command: Comment) -> Notice:

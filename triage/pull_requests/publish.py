@@ -2,12 +2,11 @@
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import Issue
-from skillmend_core.issues.markers import Fix, Notice, PullRequestHeader
+from skillmend_core.issues.markers import Notice, PullRequestHeader
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
+from skillmend_core.publisher import TemplateText, Vouched
 from skillmend_core.summary import PullRequestLine
-from skillmend_core.targets.target import Target
-from skillmend_core.templates import brief, count, inert, render
 from triage.issues import record
 from triage.pull_requests.branch import Branch
 
@@ -23,17 +22,15 @@ def publish(branch: Branch) -> None:
     if not (fixes := branch.pending):
         _close_if_empty(branch)
         return
-    skill = project.target(branch.path)
-    body = render(
+    body = TemplateText(
         "triage",
         "pull_request",
         fixes=fixes,
         discreet=project.issues_more_private,
-        reference=project.forge.issue_reference,
+        reference=Vouched(project.forge.issue_reference),
         closes=_settled_by([tracked for tracked, _ in fixes], project.backlog.findings),
     )
-    title = _title(skill, [fix for _, fix in fixes], project.issues_more_private)
-    propose(branch, title, body, pushed=branch.tip != tip)
+    propose(branch, _title(branch), body, pushed=branch.tip != tip)
     for tracked, _ in fixes:
         if tracked.status is Status.READY:
             record(project, tracked, Status.PROPOSED, branch.pull.url if branch.pull else "")
@@ -46,17 +43,18 @@ def _close_if_empty(branch: Branch) -> None:
         branch.tip = branch.tip if personal else None
         return
     keep = personal and project.git.run("diff", "--name-only", f"{project.base}...{branch.tip}")
-    text = render(__package__, "emptied", keep=keep)
+    text = TemplateText(__package__, "emptied", keep=bool(keep))
     if keep:
-        title = inert(f"{brief(project.target(branch.path).name, 64)}: A person's changes")
-        propose(branch, title, text, pushed=False)
+        propose(branch, _title(branch), text, pushed=False)
     else:
-        project.publisher.post(branch.pull, Notice(key="emptied"), text)
+        project.publisher.post_notice(branch.pull, Notice(key="emptied"), text)
         project.publisher.withdraw(branch.pull)
         branch.pull = branch.tip = None
 
 
-def propose(branch: Branch, title: str, body: str, *, pushed: bool, trim: bool = False) -> None:
+def propose(
+    branch: Branch, title: TemplateText, body: TemplateText, *, pushed: bool, trim: bool = False
+) -> None:
     """Open the branch's pull request, or bring it up to date."""
     project, old, lines = branch.project, branch.pull, branch.project.summary.pull_requests
     header, known = PullRequestHeader(skill=branch.path, trim=trim), project.known(branch.path)
@@ -66,16 +64,15 @@ def propose(branch: Branch, title: str, body: str, *, pushed: bool, trim: bool =
             lines[branch.name].status if branch.name in lines else "updated" if old else "opened"
         )
         number, url = (pull.number, pull.url) if pull else (None, "")
-        lines[branch.name] = PullRequestLine(branch.name, number, title, url, status)
+        shown = project.publisher.fill(title).strip()
+        lines[branch.name] = PullRequestLine(branch.name, number, shown, url, status)
 
 
-def _title(skill: Target, fixes: list[Fix], discreet: bool) -> str:
-    unproven = sum(fix.evidence.is_unproven for fix in fixes)
-    if len(fixes) == 1 and not discreet:
-        what, mark = fixes[0].title, " (unproven)"
-    else:
-        what, mark = f"Mend {count(len(fixes), 'finding')}", f" ({unproven} unproven)"
-    return inert(f"{brief(skill.name, 64)}: {what}{mark if unproven else ''}")
+def _title(branch: Branch) -> TemplateText:
+    name, discreet = branch.project.target(branch.path).name, branch.project.issues_more_private
+    return TemplateText(
+        __package__, "title", name=Vouched(name), fixes=branch.pending, discreet=discreet
+    )
 
 
 def _settled_by(fixed: list[TrackedFinding], findings: list[TrackedFinding]) -> list[int]:

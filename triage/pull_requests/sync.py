@@ -8,19 +8,19 @@ from skillmend_core.issues.markers import Fix, Notice, PullRequestHeader, read_m
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import PENDING, Status
 from skillmend_core.project import Project
+from skillmend_core.publisher import TemplateText, Vouched
 from skillmend_core.summary import Note
 from skillmend_core.targets.target import Target
-from skillmend_core.templates import render
 from triage.issues import notice_once, record
 from triage.pull_requests.branch import Branch, Conflict
-from triage.pull_requests.commits import History, read_history, touch_the_same_files
+from triage.pull_requests.commits import History, changed_since, read_history, touch_the_same_files
 from triage.pull_requests.feedback import answer_command, read_feedback
 from triage.pull_requests.publish import publish
 
 # How far back from a closed pull request's head its own commits are looked for.
 _DEPTH = "--max-count=300"
 # Tells a trim that skillmend closed from one that a person turned down.
-WITHDRAWN = Notice(key="withdrawn")
+_WITHDRAWN = Notice(key="withdrawn")
 
 
 def open_proposals(project: Project) -> list[tuple[PullRequest, PullRequestHeader]]:
@@ -86,7 +86,7 @@ def _sync(branch: Branch) -> bool:
     except Conflict as conflict:
         if branch.pull is None:
             raise
-        text = render(__package__, "conflict", conflict=str(conflict))
+        text = TemplateText(__package__, "conflict", conflict=Vouched(str(conflict)))
         notice_once(project, branch.pull, f"conflict {branch.tip}", text, str(conflict))
         project.summary.waiting.append(Note(f"Pull request {branch.pull.number}", "a person"))
         return False
@@ -143,6 +143,17 @@ def _was_removed(
         return not target.exists or fix.is_left_out(target.texts)
 
 
+def was_withdrawn(project: Project, trim: PullRequest) -> bool:
+    """Version 0.1.0 left no notice, but it withdrew a trim only when its files had changed."""
+    if project.publisher.find(trim, _WITHDRAWN):
+        return True
+    if trim.state != "closed":
+        return False
+    # Git prunes the commits of a local branch that a person has deleted.
+    head = project.git.commit_of(project.forge.fetch_pull_request(trim))
+    return head is not None and changed_since(project.git, head, project.base)
+
+
 def _keeps_trim(project: Project, pull: PullRequest) -> bool:
     """A trim accounts for one exact text. When that changes, an untouched trim is withdrawn."""
     head = project.forge.fetch_pull_request(pull)
@@ -150,8 +161,6 @@ def _keeps_trim(project: Project, pull: PullRequest) -> bool:
         return True
     if read_history(project.git, f"{project.base}..{head}").has_personal:
         return True
-    project.publisher.post(
-        pull, WITHDRAWN, "The text has changed, so skillmend withdrew this trim."
-    )
+    project.publisher.post_notice(pull, _WITHDRAWN, TemplateText(__package__, "withdrawn"))
     project.publisher.withdraw(pull)
     return False

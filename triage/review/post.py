@@ -8,9 +8,8 @@ from skillmend_core.forge.connect import open_forge
 from skillmend_core.issues.backlog import Trust
 from skillmend_core.issues.markers import Notice
 from skillmend_core.privacy import public_versions
-from skillmend_core.publisher import Publisher
+from skillmend_core.publisher import Publisher, TemplateText, Vouched
 from skillmend_core.run import Run
-from skillmend_core.templates import render
 from triage.review.report import Report
 
 
@@ -35,19 +34,19 @@ def screened(run: Run, report: Report) -> Report:
 
 def post(run: Run, pull: PullRequest, report: Report) -> None:
     """An unfinished review is posted too, or an older pass would stand over new commits."""
-    report = screened(run, report)
+    read = Vouched(screened(run, report))
     forge = open_forge(run.git, run.settings)
     visibility = forge.visibility()
+    publisher = Publisher(Trust(forge, run.settings), run.git, run.scanner())
+    model, mask = Vouched(run.askers[0].model.name), Vouched(run.scanner().redact)
 
-    def comment(detailed: bool) -> str:
-        model, mask = run.askers[0].model.name, run.scanner().redact
-        return render(
-            __package__, "comment", report=report, detailed=detailed, model=model, mask=mask
+    def comment(detailed: bool) -> TemplateText:
+        return TemplateText(
+            __package__, "comment", report=read, detailed=detailed, model=model, mask=mask
         )
 
     # A model's words may repeat the linked issue.
-    text = comment(detailed=visibility.skills_private or not visibility.issues_private)
-    if len(text) > MAX_BODY_CHARACTERS - 100:
-        text = comment(detailed=False)
-    publisher = Publisher(Trust(forge, run.settings), run.git, run.scanner())
-    publisher.post(pull, Notice(key="review"), text)
+    page = comment(detailed=visibility.skills_private or not visibility.issues_private)
+    if len(publisher.fill(page)) > MAX_BODY_CHARACTERS - 100:
+        page = comment(detailed=False)
+    publisher.post_notice(pull, Notice(key="review"), page)

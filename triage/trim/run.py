@@ -12,18 +12,19 @@ from skillmend_core.issues.finding import digest
 from skillmend_core.issues.markers import Evidence, Fix
 from skillmend_core.models import Question
 from skillmend_core.project import Project
+from skillmend_core.publisher import TemplateText, Vouched
 from skillmend_core.settings import SizeBudget
 from skillmend_core.size import tokens
 from skillmend_core.targets.edit import BadEdit, Edit
 from skillmend_core.targets.excerpt import all_text
 from skillmend_core.targets.target import Target
-from skillmend_core.templates import inert, render
+from skillmend_core.templates import render
 from triage.editor import Editor
 from triage.fix.result import describe_fix, stopped_by_gate
 from triage.pull_requests.branch import Branch
 from triage.pull_requests.commits import branch_name, commit_all
 from triage.pull_requests.publish import propose
-from triage.pull_requests.sync import WITHDRAWN, open_proposals
+from triage.pull_requests.sync import open_proposals, was_withdrawn
 from triage.trim.cuts import Cut, edits_for, split
 from triage.trim.preserved import lost
 from triage.workspace import Workspace, open_workspace
@@ -60,7 +61,7 @@ def trim(project: Project, skill: Target) -> None:
     if earlier and earlier.state == "open":
         project.summary.progress(f"A trim of this text is already open: {earlier.url}")
         return
-    if earlier and not project.publisher.find(earlier, WITHDRAWN):
+    if earlier and not was_withdrawn(project, earlier):
         fate = "turned down" if earlier.state == "closed" else "merged and then undone"
         raise NoTrim(f"A trim of this very text was {fate}: {earlier.url}. Trim it by hand.")
     for pull, header in open_proposals(project):
@@ -86,10 +87,11 @@ def trim(project: Project, skill: Target) -> None:
         said = project.publisher.screen(
             Said(fix=fix, cuts=draft.cuts), gates.asker, all_text(skill)
         )
-        body = _body(project, skill, after, file, said.cuts, said.fix)
-        subject = inert(f"{skill.name}: {title} by {_saving(skill, after, file):.0%}")
+        body = _body(skill, after, file, said.cuts, said.fix)
+        saving, name = _saving(skill, after, file), Vouched(skill.name)
+        subject = TemplateText(__package__, "title", name=name, file=Vouched(file), saving=saving)
         files = [after.repo_path(edit.file) for edit in edits]
-        branch.push(commit_all(workspace.tree, f"{subject}\n", files))
+        branch.push(commit_all(workspace.tree, project.publisher.fill(subject), files))
     propose(branch, subject, body, pushed=True, trim=True)
 
 
@@ -136,17 +138,15 @@ def _saving(before: Target, after: Target, file: str) -> float:
     return 1 - tokens(after.texts[file]) / max(tokens(before.texts[file]), 1)
 
 
-def _body(
-    project: Project, before: Target, after: Target, file: str, cuts: list[Cut], fix: Fix
-) -> str:
+def _body(before: Target, after: Target, file: str, cuts: list[Cut], fix: Fix) -> TemplateText:
     head, parts = split(before, file)
     lines = [head.count("\n") + 1]
     for part in parts:
         lines.append(lines[-1] + part.count("\n"))
-    body = render(
+    return TemplateText(
         "triage",
         "trim_request",
-        file=file,
+        file=Vouched(file),
         sizes=[(tokens(s.texts[file]), Size.of(s).total) for s in (before, after)],
         kept=len(parts) - sum(cut.last - cut.first + 1 for cut in cuts),
         passages=len(parts),
@@ -156,4 +156,3 @@ def _body(
         fix=fix,
         discreet=False,
     )
-    return project.publisher.masked(body, all_text(before))

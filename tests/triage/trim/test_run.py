@@ -77,3 +77,19 @@ def test_a_trim_that_skillmend_withdrew_is_offered_again(local):
     local.push("main", {SKILL: LONG})
     run_trim(local, trimmer(MOVE))
     assert [pull.state for pull in local.pulls()] == ["closed", "open"]
+
+
+def test_a_trim_that_was_withdrawn_with_no_notice_is_offered_again_once(people):
+    """Version 0.1.0 closed it and said nothing."""
+    people.push("main", {SKILL: LONG})
+    run_trim(people, trimmer(MOVE))
+    people.push("main", {SKILL: f"{LONG}\nMore.\n"})
+    forge = people.forge()
+    forge.close_pull_request(forge.pull_requests()[0])
+    people.push("main", {SKILL: LONG})
+    run_trim(people, trimmer(MOVE))
+    assert [pull.state for pull in people.pulls()] == ["closed", "open"]
+    people.decline(people.pulls()[1].number)
+    people.push("main", {"README.md": "Another file.\n"})
+    with pytest.raises(NoTrim, match="turned down"):
+        run_trim(people, trimmer())
