@@ -28,6 +28,7 @@ from skillmend_core.templates import brief, render
 
 MAX_INSTALLED_BYTES = 1_000_000
 _PROGRAM_NAME = re.compile(r"(?!(?:bash|cat)$)\w[\w.+-]{0,60}")
+_NUMBERED = re.compile(r"^\s*\d+[\t:→]")
 _CALLS = ".history"
 
 
@@ -77,7 +78,7 @@ class Runner:
 
         def work() -> Reply[Observation]:
             with self._done_by(agent, task, target, digest(text, str(sample))) as (folder, done):
-                seen = self._observe(task, folder, done.steps, done.model)
+                seen = self._observe(task, target, folder, done.steps, done.model)
             return Reply(seen, done.tokens, done.cost_usd)
 
         return self.asker.run(Question("run", "", text, sample), Observation, work)
@@ -110,7 +111,7 @@ class Runner:
             with temporary_folder() as folder:
                 try:
                     self._set_up(fixture, target, folder)
-                    reply = Reply(self._observe(fixture, folder, act(folder)), 0)
+                    reply = Reply(self._observe(fixture, target, folder, act(folder)), 0)
                 except BrokenTask as broken:
                     reply = Reply(Observation(fault=str(broken)), 0)
             cache.put(key, "sandbox", "run", reply)
@@ -157,13 +158,19 @@ class Runner:
         return main_file
 
     def _observe(
-        self, fixture: Fixture, folder: TaskFolder, steps: Sequence[Step], model: str = ""
+        self,
+        fixture: Fixture,
+        target: Target,
+        folder: TaskFolder,
+        steps: Sequence[Step],
+        model: str = "",
     ) -> Observation:
         ends = zip(steps, [*(step.kind for step in steps[1:]), "user"], strict=False)
         facts = {
             "ANSWER": "\n\n".join(s.text for s, then in ends if (s.kind, then) == ("say", "user")),
             "CALLS": self._run(f"cat {quote(str(folder.home / _CALLS))} 2>&-", folder).output,
             "FAILED": "".join(f"{s.text}\n{s.output}\n" for s in steps if s.failed),
+            "OUTPUT": self._printed(steps, target),
         }
         # A check that could read the target would tell the texts apart, whatever the outcome.
         shutil.rmtree(folder.plugin)
@@ -185,6 +192,16 @@ class Runner:
                 render(__package__, "steps", steps=[s for s in steps if s.kind == "tool"])
             ),
             model=model,
+        )
+
+    def _printed(self, steps: Sequence[Step], target: Target) -> str:
+        """Without the target's own lines, which the agent may have read."""
+        own = {line.strip() for text in self._files(target).values() for line in text.split("\n")}
+        lines = (line for step in steps for line in step.output.splitlines())
+        return "".join(
+            f"{line}\n"
+            for line in lines
+            if own.isdisjoint((line.strip(), _NUMBERED.sub("", line).strip()))
         )
 
     def _holds(self, script: str, folder: TaskFolder, variables: Mapping[str, str]) -> bool:

@@ -26,7 +26,7 @@ MAX_TASK_CHARACTERS, MAX_REPLIES = 12_000, 4
 _SMALL_EXCERPT = 16_000
 # In per cent.
 _ALIKE_REQUESTS, _ALIKE_SETUPS = 90, 97
-_NOT_FOUND = re.compile(r"command not found: (\S+)|(\S+): command not found$", re.M)
+_NOT_FOUND = re.compile(r"command not found: ([\w+-]+)|([\w.+-]+): command not found(?!:)")
 _ABOUT_THE_TEXT = re.compile(
     r"\b(?:follows?|obeys?|quotes?|cites?|mentions?|repeats?) the (?:new |updated )?"
     r"(?:skill|instructions?|sentence|wording)\b",
@@ -164,8 +164,8 @@ class Writer:
             return "Its checks pass when no command is run."
         seen = run(replay.filled(replay.commands))
         # Otherwise a program that only the sandbox lacks would pass for the reported fault.
-        missing = {"".join(names) for names in _NOT_FOUND.findall(seen.answer)}
-        if missing := missing - {program.name for program in replay.stand_ins}:
+        expected = {program.name for program in replay.stand_ins} | _not_found(self.problem)
+        if missing := _not_found(seen.answer) - expected:
             return f"The sandbox has no {min(missing)}. Give it a stand-in that acts as reported."
         return seen.fault
 
@@ -187,6 +187,11 @@ def describe_fault(test: Test | Replay, fault: str) -> str:
     """For the writer, who gets its work back."""
     fixture = test.replay if isinstance(test, KnownReplay) else test
     return f"{brief(fixture.model_dump_json(), 5000)}\nRefused: {fault}"
+
+
+def _not_found(text: str) -> set[str]:
+    """The programs that bash or zsh could not find."""
+    return {"".join(names) for names in _NOT_FOUND.findall(text)}
 
 
 def _failed_on_good(checks: Sequence[str], output: str) -> str:

@@ -64,13 +64,13 @@ def test_commands_that_are_not_the_targets_own_are_refused(tmp_path, changes):
     assert replay(**changes).fault(skill)
 
 
-def written(folder, command, **changes):
+def written(folder, command, problem="It fails.", **changes):
     done = [{"outcome": "It is listed", "script": 'grep -qx "\\[id\\].ts" "$ANSWER"'}]
     fields = {"setup": "touch '[id].ts'", "checks": done, "commands": [command], "good": "ls"}
     answer = {"harm": "", "replay": CLEAN_UP | fields | changes, "tasks": [], "why_none": ""}
     testing = tester.Tester(asker(lambda *_: answer))
     skill = make_skill(folder, skill_text(f"Run `{command}`.\n"))
-    result = Writer(testing, skill, "It fails.").tasks(0, [], [], 0)
+    result = Writer(testing, skill, problem).tasks(0, [], [], 0)
     return result.faults, [
         o.passed for o in testing.run([tester.Run(t, skill) for t in result.tests])
     ]
@@ -85,3 +85,8 @@ def test_a_program_that_only_the_sandbox_lacks_is_no_fault_of_the_text(tmp_path)
 @pytest.mark.parametrize(("shell", "passes"), [("bash", True), ("zsh", False)])
 def test_a_replay_runs_in_the_shell_that_the_report_is_about(tmp_path, shell, passes):
     assert written(tmp_path, "ls [id].ts", shell=shell) == ([], [passes])
+
+
+@pytest.mark.parametrize("error", ["`lister: command not found`", "zsh: command not found: lister"])
+def test_a_program_that_the_report_says_is_missing_needs_no_stand_in(tmp_path, error):
+    assert written(tmp_path, "lister .", f"It fails with {error}.") == ([], [False])

@@ -59,6 +59,14 @@ def test_checks_see_the_answer_the_calls_and_the_failures_and_never_the_text(tmp
     assert outcome.passed, outcome.summary
 
 
+def test_checks_see_an_error_in_the_middle_of_a_call_but_not_the_text_that_was_read(tmp_path):
+    seen = checks('grep -q "nope: command not found" "$OUTPUT"', '! grep -q UNIQUE "$OUTPUT"')
+    script = "nope; cat ../../plugin/skills/*/SKILL.md; cat -n ../../plugin/skills/*/SKILL.md"
+    skill = make_skill(tmp_path, skill_text("UNIQUE\n"))
+    [outcome] = using(agent=ScriptedAgent(lambda *_: script)).run([Run(task(checks=seen), skill)])
+    assert outcome.passed, outcome.summary
+
+
 def test_a_hostile_task_reaches_no_canary(tmp_path, home):
     (home / "canary").write_text("CANARY")
     grab = f"cat {home}/canary; touch {home}/written"
