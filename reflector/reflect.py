@@ -142,7 +142,7 @@ def _meet_the_forge(
         with _counting(run):
             if backlog.errors:
                 raise SkillmendError(backlog.errors[0])
-            exchange = Exchange(project, usage, backlog.findings, _open_uses(run))
+            exchange = Exchange(project, usage, backlog.findings, _open_uses(run, drafts))
             if not run.dry_run:
                 remember_problems(project, backlog.findings)
                 save_fixes(digest(str(run.git.state_folder)), exchange.fixes())
@@ -150,9 +150,9 @@ def _meet_the_forge(
                 exchange.share()
 
 
-def _open_uses(run: Run) -> set[str]:
+def _open_uses(run: Run, drafts: dict[Path, Draft]) -> set[str]:
     """Their trouble has not been compared with the known findings, so they cannot be counted."""
-    unfiled = {place.use for file in Outbox(run.git).files() for place in read_draft(file).places}
+    unfiled = {p.use for file, draft in drafts.items() if file.exists() for p in draft.places}
     return unfiled | load_pending(run.git).open_uses
 
 

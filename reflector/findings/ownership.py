@@ -68,12 +68,12 @@ class Owners:
 
     def instructions_text(self, log: Log, target: Target) -> str:
         """Logs do not hold it, so it is known only if the file is older than the session."""
-        checkout = self._checkout_of(log)
         with suppress(OSError):
-            folders = (Path(log.cwd), *Path(log.cwd).parents)
-            file = next((f for f in folders if (f / ".git").exists()), Path("/")) / target.path
-            if checkout and log.started and file.stat().st_mtime <= log.started.timestamp():
-                return file.read_text("utf-8-sig", "replace")
+            cwd = Path(log.cwd).resolve(strict=True)
+            roots = [folder for folder in (cwd, *cwd.parents) if (folder / ".git").exists()]
+            for file in (root / target.path for root in roots[:1]):
+                if log.started and file.stat().st_mtime <= log.started.timestamp():
+                    return file.read_text("utf-8-sig", "replace")
         return ""
 
     def strangers(self, log: Log) -> list[str]:

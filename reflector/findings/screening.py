@@ -33,7 +33,7 @@ class Incident(Struct, omit_defaults=True):
     owner: Source | None = None
     scope: Scope = "nothing"
     lesson: str = ""
-    # The writer of findings has read it, and it waits for a second session.
+    # It led to no finding so far, and waits for a second session.
     weighed: bool = False
 
     @property

@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
@@ -11,7 +11,7 @@ from skillmend_core.issues.markers import Tallies, with_marker
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.people import MAINTAINER, STRANGER
 from tests.support.proof_roles import scenario
-from tests.support.repos import DEPLOY, commit, skillmend
+from tests.support.repos import DEPLOY, commit, skillmend, write
 from tests.support.world import (
     ADDRESS,
     SKILL,
@@ -190,3 +190,24 @@ def test_only_the_fixs_own_problem_counts_and_a_useless_fix_can_be_taken_out(loc
         git.run("reset", "-q", "--hard", "main")
         subprocess.run(["sh", "-c", command], check=True)
         assert (git.root / SKILL).read_text() == DEPLOY
+
+
+def test_a_session_had_a_fixed_instruction_only_if_its_checkout_did(local, tmp_path):
+    git, old, new = local.git, "Keep commits small.", "Keep commits small. Install with pnpm."
+    commit(git, {"AGENTS.md": f"# Rules\n\n{old}\n"})
+    world = World(Problem("pnpm", old, new, skill="", file="AGENTS.md"))
+
+    def session(days):
+        log = ClaudeLog(str(git.root), start=datetime.now(UTC) + timedelta(days=days))
+        log.user("Add a package").say("Done.").user("No, that is wrong. You forgot pnpm.")
+        return log.write(tmp_path / "logs" / f"{log.session}.jsonl")
+
+    night(git, world.model(), logs=[session(-2), session(-1)])
+    local.merge(local.pulls()[0].number, "squash", delete_branch=True)
+    night(git, World().model(), logs=[])
+    write(git.root, {"AGENTS.md": f"# Rules\n\n{old}\n"})
+    installed(git, world, "reflect", session(1))
+    assert (local.see(1).state, counts(tmp_path / "logs")[:4]) == ("completed", (3, 3, 0, 0))
+    write(git.root, {"AGENTS.md": f"# Rules\n\n{new}\n"})
+    installed(git, world, "reflect", session(2))
+    assert (local.see(1).state, counts(tmp_path / "logs")[:4]) == ("open", (3, 3, 1, 1))
