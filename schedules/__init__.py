@@ -1,1 +1,1 @@
-"""When things run."""
+"""Nightly runs: cron times, the local service, and the GitHub Actions workflows."""

@@ -22,7 +22,7 @@ class _Trigger(BaseTrigger):  # type: ignore[misc]
 
 
 def serve(times: Times, job: Callable[[], object], last: datetime | None = None) -> NoReturn:
-    """Any number of times missed since `last`, in sleep or during a long job, make one run."""
+    """If times were missed since `last`, in sleep or during a long job, it runs once for all."""
     due = Event()
     scheduler = BackgroundScheduler(timezone=UTC)
     scheduler.add_job(

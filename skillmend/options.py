@@ -6,7 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Repo = Annotated[Path, Option("--repo", help="The skills' repository.", show_default=False)]
+Repo = Annotated[
+    Path,
+    Option("--repo", help="The repository to work in. By default, this one.", show_default=False),
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would be published; publish nothing.")]
 ModelName = Annotated[
     str | None,

@@ -1,4 +1,4 @@
-"""Put a run together from the user's choices."""
+"""Build a run from the settings and the chosen models."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ def open_run(repo: Path, model: str | None, *, dry_run: bool = False, share: flo
     settings, user = load_settings(git), load_user_settings()
     budget = Budget(settings.night)
     first = model or user.model
-    # The second model is a second opinion on the first, not a stand-in for `none` or `handoff`.
+    # The second model only checks the first, so `none` and `handoff` run without it.
     alone = first.lower() in ("none", "handoff") or user.second_model in (None, first)
     specs = [first] if alone else [first, str(user.second_model)]
     mask = Mask(Scanner(settings.leaks, user.private_words))

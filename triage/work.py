@@ -41,7 +41,7 @@ def due_fixes(project: Project) -> list[Work]:
     for tracked in project.backlog.findings:
         waits_for_room = tracked.approved and tracked.status is Status.NO_ROOM
         targets = project.targets(tracked) if tracked.is_due or waits_for_room else []
-        if len(targets) == 1 and (tracked.is_due or _has_shrunk(tracked, targets[0])):
+        if len(targets) == 1 and (tracked.is_due or has_shrunk(tracked, targets[0])):
             fault = tracked.report and tracked.report.fault
             target = targets[0]
             due.append(
@@ -56,9 +56,9 @@ def due_trims(project: Project) -> list[Trim]:
         for tracked in project.backlog.findings
         if tracked.status is Status.NO_ROOM and not tracked.attempts[-1].trim_tried
     )
-    return [trim for trim in trims if not _has_shrunk(trim.tracked, trim.target)]
+    return [trim for trim in trims if not has_shrunk(trim.tracked, trim.target)]
 
 
-def _has_shrunk(tracked: TrackedFinding, target: Target) -> bool:
+def has_shrunk(tracked: TrackedFinding, target: Target) -> bool:
     """Whether the target is smaller than when the finding's fix did not fit in it."""
     return Size.of(target).total < tracked.attempts[-1].size

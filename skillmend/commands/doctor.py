@@ -14,7 +14,7 @@ MARKS = {True: "ok", None: "note", False: "FAIL"}
 
 
 def command(repo: Repo = Path(), model: ModelName = None, as_json: Json = False) -> None:
-    """Check the settings, the token, the model's login, the hooks, the schedule and the last runs.
+    """Check the settings, the token, the model, the sandbox, the hooks, the schedule and last runs.
 
     It publishes nothing and asks no model a question. Exits with 3 if a check fails.
     """

@@ -9,7 +9,8 @@ from typer import Option, confirm
 
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, progress, say
-from skillmend.setup.answers import Answers, ForgeName, Nightly, agent_clis, working_settings
+from skillmend.setup.agent_hooks import agent_clis
+from skillmend.setup.answers import Answers, ForgeName, Nightly, working_settings
 from skillmend.setup.interview import complete_answers, present_answers
 from skillmend.setup.next_steps import count_kinds, init_command, next_steps
 from skillmend.setup.plan import Plan

@@ -2,22 +2,28 @@
 
 import os
 from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, say
-from skillmend.reviewing import can_ask, described
+from skillmend.runs.summary import result_of
 from skillmend.wiring import open_run
-from skillmend_core.errors import UsageError
+from skillmend_core.errors import ModelUnavailable, UsageError
+from skillmend_core.models.connect import check_login
+from skillmend_core.run import Run
 from skillmend_core.templates import render
 from triage.review.fix import fix
 from triage.review.passes import record
 from triage.review.post import post, screened
+from triage.review.report import Report, Result
 from triage.review.reviewer import review
 from triage.review.scope import Scope, find_target
+
+_FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
 
 Names = Annotated[
     list[str] | None,
@@ -47,7 +53,7 @@ def command(
     lasting = names or fixing
     with nullcontext(run.git) if lasting else run.git.with_temporary_objects() as run.git:
         target = find_target(run.git, run.settings, names or [])
-        ask = can_ask(run, target)
+        ask = _can_ask(run, target)
         _refuse_misuse(target, ask, fixing, posting)
         report = review(run, target, ask)
         if fixing and report.failures and report.finished:
@@ -59,7 +65,7 @@ def command(
     if posting and target.pull and not run.summary.answers_pending:
         with run.summary.noting("The comment"):
             post(run, target.pull, report)
-    result = described(run, report)
+    result = _masked_result(run, report)
     if as_json:
         print_json(result)
     else:
@@ -74,3 +80,49 @@ def _refuse_misuse(target: Scope, ask: bool, fixing: bool, posting: bool) -> Non
         raise UsageError("--fix edits your working tree. Check that work out, and name no target.")
     if fixing and not ask:
         raise UsageError("--fix needs a model. Choose one with --model.")
+
+
+def _can_ask(run: Run, target: Scope) -> bool:
+    """CI gives a stranger's pull request no key, and that is no error."""
+    model = run.askers[0].model
+    if not target.trusted:
+        try:
+            check_login(model)
+        except ModelUnavailable:
+            return False
+    return model.name != "none"
+
+
+def _masked_result(run: Run, report: Report) -> dict[str, Any]:
+    """What `--json` prints, with every leak masked."""
+    scanner = run.scanner()
+
+    def masked(value: object) -> Any:
+        if isinstance(value, dict):
+            return {key: masked(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [masked(inner) for inner in value]
+        return scanner.redact(str(value))
+
+    texts = {
+        "target": report.target.label,
+        "gates": [_gate(result) for result in report.results],
+        "skipped": report.skipped,
+        "fixed": report.fixed,
+        "fix_note": report.fix_note,
+    }
+    whole = result_of(run, scanner)
+    return {
+        "verdict": None if run.summary.answers_pending else report.verdict,
+        "base": report.target.base,
+        "head": report.target.head,
+        "files": report.files,
+        **masked(texts),
+        **{key: whole[key] for key in _FROM_THE_RUN},
+    }
+
+
+def _gate(result: Result) -> dict[str, Any]:
+    fields = asdict(result.verdict) | {"objections": result.verdict.shown_objections}
+    del fields["repeats"]
+    return {"subject": result.subject, **fields}

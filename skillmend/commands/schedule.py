@@ -1,4 +1,4 @@
-"""`skillmend schedule`: a night on this machine, again and again."""
+"""`skillmend schedule`: run every night on this machine."""
 
 import os
 import sys

@@ -1,11 +1,13 @@
 """`skillmend status`: what is open, who it waits for, and what recent runs cost."""
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
+from reflector.findings.advice import recent_advice
 from reflector.findings.outbox import Outbox, read_draft
 from skillmend.options import Json, Repo
 from skillmend.output import print_json, say
@@ -39,6 +41,7 @@ def command(ref: Ref = None, repo: Repo = Path(), as_json: Json = False) -> None
         "pull_requests": overview.pull_requests(),
         "findings": findings,
         "outbox": _outbox(overview, errors),
+        "advice": [asdict(note) for note in recent_advice(overview.git)],
         "last_run": _run(own[0]) if own else None,
         "runs": list(map(_run, own[:RUNS_SHOWN])),
         "hook_runs": list(map(_run, by_hook[:RUNS_SHOWN])),
@@ -62,7 +65,9 @@ def _outbox(overview: Overview, errors: list[str]) -> list[Row]:
             continue
         purpose = "edit out its private text" if draft.private_passages else "read and file it"
         step = f"To {purpose}, run {reflect} at a terminal."
-        rows.append({"skill": draft.skill, "title": draft.title, "file": str(file), "next": step})
+        rows.append(
+            {"skill": draft.skill, "title": draft.safe_title, "file": str(file), "next": step}
+        )
     return rows
 
 

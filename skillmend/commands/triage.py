@@ -9,8 +9,8 @@ from skillmend.night import night, open_night, triage_half
 from skillmend.options import DryRun, Json, ModelName, Repo
 from triage.shards import Shard
 
-Skills = Annotated[list[str] | None, Option("--skill", help="Only this skill, by name or folder.")]
-Findings = Annotated[int | None, Option(min=0, help="Take up at most this many findings.")]
+Skills = Annotated[list[str] | None, Option("--skill", help="Only this target, by name or path.")]
+Findings = Annotated[int | None, Option(min=0, help="Work on at most this many findings.")]
 Share = Annotated[
     float, Option(min=0, max=1, help="This job's part of the night's calls and spend.")
 ]

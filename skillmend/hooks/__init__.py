@@ -12,7 +12,7 @@ HOOKS = {
     "session-end": "Reflect on the session's log, in the background.",
     "stop": "Check what changed before the agent stops.",
     "pre-push": "Refuse a push that has not passed the checks and the review.",
-    "answerer": "Keep the plugin's sub-agent to one question and its answer.",
+    "answerer": "Limit the plugin's sub-agent to one question and its answer.",
 }
 
 

@@ -1,4 +1,4 @@
-"""SessionEnd. The host cancels it after 1.5 s, so it only queues the log and starts a worker."""
+"""The session-end hook. Clients allow it little time, so it queues the log and starts a worker."""
 
 import json
 import os
@@ -16,7 +16,7 @@ MAX_INPUT_BYTES = 1_000_000
 
 
 def main(args: list[str]) -> int:
-    """Always 0: the session is over, and nothing here is the host's trouble."""
+    """Always 0, since the session is over and the client can do nothing about an error."""
     with suppress(OSError, ValueError, RuntimeError):
         if not os.environ.get(INSIDE) and (log := _log()):
             entry = json.dumps({"version": 1, "log": str(log)})

@@ -1,4 +1,4 @@
-"""Claude Code's Stop hook. Exit 2 sends the agent back to work, with what is on stderr."""
+"""The stop hook. Exit code 2 sends the agent back to work, with what is on stderr."""
 
 import json
 import os

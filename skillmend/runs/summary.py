@@ -32,7 +32,7 @@ def print_summary(run: Run, *, as_json: bool, with_open: bool = False) -> None:
         asker.finish()
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(page).open("a", encoding="utf-8") as stream:
-            stream.write(render("skillmend", "job_summary", **result))
+            stream.write(render("skillmend", "job_summary", words=WORDS, **result))
     if as_json:
         print_json(result)
     else:

@@ -87,6 +87,10 @@ _EVENTS = {hook.event for client in CLIENTS for hook in (client.session_end, *cl
 TRUST_IN_CODEX = "Codex runs a new hook only after you trust it. Start `codex`, and type /hooks."
 
 
+def agent_clis() -> list[str]:
+    return [client.program for client in CLIENTS if shutil.which(client.program)]
+
+
 def clients_in_use() -> list[Client]:
     """Those that have made their folder on this machine. With none, Claude Code."""
     used = [client for client in CLIENTS if client.folder().is_dir()]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from datetime import time
 from enum import StrEnum
 from importlib.metadata import distribution
@@ -10,7 +9,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from skillmend.setup.agent_hooks import CLIENTS
 from skillmend_core.forge.github.address import parse_remote
 from skillmend_core.settings import FILE, Settings, UserSettings, parse_settings
 from skillmend_core.system.git import Git
@@ -52,10 +50,6 @@ def working_settings(git: Git) -> Settings:
     """Those in the checkout. They apply only once they are on the default branch."""
     file = git.root / FILE
     return parse_settings(Settings, file.read_bytes(), FILE) if file.exists() else Settings()
-
-
-def agent_clis() -> list[str]:
-    return [client.program for client in CLIENTS if shutil.which(client.program)]
 
 
 def likely_forge(git: Git) -> ForgeName:

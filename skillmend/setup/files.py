@@ -1,4 +1,4 @@
-"""Other people's files: read them strictly, and replace them whole."""
+"""Read the user's files, and replace them atomically with their style and mode kept."""
 
 import shutil
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Change:
 
     def make(self) -> None:
         if read(self.file) != self.old:
-            raise UsageError(f"{self.file} changed a moment ago. Run this again.")
+            raise UsageError(f"{self.file} was changed while init was running. Run init again.")
         # Settings are often links into a repository of dotfiles.
         target = self.file.resolve()
         if self.new is None:

@@ -6,12 +6,11 @@ from typing import Any
 import typer
 
 from skillmend.output import progress
-from skillmend.setup.agent_hooks import PRE_PUSH, STOP, team_hooks_in
+from skillmend.setup.agent_hooks import PRE_PUSH, STOP, agent_clis, team_hooks_in
 from skillmend.setup.answers import (
     Answers,
     ForgeName,
     Nightly,
-    agent_clis,
     installed_source,
     is_listed,
     likely_forge,

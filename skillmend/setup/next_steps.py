@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skillmend.output import as_typed
-from skillmend.setup.agent_hooks import CLIENTS, CODEX, TRUST_IN_CODEX
-from skillmend.setup.answers import Answers, ForgeName, Nightly, agent_clis
+from skillmend.setup.agent_hooks import CLIENTS, CODEX, TRUST_IN_CODEX, agent_clis
+from skillmend.setup.answers import Answers, ForgeName, Nightly
 from skillmend.setup.plan import GENERATED_FILES, Plan, workflows_for
 from skillmend_core.forge.github.api import LET_ACTIONS_PROPOSE
 from skillmend_core.settings import FILE

@@ -58,7 +58,7 @@ class Overview:
             "status": status,
             "status_text": WORDS.get(status, status),
             "reason": tracked.last.reason if tracked.last else "",
-            **asdict(self.steps.for_finding(tracked, self._pull_of(tracked), blocker)),
+            **asdict(self.steps.for_finding(tracked, target, self._pull_of(tracked), blocker)),
         }
 
     def _target_of(self, tracked: TrackedFinding) -> Target | None:

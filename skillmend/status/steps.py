@@ -8,6 +8,7 @@ from typing import Literal
 
 from skillmend.output import as_typed
 from skillmend.runs.records import nights
+from skillmend.setup.agent_hooks import agent_clis
 from skillmend_core.forge import Issue, PullRequest, Thread
 from skillmend_core.forge.connect import Connection
 from skillmend_core.issues.backlog import approval_code
@@ -15,6 +16,8 @@ from skillmend_core.issues.state import MAX_ATTEMPTS, TrackedFinding
 from skillmend_core.issues.status import PENDING, Status
 from skillmend_core.settings import load_user_settings
 from skillmend_core.system.git import Git
+from skillmend_core.targets.target import Target
+from triage.work import has_shrunk
 
 Actor = Literal["a maintainer", "the next run", "more evidence", "nobody"]
 
@@ -44,7 +47,11 @@ class Steps:
         )
 
     def for_finding(
-        self, tracked: TrackedFinding, pull: PullRequest | None, blocker: PullRequest | None
+        self,
+        tracked: TrackedFinding,
+        target: Target | None,
+        pull: PullRequest | None,
+        blocker: PullRequest | None,
     ) -> Step:
         """`pull` holds its fix. `blocker` has to end before its target can take another fix."""
         issue, status = tracked.thread, tracked.status
@@ -65,19 +72,20 @@ class Steps:
             return self._run("To close the issue, once its other findings are settled too")
         if blocker and (tracked.is_due or status is Status.NO_ROOM):
             return Step("a maintainer", f"Merge or decline pull request {blocker.number} first.")
-        if tracked.is_due:
-            return self._run("To work on it now")
+        if tracked.is_due or (status is Status.NO_ROOM and target and has_shrunk(tracked, target)):
+            is_mechanical = tracked.report and tracked.report.fault
+            return self._run("To work on it now", needs_model=not is_mechanical)
         return self._for_stopped(tracked)
 
     def skillmend(self, *args: str, with_model: bool = False) -> str:
-        model = ["--model", self._model] if with_model and self._model else []
+        model = ["--model", self._model] if with_model and self._model not in ("", "none") else []
         return as_typed(self.git.root, *args, *model)
 
     def _for_stopped(self, tracked: TrackedFinding) -> Step:
         """No run takes it up again unless something changes."""
         last, retry = tracked.attempts[-1], self._comment(tracked.thread, f"retry {tracked.index}")
         if last.status is Status.NO_ROOM and not last.trim_tried:
-            return self._run("To propose a trim that makes room for the fix")
+            return self._run("To propose a trim that makes room for the fix", needs_model=True)
         if last.status is Status.NO_ROOM:
             return Step("a maintainer", f"Shorten {last.skill} by hand, or raise its size budget.")
         if not tracked.has_tries_left:
@@ -88,8 +96,11 @@ class Steps:
         why = self.skillmend("status", tracked.ref)
         return Step("a maintainer", f"See why with {why}. For another try, {retry}.")
 
-    def _run(self, purpose: str) -> Step:
-        return Step("the next run", f"{purpose}, run {self.skillmend('triage', with_model=True)}.")
+    def _run(self, purpose: str, *, needs_model: bool = False) -> Step:
+        command = self.skillmend("triage", with_model=needs_model)
+        lacks_model = needs_model and self._model == "none"
+        hint = " It needs a model, so add --model with one." if lacks_model else ""
+        return Step("the next run", f"{purpose}, run {command}.{hint}")
 
     def _by_hand(self, tracked: TrackedFinding) -> str:
         return (
@@ -114,7 +125,8 @@ class Steps:
 
     @cached_property
     def _model(self) -> str:
-        """For a user whose settings name no model: the one that they last gave with --model."""
+        """What --model has to be: nothing if the settings name one, else the last or a likely one."""
         if load_user_settings().model.lower() != "none":
             return ""
-        return next((n.model for n in nights(self.git) if n.model not in ("", "none")), "")
+        used = [night.model for night in nights(self.git) if night.model not in ("", "none")]
+        return [*used, *agent_clis(), "none"][0]

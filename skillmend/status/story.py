@@ -5,6 +5,7 @@ import re
 from gates.verify_diff.evals import Eval
 from gates.verify_diff.task import Outcome
 from gates.verify_diff.tried import read_tried, tried_file
+from reflector.findings.places import places_of
 from skillmend.status.overview import Overview, Row, unreadable_row
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.issues.backlog import Backlog
@@ -38,7 +39,10 @@ def _find(overview: Overview, backlog: Backlog, ref: str) -> Row | None:
         return overview.row(tracked) | {
             "description": tracked.finding.text,
             "logs": len(tracked.logs) + tracked.other_logs,
-            "sightings": [],
+            "sightings": [
+                place.model_dump(include={"file", "line", "time"})
+                for place in places_of(overview.git, tracked)
+            ],
             "attempts": [_attempt(overview.git, tracked, attempt) for attempt in tracked.attempts],
         }
     return None

@@ -51,7 +51,8 @@ class Cli(ABC):
             return str(Path(found).absolute())
         raise ModelUnavailable(
             f"There is no {self.program} on PATH. Install it with "
-            f"`npm install -g {self.package}`, or choose another model with --model."
+            f"`npm install -g --allow-scripts={self.package} {self.package}`, "
+            "or choose another model with --model."
         )
 
     def environment(self) -> dict[str, str]:

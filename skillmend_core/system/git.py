@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -77,9 +78,12 @@ class Git:
     def open(cls, path: Path) -> "Git":
         if git := cls.find(path):
             return git
-        raise UsageError(
-            f"{path} is not in a git repository. Run this where your skills are, or pass --repo."
-        )
+        remedy = "Run this where your skills are, or pass --repo."
+        # Only for a folder of skills, so that nobody is told to commit their whole home.
+        if any(path.glob("*/SKILL.md")):
+            steps = 'git init -b main && git add -A && git commit -m "Add my skills"'
+            remedy = f"To start one, run `cd {shlex.quote(str(path.resolve()))} && {steps}`."
+        raise UsageError(f"{path.resolve()} is not in a git repository. {remedy}")
 
     def call(
         self,

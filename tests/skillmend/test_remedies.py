@@ -1,8 +1,10 @@
 """Every command that a message tells the user to run is one that the command line accepts."""
 
 import ast
+import os
 import re
 import shlex
+import subprocess
 from importlib import import_module
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 import typer
 
 from skillmend.main import VERBS
+from tests.support.repos import DEPLOY, PERSON, skillmend, write
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("skillmend", "skillmend_core", "reflector", "triage", "gates", "schedules")
@@ -49,3 +52,13 @@ def test_it_is_accepted(typed):
     if app is not command:
         app.command()(command)
     assert typer.main.get_command(app).make_context(verb, args).args == []
+
+
+def test_a_folder_of_skills_is_told_how_to_start_a_repository(home):
+    write(home, {".claude/skills/deploy/SKILL.md": DEPLOY})
+    skills = home / ".claude/skills"
+    assert "git init" not in skillmend("status", cwd=home).stderr
+    refused = skillmend("status", "--repo", skills, cwd=home)
+    typed = re.search("`(.+)`", refused.stderr)[1]
+    subprocess.run(typed, shell=True, cwd=home, env=os.environ | PERSON, check=True)
+    assert (refused.returncode, skillmend("status", cwd=skills).returncode) == (2, 0)

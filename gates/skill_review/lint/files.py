@@ -1,6 +1,7 @@
 """A target's files: their names, their size and the links between them."""
 
 import os
+import shlex
 from collections.abc import Iterator
 
 from gates.skill_review.budget import Size, limit_of
@@ -49,7 +50,8 @@ def size(target: Target, budget: SizeBudget) -> Iterator[Problem]:
     if target.kind == "skill" and lines >= most_lines * _LINE_SLACK:
         over.append(f"{lines:,} lines, {lines - most_lines:,} over the limit of {most_lines:,}")
     if over:
-        message = f"The file has {', and '.join(over)}. Try `skillmend trim`."
+        trim = f"`skillmend trim {shlex.quote(target.path)}`"
+        message = f"The file has {', and '.join(over)}. Try {trim}."
         yield warning(target.main_file, 1, "size", message)
     # References are read one at a time and on demand, so their total costs an agent nothing.
     for file, text in target.texts.items() if target.kind == "skill" else ():

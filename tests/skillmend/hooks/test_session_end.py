@@ -74,6 +74,17 @@ def test_a_real_session_in_another_project_reaches_the_owning_repository(repo, h
     assert LocalPeople(other).issues() == []
 
 
+def test_a_log_with_no_skill_is_passed_on_and_a_file_that_is_no_log_is_dropped(repo, tmp_path):
+    skillmend("init", "--yes", cwd=repo.root)
+    write(tmp_path, {"notes.jsonl": "Not a log."})
+    end_session(tmp_path / "notes.jsonl")
+    until(lambda: not queued())
+    assert last_runs(repo) == {}
+    end_session(ClaudeLog().user("Hello").say("Hi.").write(tmp_path / "log.jsonl"))
+    until(lambda: not queued())
+    assert last_runs(repo)["hook"].exit_code == 0
+
+
 def test_many_sessions_at_once_make_one_issue(local, tmp_path, monkeypatch):
     logs = [corrected(local.git, tmp_path / f"{number}.jsonl") for number in range(8)]
     skillmend("init", "--yes", "--model=claude", cwd=local.git.root)

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,17 @@ from skillmend_core.errors import UsageError
 from skillmend_core.system import home as places
 from tests.support.people import STRANGER
 from tests.support.repos import PERSON, skillmend
-from tests.support.world import ADDRESS, TESTS, Problem, World, installed, night, open_run
+from tests.support.world import (
+    ADDRESS,
+    TESTS,
+    Problem,
+    World,
+    clone,
+    corrected,
+    installed,
+    night,
+    open_run,
+)
 
 
 @pytest.fixture
@@ -92,6 +103,18 @@ def test_the_next_steps_work_as_typed(local, status, monkeypatch):
     assert status(local.git)["findings"] == []
     (story,) = status(local.git, str(number))["findings"]
     assert [attempt["status"] for attempt in story["attempts"]] == ["failed", "merged"]
+
+
+def test_sightings_are_shown_only_where_the_logs_are(github, status, tmp_path):
+    log = corrected(github.git, tmp_path / "log.jsonl")
+    night(github.git, World(TESTS).model(), logs=[log])
+    number = str(github.issues()[0].number)
+    (here,) = status(github.git, number)["findings"]
+    (sighting,) = here["sightings"]
+    assert TESTS.key in Path(sighting["file"]).read_text().splitlines()[sighting["line"] - 1]
+    (there,) = status(clone(github, tmp_path / "clone"), number)["findings"]
+    assert (there["logs"], there["sightings"]) == (1, [])
+    assert there["attempts"][0]["tasks"][0]["new"]["passed"]
 
 
 def test_a_strangers_issue_waits_for_the_approval_that_is_shown(github, status):
