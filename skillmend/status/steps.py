@@ -125,7 +125,7 @@ class Steps:
 
     @cached_property
     def _model(self) -> str:
-        """What --model has to be: nothing if the settings name one, else the last or a likely one."""
+        """For --model: nothing if the settings name a model, else the last or a likely one."""
         if load_user_settings().model.lower() != "none":
             return ""
         used = [night.model for night in nights(self.git) if night.model not in ("", "none")]

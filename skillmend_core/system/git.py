@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,6 +16,7 @@ from tempfile import TemporaryDirectory, gettempdir
 from filelock import FileLock
 
 from skillmend_core.errors import SkillmendError, UsageError
+from skillmend_core.system import home
 
 TIMEOUT_SECONDS, ASK_ORIGIN_SECONDS = 600, 15
 LOCAL, ORIGIN = "refs/heads/", "refs/remotes/origin/"
@@ -81,8 +81,7 @@ class Git:
         remedy = "Run this where your skills are, or pass --repo."
         # Only for a folder of skills, so that nobody is told to commit their whole home.
         if any(path.glob("*/SKILL.md")):
-            steps = 'git init -b main && git add -A && git commit -m "Add my skills"'
-            remedy = f"To start one, run `cd {shlex.quote(str(path.resolve()))} && {steps}`."
+            remedy = home.how_to_start_repository(path.resolve())
         raise UsageError(f"{path.resolve()} is not in a git repository. {remedy}")
 
     def call(

@@ -13,6 +13,7 @@ import typer
 
 from skillmend.main import VERBS
 from tests.support.repos import DEPLOY, PERSON, skillmend, write
+from tests.support.waiting import PROGRAM
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("skillmend", "skillmend_core", "reflector", "triage", "gates", "schedules")
@@ -59,6 +60,7 @@ def test_a_folder_of_skills_is_told_how_to_start_a_repository(home):
     skills = home / ".claude/skills"
     assert "git init" not in skillmend("status", cwd=home).stderr
     refused = skillmend("status", "--repo", skills, cwd=home)
-    typed = re.search("`(.+)`", refused.stderr)[1]
-    subprocess.run(typed, shell=True, cwd=home, env=os.environ | PERSON, check=True)
+    typed = refused.stderr.partition("To start one: ")[2]
+    env = os.environ | PERSON | {"PATH": f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(typed, shell=True, cwd=home, env=env, check=True)
     assert (refused.returncode, skillmend("status", cwd=skills).returncode) == (2, 0)

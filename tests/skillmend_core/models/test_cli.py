@@ -148,7 +148,7 @@ def test_a_server_that_never_answers_is_given_up(cli, connect, server):
 def test_a_missing_program_says_how_to_install_it(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
 
-    with pytest.raises(ModelUnavailable, match="npm install -g @"):
+    with pytest.raises(ModelUnavailable, match="npm install -g --allow-scripts=@"):
         check_login(open_model(cli))
 
 
