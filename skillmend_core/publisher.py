@@ -58,7 +58,7 @@ class TemplateText:
 
 @dataclass(frozen=True)
 class Vouched:
-    """A template's value that holds no unread words of a model, such as a path or our own message."""
+    """A value that holds no unread words of a model, such as a path or our own message."""
 
     value: object
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from skillmend_core.system.home import cache_folder
-from tests.support.repos import make_repo
+from tests.support import repos
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -15,6 +15,22 @@ settings.load_profile("seeded")
 pytest_plugins = "tests.support.forges"
 
 KEPT = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
+
+
+def pytest_addoption(parser):
+    explained = "start the installed program for each command, instead of forking one"
+    parser.addoption("--installed", action="store_true", help=explained)
+
+
+def pytest_configure(config):
+    repos.ALWAYS_INSTALLED = config.getoption("--installed")
+
+
+def pytest_itemcollected(item):
+    """The forges' own tests show that they behave alike, so elsewhere GitHub's turn is slow."""
+    forge = item.callspec.params.get("people") if hasattr(item, "callspec") else None
+    if forge == "github" and item.path.parent.name != "forge":
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture
@@ -49,10 +65,12 @@ def home(new_home, monkeypatch):
     for name in set(os.environ) - set(KEPT):
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # No test cuts the power, and waiting for the disk can take longer than the test.
+    monkeypatch.setattr(os, "fsync", lambda _: None)
     return new_home()
 
 
 @pytest.fixture
 def repo(tmp_path):
     """A git repository on `main` with one skill, `deploy`."""
-    return make_repo(tmp_path / "repo")
+    return repos.make_repo(tmp_path / "repo")

@@ -144,6 +144,8 @@ class ModelServer(ThreadingHTTPServer):
             # This server refuses to be a proxy, so nothing meant for another host leaves.
             "HTTPS_PROXY": self.url,
             "NO_PROXY": "127.0.0.1",
+            # It has no certificates, which a client would take 80 ms to load for each call.
+            "SSL_CERT_DIR": str(Path(__file__).parent),
         }
 
     def cli_environment(self, cli, home):

@@ -7,6 +7,10 @@ import sys
 from pathlib import Path
 
 from skillmend_core.system.git import Git
+from tests.support import forked
+
+# Set by `pytest --installed`.
+ALWAYS_INSTALLED = False
 
 PERSON = {
     f"GIT_{role}_{field}": value
@@ -56,15 +60,18 @@ def make_repo(path, files=None):
 
 
 def skillmend(*args, cwd=None, stdin="", env=None):
-    """Run the installed command. With --json, the result's `.json` is what it printed."""
-    done = subprocess.run(
-        [Path(sys.executable).with_name("skillmend"), *map(str, args)],
+    """Run the command. With --json, the result's `.json` is what it printed."""
+    argv = [str(Path(sys.executable).with_name("skillmend")), *map(str, args)]
+    env = {**os.environ, **(env or {})}
+    done = None if ALWAYS_INSTALLED else forked.run(argv, cwd, stdin, env)
+    done = done or subprocess.run(
+        argv,
         cwd=cwd,
         input=stdin,
-        env={**os.environ, **(env or {})},
+        env=env,
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=forked.TIMEOUT_SECONDS,
     )
     assert "Traceback" not in done.stderr, done.stderr
     if "--json" in args and done.stdout:

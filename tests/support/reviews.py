@@ -1,16 +1,9 @@
 """`skillmend review`, with the scripted world behind `--model api:openai:scripted`."""
 
-import json
 import random
 import string
-from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
-from io import StringIO
-from subprocess import CompletedProcess
-from unittest.mock import patch
+from contextlib import contextmanager
 
-import pytest
-
-from skillmend.main import main
 from tests.support.model_server import ModelServer
 from tests.support.repos import skillmend
 from tests.support.world import TESTS, World
@@ -33,22 +26,7 @@ def serving(monkeypatch):
 
 
 def review(git, *args, model=MODEL):
-    """With a model it runs in this process, because the provider's SDK takes seconds to import."""
-    args = ["review", *map(str, args), "--model", model, "--json"]
-    if model != MODEL:
-        return skillmend(*args, cwd=git.root)
-    with (
-        chdir(git.root),
-        patch("sys.argv", ["skillmend", *args]),
-        patch("signal.signal"),
-        redirect_stdout(StringIO()) as out,
-        redirect_stderr(StringIO()) as err,
-        pytest.raises(SystemExit) as end,
-    ):
-        main()
-    done = CompletedProcess(args, end.value.code, out.getvalue(), err.getvalue())
-    done.json = json.loads(done.stdout)
-    return done
+    return skillmend("review", *args, "--model", model, "--json", cwd=git.root)
 
 
 def summaries(done):
