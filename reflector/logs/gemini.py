@@ -1,6 +1,5 @@
 """Gemini CLI's chats as events: a change log of messages, or in old versions one JSON object."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ from reflector.logs import events
 from reflector.logs.events import Action, Event, Header, Refuser, loaded, text_of
 from reflector.logs.injected_text import human_words, tagged
 from reflector.logs.lines import BAD_JSON, BOM, MAX_LINE, Lines, NotALog, parse
+from skillmend_core.system.home import gemini_folder
 
 _ACTIONS: dict[str, Action] = {
     "run_shell_command": "shell",
@@ -78,8 +78,7 @@ _History = dict[str, tuple[int, int, _Message]]
 
 
 def places() -> list[Path]:
-    home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
-    return sorted(home.glob(".gemini/tmp/*/chats"))
+    return sorted(gemini_folder().glob("tmp/*/chats"))
 
 
 def wrote(record: dict[str, Any]) -> bool:

@@ -1,7 +1,6 @@
 """Our hooks in the settings of Claude Code, Codex and Gemini CLI. All else in them is kept."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -13,7 +12,7 @@ from typing import Any
 from skillmend.hooks import SKILLMEND
 from skillmend.setup.files import plain, read, styled_like
 from skillmend_core.errors import UsageError
-from skillmend_core.system.home import claude_folder, codex_folder
+from skillmend_core.system.home import claude_folder, codex_folder, gemini_folder
 
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*.*?\*/', re.S)
 
@@ -63,10 +62,6 @@ STOP = Hook("stop", "Stop", "skillmend hook stop", 1800)
 PRE_PUSH = Hook("pre-push", "PreToolUse", "skillmend hook pre-push", 1800, "Bash")
 
 
-def _gemini_folder() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
-
-
 CLAUDE = Client(
     "Claude Code", "claude", claude_folder, "settings.json", SESSION_END, (STOP, PRE_PUSH)
 )
@@ -77,7 +72,7 @@ CODEX = Client(
 GEMINI = Client(
     "Gemini CLI",
     "gemini",
-    _gemini_folder,
+    gemini_folder,
     "settings.json",
     replace(SESSION_END, timeout=10_000),
     (replace(STOP, event="AfterAgent", timeout=1_800_000),),

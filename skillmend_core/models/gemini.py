@@ -16,6 +16,7 @@ from skillmend_core.models.answers import InvalidAnswer, read_reply
 from skillmend_core.models.cli import GO_AHEAD, Cli, files, link_login
 from skillmend_core.models.failures import Declined
 from skillmend_core.models.strict import strict_schema
+from skillmend_core.system.home import gemini_folder
 
 _SETTINGS = {
     "hooksConfig": {"enabled": False},
@@ -88,7 +89,7 @@ class Gemini(Cli):
     login_variables = ("GEMINI_", "GOOGLE_")
 
     def _users_model(self) -> str | None:
-        return os.environ.get("GEMINI_MODEL") or _users_choice(_users_folder()).model.get("name")
+        return os.environ.get("GEMINI_MODEL") or _users_choice(gemini_folder()).model.get("name")
 
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         done = self._converse(*_texts(question, answer_type))
@@ -111,7 +112,7 @@ class Gemini(Cli):
 
     def _converse(self, system: str, message: str) -> CompletedProcess[str]:
         """In a home of its own, or the CLI would load the user's notes and keep every question."""
-        theirs = _users_folder()
+        theirs = gemini_folder()
         chosen = _users_choice(theirs)
         tools = [_DECLARED_TOOL] if _uses_vertex(chosen) else []
         # Under `auto`, the CLI's default, a router would pick a model for each question.
@@ -178,10 +179,6 @@ def _uses_vertex(chosen: _UsersChoice) -> bool:
     if selected := chosen.security.get("auth", {}).get("selectedType"):
         return bool(selected == "vertex-ai")
     return os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
-
-
-def _users_folder() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini").absolute()
 
 
 def _users_choice(folder: Path) -> _UsersChoice:

@@ -32,6 +32,11 @@ def codex_folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
+def gemini_folder() -> Path:
+    """Gemini CLI's own, with its settings, login and logs."""
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini").absolute()
+
+
 def cache_root() -> Path:
     """It may not exist."""
     return _DIRS.user_cache_path

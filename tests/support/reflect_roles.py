@@ -12,6 +12,7 @@ def written(key, description, moments):
         "title": f"Silent on {key}",
         "description": description,
         "direction": f"Mention {key}.",
+        "reproduction": "",
         "category": "missing-branch",
         "moments": moments,
     }
