@@ -10,7 +10,6 @@ from skillmend.night import reflect_half
 from skillmend_core.issues.markers import Tallies, with_marker
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.people import MAINTAINER, STRANGER
-from tests.support.proof_roles import scenario
 from tests.support.repos import DEPLOY, commit, skillmend, write
 from tests.support.world import (
     ADDRESS,
@@ -146,7 +145,7 @@ def test_a_fix_to_a_reference_file_is_placed_by_what_the_agent_read(local, tmp_p
     name, old, new = "references/Steps.md", "Ship at once.\nThen rest.", "Test first.\nThen ship."
     commit(local.git, {f"skills/deploy/{name}": f"{old}\n"})
     world = World(Problem("smoketests", old, new, file=name))
-    cases = [scenario(f"Case {n} of smoketests.", "right") | {"references": [name]} for n in (1, 2)]
+    cases = [each | {"references": [name]} for each in world.Scenarios("smoketests")["scenarios"]]
     world.Scenarios = lambda _: {"cause": "It is silent.", "scenarios": cases}
 
     def trouble(make, text):
