@@ -6,10 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from reflector.findings.advice import advise
+from reflector.findings.outbox import Draft, Outbox
 from skillmend.commands.status import command
 from skillmend.night import night as framed
 from skillmend.runs.records import Record, last_runs, nights
 from skillmend_core.errors import UsageError
+from skillmend_core.issues.finding import Finding
 from skillmend_core.system import home as places
 from tests.support.people import STRANGER
 from tests.support.repos import PERSON, skillmend
@@ -183,3 +186,28 @@ def test_an_interrupted_run_keeps_its_cost_and_an_old_record_still_opens(local, 
     (shown,) = status(local.git)["runs"]
     assert (shown["result"], shown["cost_usd"]) == ("interrupted", 0.25)
     assert list(last_runs(local.git)) == ["schedule"]
+
+
+def test_real_handoff_steps_add_up(local, status):
+    local.file_issue("Tests", TESTS.issue)
+    steps, world = [], World(TESTS)
+    for _ in range(2):
+        steps.append(skillmend("triage", "--model=handoff", "--json", cwd=local.git.root).json)
+        for each in steps[-1]["questions"]:
+            page = Path(each["question"]).read_text()
+            Path(each["answer"]).write_text(json.dumps(world.control(page) or {}))
+    (shown,) = status(local.git)["runs"]
+    assert (shown["runs"], shown["result"]) == (2, "waiting for answers")
+    assert shown["tokens"] == sum(step["tokens"] for step in steps) > 0
+
+
+def test_the_outbox_and_notes_are_shown_and_a_damaged_draft_is_an_error(local, status):
+    finding = Finding(skill="deploy", category="other", description="It is slow.", direction="")
+    outbox = Outbox(local.git)
+    outbox.put(Draft(skill="skills/deploy", title="Slow", finding=finding))
+    advise(open_run(local.git, World().model()), "Your machine", "Install jq.")
+    shown = status(local.git, as_json=False)
+    assert "not yet filed: skills/deploy: Slow" in shown and "Your machine: Install jq." in shown
+    (outbox.folder / "broken.json").write_text("{")
+    result = status(local.git, code=3)
+    assert len(result["outbox"]) == 1 and "broken.json" in result["errors"][0]
