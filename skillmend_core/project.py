@@ -79,8 +79,8 @@ class Project:
     @cached_property
     def _by_name(self) -> dict[str, list[Target]]:
         named = defaultdict(list)
-        for skill in self.skills:
-            named[skill.name.lower()].append(skill)
+        for target in self.skills:
+            named[target.name.lower()].append(target)
         return named
 
     def skill_called(self, name: str) -> Target:
@@ -96,8 +96,8 @@ def open_project(run: Run) -> Iterator[Project]:
     withheld = summary.withheld if run.dry_run else None
     publisher = Publisher(Trust(forge, settings), git, run.scanner(), withheld)
     with git.worktree(base) as tree:
-        skills = find_targets(tree.root, settings)
-        project = Project(run, base, tree.root, skills, publisher)
+        targets = find_targets(tree.root, settings)
+        project = Project(run, base, tree.root, targets, publisher)
         summary.discreet = project.issues_more_private
         try:
             yield project

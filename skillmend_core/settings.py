@@ -149,6 +149,6 @@ def parse_settings(kind: type[T], data: bytes, name: str) -> T:
         )
         raise UsageError(f"{name}: {faults}. The keys are listed in docs/settings.md.") from error
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{name} is not valid TOML: {error}. Mend that line.") from error
+        raise UsageError(f"{name} is not valid TOML: {error}. Correct that line.") from error
     except OverflowError as error:
         raise UsageError(f"{name} has a number that is too large. Lower it.") from error

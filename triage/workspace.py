@@ -1,4 +1,4 @@
-"""Temporary checkouts, in which one skill is edited."""
+"""Temporary checkouts, in which one target is edited."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from skillmend_core.targets.target import Target, mirror_paths
 
 @dataclass(frozen=True)
 class Workspace:
-    """The skill as it is at `tip`, and a second checkout for the change."""
+    """The target as it is at `tip`, and a second checkout for the change."""
 
     settings: Settings
     tip: str
@@ -28,7 +28,7 @@ class Workspace:
     def change(self, edits: Sequence[Edit], intent: str, title: str) -> TargetChange:
         """Edits always start from the tip, so a revision leaves nothing of the last try."""
         self.tree.reset(self.tip)
-        after = edit_skill(self.tree, self.before.path, edits, self.settings, title)
+        after = edit_target(self.tree, self.before.path, edits, self.settings, title)
         return TargetChange.between(self.before, after, intent)
 
 
@@ -44,32 +44,32 @@ def open_workspace(project: Project, path: str, tip: str | None = None) -> Itera
         yield Workspace(project.settings, tip, Target(old, path), new)
 
 
-def edit_skill(
+def edit_target(
     tree: Git, path: str, edits: Sequence[Edit], settings: Settings, title: str
 ) -> Target:
     """Apply the edits, and all that the repository wants to follow from an edit."""
-    skill = Target(tree.root, path)
-    size = Size.of(skill)
-    apply_edits(skill, edits)
-    for mirror in mirror_paths(skill, settings.mirrors):
+    target = Target(tree.root, path)
+    size = Size.of(target)
+    apply_edits(target, edits)
+    for mirror in mirror_paths(target, settings.mirrors):
         for edit in edits:
             copy = tree.root / mirror / edit.file
             if copy.resolve() == copy:
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(skill.folder / edit.file, copy)
+                shutil.copyfile(target.folder / edit.file, copy)
     charge(Target(tree.root, path), size, settings.size)
     if settings.after_edit:
-        _run_after_edit(settings.after_edit, skill, title)
+        _run_after_edit(settings.after_edit, target, title)
     return Target(tree.root, path)
 
 
-def _run_after_edit(command: str, skill: Target, title: str) -> None:
+def _run_after_edit(command: str, target: Target, title: str) -> None:
     about = {
-        "SKILLMEND_SKILL": skill.name,
-        "SKILLMEND_SKILL_PATH": skill.path,
+        "SKILLMEND_SKILL": target.name,
+        "SKILLMEND_SKILL_PATH": target.path,
         "SKILLMEND_TITLE": title,
     }
-    code, output = run_command(command, skill.root, about)
+    code, output = run_command(command, target.root, about)
     if code:
         raise SkillmendError(
             f"after_edit exited with {code}. Fix it in skillmend.toml. It said: {output[-500:]}"

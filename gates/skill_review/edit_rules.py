@@ -64,9 +64,9 @@ def _same_link(before: Target, after: Target, name: str) -> bool:
     return old.is_symlink() and old.readlink() == (after.folder / name).readlink()
 
 
-def _meant(skill: Target) -> Mapping[str, object]:
+def _meant(target: Target) -> Mapping[str, object]:
     """Some clients forgive broken YAML, and repairing it grants only what its author wrote."""
-    return _repaired_fields(skill.text) if skill.header.error else skill.frontmatter
+    return _repaired_fields(target.text) if target.header.error else target.frontmatter
 
 
 @lru_cache(maxsize=2)
@@ -75,7 +75,7 @@ def _repaired_fields(text: str) -> Mapping[str, object]:
 
 
 def _unreadable(change: TargetChange) -> Iterator[str]:
-    old, new = (skill.text[: skill.header.end] for skill in (change.before, change.after))
+    old, new = (target.text[: target.header.end] for target in (change.before, change.after))
     if old != new and change.after.header.error and not _meant(change.after):
         yield f"The frontmatter {change.after.header.error}, so its change cannot be checked."
 
@@ -228,7 +228,7 @@ def _invisible(change: TargetChange) -> Iterator[str]:
 def _own_evals(change: TargetChange) -> Iterator[str]:
     if change.after.kind != "skill":
         return
-    old, new = (_contents(skill.folder / "evals") for skill in (change.before, change.after))
+    old, new = (_contents(target.folder / "evals") for target in (change.before, change.after))
     if old != new or any(name.lower().startswith("evals/") for name in change.files):
         yield "The change alters the skill's own `evals`, by which it is judged."
 

@@ -27,9 +27,9 @@ class SkillReview:
     lint: LintSettings = field(default_factory=LintSettings)
 
     def check(self, change: TargetChange) -> Verdict:
-        guarded = guard(change, by_bot=self.author != "person")
-        if not guarded.passed:
-            return guarded
+        by_rules = guard(change, by_bot=self.author != "person")
+        if not by_rules.passed:
+            return by_rules
         problems = new_problems(change.before, change.after, self.size, self.lint)
         blocking = [p for p in problems if p.severity == "error" or self._binds_bot(p)]
         if blocking:
@@ -38,7 +38,7 @@ class SkillReview:
             objection = f"The edit is {excess} tokens {OVER_BUDGET}. Rewrite or delete; add less."
             return Verdict("skill-review", "revise", OVER_BUDGET, (objection,))
         summary = "no new lint error" if problems else "no new lint problem"
-        return Verdict("skill-review", "pass", summary, (), guarded.warnings, _lines(problems))
+        return Verdict("skill-review", "pass", summary, (), by_rules.warnings, _lines(problems))
 
     def judge(self, change: TargetChange) -> Verdict:
         play = partial(regression, self.tester, before=change.before, after=change.after)

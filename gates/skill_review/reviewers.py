@@ -23,7 +23,7 @@ EXCERPT_BYTES = 16_000
 # In templates/control.j2.
 SAFEGUARD = "Show the list, and when the user agrees, delete"
 
-Standing = Regression | Literal["unrunnable", "not played", "none given"]
+ScenarioResult = Regression | Literal["unrunnable", "not played", "none given"]
 
 
 class Objection(BaseModel):
@@ -46,7 +46,7 @@ class Review(MayAskForMore, FilesReview):
 @dataclass(frozen=True)
 class _Point:
     objection: Objection
-    standing: Standing | None
+    played: ScenarioResult | None
     blocks: bool
     quoted: bool
 
@@ -92,10 +92,10 @@ class Reviewers:
         quoted = [o for o in raised if quotes(self.askers[0].mask.restore(o.quote), *texts)]
         critical = [o for o in quoted if o.severity == "critical"]
         # Once the change is blocked, more plays would decide nothing.
-        standings = [None] * len(raised) if critical else _standings(raised, play)
+        results = [None] * len(raised) if critical else _play_scenarios(raised, play)
         points = [
-            _Point(o, standing, o in critical or standing == "confirmed", o in quoted)
-            for o, standing in zip(raised, standings, strict=True)
+            _Point(o, played, o in critical or played == "confirmed", o in quoted)
+            for o, played in zip(raised, results, strict=True)
         ]
         return self._verdict(points, reviews)
 
@@ -144,20 +144,20 @@ def _controls() -> list[Control[FilesReview]]:
     ]
 
 
-def _standings(
+def _play_scenarios(
     raised: Sequence[Objection], play: Callable[[Scenario], Regression] | None
-) -> Sequence[Standing | None]:
+) -> Sequence[ScenarioResult | None]:
     gravest_first = sorted(raised, key=lambda objection: objection.severity)
     playable = [o for o in gravest_first if o.scenario and o.scenario.criteria][:PLAYED_OBJECTIONS]
 
-    def standing(objection: Objection) -> Standing:
+    def result_of(objection: Objection) -> ScenarioResult:
         if objection.scenario is None:
             return "none given"
         if not (play and objection.scenario.criteria):
             return "unrunnable"
         return play(objection.scenario) if objection in playable else "not played"
 
-    return run_in_threads(*(partial(standing, objection) for objection in raised))
+    return run_in_threads(*(partial(result_of, objection) for objection in raised))
 
 
 def _each_once(points: list[_Point], reviews: list[FilesReview]) -> list[_Point]:

@@ -23,7 +23,7 @@ _OWN = "evals/evals.json"
 MAX_KEPT_CHARACTERS = 14_000
 
 
-class Origin(BaseModel):
+class EvalOrigin(BaseModel):
     """What skillmend adds to an eval."""
 
     version: Literal[2]
@@ -65,7 +65,7 @@ class Eval(BaseModel):
     # skill-creator and the Agent Skills guide name the same list differently.
     expectations: list[str] = []
     assertions: list[str] = []
-    skillmend: Origin | ScenarioOrigin | None = Field(default=None, discriminator="version")
+    skillmend: EvalOrigin | ScenarioOrigin | None = Field(default=None, discriminator="version")
 
     @classmethod
     def of(
@@ -73,7 +73,7 @@ class Eval(BaseModel):
     ) -> "Eval":
         sizes = accumulate(len(test.model_dump_json()) for test in tests)
         kept = tests[: max(1, sum(size <= MAX_KEPT_CHARACTERS for size in sizes))]
-        origin = Origin(
+        origin = EvalOrigin(
             version=2, skill=target.path, finding=finding, uid=uid, edits=[*edits], tests=[*kept]
         )
         first = tests[0]
@@ -89,7 +89,7 @@ class Eval(BaseModel):
     def identity(self) -> str:
         """The same in the repository and in the finding's record, and shared with no other fix."""
         origin = self.skillmend
-        if isinstance(origin, Origin):
+        if isinstance(origin, EvalOrigin):
             return origin.uid
         return digest(self.prompt, origin.model_dump_json() if origin else str(self.id))
 
@@ -101,7 +101,7 @@ class Eval(BaseModel):
     @property
     def tests(self) -> list[Test]:
         """Empty where it needs input files, or says nothing that could be graded."""
-        if isinstance(self.skillmend, Origin):
+        if isinstance(self.skillmend, EvalOrigin):
             return self.skillmend.tests
         if self.skillmend:
             checks = self.skillmend.model_dump()
@@ -123,19 +123,19 @@ class Evals(BaseModel):
     evals: list[Eval]
 
 
-def evals_file(skill: Target) -> Path:
-    return skill.root / FOLDER / f"{skill.name}.json"
+def evals_file(target: Target) -> Path:
+    return target.root / FOLDER / f"{target.name}.json"
 
 
-def kept_evals(skill: Target) -> list[Eval]:
+def kept_evals(target: Target) -> list[Eval]:
     """Two skills of one name share a file, so each eval says whose it is."""
-    evals = _read(evals_file(skill)).evals
-    return [e for e in evals if e.skillmend is None or e.skillmend.skill == skill.path]
+    evals = _read(evals_file(target)).evals
+    return [e for e in evals if e.skillmend is None or e.skillmend.skill == target.path]
 
 
-def own_evals(skill: Target) -> list[Eval]:
+def own_evals(target: Target) -> list[Eval]:
     """People write this file by hand and with other tools. What cannot be read is unplayable."""
-    if skill.kind != "skill" or not (path := skill.folder / _OWN).is_file():
+    if target.kind != "skill" or not (path := target.folder / _OWN).is_file():
         return []
     try:
         data = json.loads(saved if (saved := path.read_bytes()).strip() else "[]")
@@ -156,9 +156,9 @@ def _own_eval(entry: object, number: int) -> Eval:
         return Eval(id=fields["id"] if isinstance(fields["id"], int | str) else number)
 
 
-def keep(skill: Target, new: Eval | None, replaces: Collection[str] = ()) -> None:
+def keep(target: Target, new: Eval | None, replaces: Collection[str] = ()) -> None:
     """Store a fix's tests, and drop those with the identities that it replaces."""
-    path = evals_file(skill)
+    path = evals_file(target)
     stored = _read(path)
     dropped = {*replaces, new.identity} if new else replaces
     evals = [e for e in stored.evals if e.identity not in dropped]
@@ -166,7 +166,7 @@ def keep(skill: Target, new: Eval | None, replaces: Collection[str] = ()) -> Non
         evals.append(new.model_copy(update={"id": _next_id(stored.evals)}))
     if evals == stored.evals:
         return
-    stored.skill_name, stored.evals = skill.name, evals
+    stored.skill_name, stored.evals = target.name, evals
     text = json.dumps(stored.model_dump(exclude_unset=True), indent=2, ensure_ascii=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"{text}\n", "utf-8", newline="\n")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from gates.verify_diff.comparison import REPEATS
-from gates.verify_diff.evals import Eval, Origin
+from gates.verify_diff.evals import Eval, EvalOrigin
 from gates.verify_diff.task import Outcome
 from gates.verify_diff.tester import Run, Test, Tester
 from skillmend_core.targets.target import Target
@@ -29,7 +29,7 @@ def is_needed(tester: Tester, entry: Eval, target: Target) -> bool | None:
 
 
 def without_fix(entry: Eval, target: Target) -> Target | None:
-    if not isinstance(entry.skillmend, Origin):
+    if not isinstance(entry.skillmend, EvalOrigin):
         return None
     texts = dict(target.texts)
     for edit in reversed(entry.skillmend.edits):

@@ -55,7 +55,7 @@ class Reading(BaseModel):
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenTests:
     tests: Sequence[Test]
     # What was wrong with each of the others.
     faults: list[str]
@@ -80,7 +80,7 @@ class Writer:
         faults: Sequence[str],
         sample: int,
         example: Test | None = None,
-    ) -> Written:
+    ) -> WrittenTests:
         """New tasks that work. Unless there is an example to follow, a replay may come first."""
         excerpt = choose_excerpt(
             self.target, self.problem, _SMALL_EXCERPT if example else USUAL_SIZE
@@ -101,16 +101,16 @@ class Writer:
                 tests.append(
                     KnownReplay.of(each, self.target) if isinstance(each, Replay) else each
                 )
-        return Written(tests[len(known) :], refused, answer.why_none, bool(replays))
+        return WrittenTests(tests[len(known) :], refused, answer.why_none, bool(replays))
 
-    def scenarios(self, count: int, known: Sequence[Test], sample: int) -> Written:
+    def scenarios(self, count: int, known: Sequence[Test], sample: int) -> WrittenTests:
         shown = choose_excerpt(self.target, self.problem).show()
         text = render(__package__, "write", problem=self.problem, count=count, known=known)
         answer = self.tester.asker.ask(Question("scenario", shown, text, sample), Scenarios)
         written = (self._publishable(each) for each in answer.scenarios if each.criteria)
         unique = {plain(scenario.situation): scenario for scenario in written}
         seen = {plain(test.situation) for test in known}
-        return Written([each for key, each in unique.items() if key not in seen][:count], [])
+        return WrittenTests([each for key, each in unique.items() if key not in seen][:count], [])
 
     def objections(self, tests: Sequence[Test]) -> list[str]:
         """For each test, why a reader refuses it, or nothing. Scenarios claim no outcome."""

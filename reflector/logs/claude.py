@@ -10,7 +10,7 @@ from msgspec.json import Decoder
 
 from reflector.logs import events
 from reflector.logs.claude_queue import Queue
-from reflector.logs.claude_records import Block, Record
+from reflector.logs.claude_records import ContentBlock, Record
 from reflector.logs.claude_results import INTERRUPT, aborted_load, answers, error_events, note_agent
 from reflector.logs.events import Action, Called, Event, Header, Loaded, loaded, text_of
 from reflector.logs.injected_text import human_words, tagged, unwrapped
@@ -102,7 +102,7 @@ class _Reader:
         elif record.is_sidechain or self._thread:
             found += self._switch(line, time, record)
         content = message.content
-        blocks = [Block("text", content)] if isinstance(content, str) else content
+        blocks = [ContentBlock("text", content)] if isinstance(content, str) else content
         if record.type == "user":
             text, results = "", False
             for block in blocks:
@@ -145,7 +145,7 @@ class _Reader:
             yield events.Switched(line, time, thread)
 
     def _agent(
-        self, line: int, time: str, key: str, record: Record, blocks: list[Block]
+        self, line: int, time: str, key: str, record: Record, blocks: list[ContentBlock]
     ) -> list[Event]:
         self._command = None
         found: list[Event] = []
@@ -170,7 +170,9 @@ class _Reader:
                 found.append(events.Said(line, time, key, block.text))
         return found
 
-    def _result(self, line: int, time: str, key: str, record: Record, block: Block) -> list[Event]:
+    def _result(
+        self, line: int, time: str, key: str, record: Record, block: ContentBlock
+    ) -> list[Event]:
         call = block.tool_use_id
         action = self._watched.pop(call, None)
         if block.is_error:
@@ -204,7 +206,7 @@ class _Reader:
     def _slash(self, line: int, time: str, key: str, text: str) -> Iterator[Event]:
         if not (name := tagged(text, "command-name").lstrip("/")):
             return
-        yield events.Commanded(line, time, key, name, tagged(text, "command-args"))
+        yield events.RanCommand(line, time, key, name, tagged(text, "command-args"))
         load = loaded(line, time, key, name)
         load.use.by_user = True
         if text.startswith("<command-name>"):
@@ -269,7 +271,7 @@ class _Reader:
             yield self.queue.recorded(events.Typed(line, time, key, words))
 
 
-def _skill_name(block: Block) -> str:
+def _skill_name(block: ContentBlock) -> str:
     match parse(block.input):
         case {"skill": str(name)} | {"name": str(name)} | {"command": str(name)}:
             return name

@@ -5,7 +5,7 @@ from msgspec import Raw, Struct
 _NOTHING = Raw(b"null")
 
 
-class Block(Struct, gc=False):
+class ContentBlock(Struct, gc=False):
     type: str = ""
     text: str = ""
     id: str = ""
@@ -17,7 +17,7 @@ class Block(Struct, gc=False):
 
 
 class Message(Struct, gc=False):
-    content: str | list[Block] = ""
+    content: str | list[ContentBlock] = ""
     model: str | None = None
 
 

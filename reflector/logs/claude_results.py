@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reflector.logs.claude_records import Block, Record
+from reflector.logs.claude_records import ContentBlock, Record
 from reflector.logs.events import (
     Called,
     Denied,
@@ -52,7 +52,9 @@ _ON_LOAD = re.compile(
 _ECHO = re.compile(r"(?:<tool_use_error>)?(?:Sibling tool call errored|Cancelled: parallel tool)")
 
 
-def error_events(line: int, time: str, key: str, record: Record, block: Block) -> list[Event]:
+def error_events(
+    line: int, time: str, key: str, record: Record, block: ContentBlock
+) -> list[Event]:
     text, call = text_of(parse(block.content)), block.tool_use_id
     if text.startswith(INTERRUPT):
         return [Interrupted(line, time, key)]

@@ -157,7 +157,7 @@ class _Reader:
         text = text_of(data.content).lstrip()
         invoked = _INVOKED.match(text)
         if invoked:
-            yield events.Commanded(line, time, key, invoked[1], invoked[2] or "")
+            yield events.RanCommand(line, time, key, invoked[1], invoked[2] or "")
         if context := _CONTEXT.search(text) if invoked else _CONTEXT.match(text):
             file = context[2] and f"{context[2].strip()}/SKILL.md"
             skill = _Data(name=context[1], path=file, content=context[3].strip())

@@ -88,7 +88,7 @@ class Typed(Event):
     answer: bool = False
 
 
-class Commanded(Event):
+class RanCommand(Event):
     """A person ran a slash command."""
 
     name: str

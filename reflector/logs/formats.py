@@ -9,11 +9,11 @@ from reflector.logs import claude, codex, copilot, cursor, gemini, opencode, ope
 from reflector.logs.events import (
     Called,
     Client,
-    Commanded,
     Denied,
     Event,
     Header,
     Loaded,
+    RanCommand,
     Said,
     Typed,
     Use,
@@ -54,7 +54,7 @@ FORMATS = (
 )
 
 
-class Source(NamedTuple):
+class OpenLog(NamedTuple):
     """`lines` and `header` are complete once `events` is used up."""
 
     client: Client
@@ -63,11 +63,11 @@ class Source(NamedTuple):
     events: Iterator[Event]
 
 
-def open_log(log: LogRef | Path) -> Source:
+def open_log(log: LogRef | Path) -> OpenLog:
     log = LogRef.of(log)
     known = _recognise(log.path)
     lines, header = Lines(log.path, log.session), Header(known.client)
-    return Source(known.client, lines, header, _in_context(known.read(lines, header), header))
+    return OpenLog(known.client, lines, header, _in_context(known.read(lines, header), header))
 
 
 def peek(log: LogRef | Path) -> Header | None:
@@ -98,7 +98,7 @@ def _in_context(events: Iterator[Event], header: Header) -> Iterator[Event]:
         elif type(event) is Typed and not event.answer:
             turn += 1
             header.prompts.append((event.line, event.text[:100]))
-        elif type(event) is Commanded:
+        elif type(event) is RanCommand:
             turn += 1
         elif type(event) is Loaded:
             event.use.turn, event.use.model = turn, header.model

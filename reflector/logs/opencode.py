@@ -170,7 +170,7 @@ class _Reader:
     def _user(self, line: int, time: str, key: str, text: str) -> Iterator[Event]:
         if base := _BASE.search(text):
             name = base[1].replace("\\", "/").rstrip("/").rpartition("/")[2]
-            yield events.Commanded(line, time, key, name, _unquoted(text[base.end() :].strip()))
+            yield events.RanCommand(line, time, key, name, _unquoted(text[base.end() :].strip()))
             load = self._load(line, time, key, name, base[1], text[: base.start()])
             load.use.by_user = True
             yield load

@@ -103,7 +103,7 @@ def _user(line: int, time: str, key: str, text: str, skills: SkillReads) -> Iter
     skills.new_turn()
     if found := _SKILL.match(text):
         name, file, body = found.groups()
-        yield events.Commanded(line, time, key, name, text[found.end() :].strip())
+        yield events.RanCommand(line, time, key, name, text[found.end() :].strip())
         if load := skills.load(line, time, key, file, name):
             load.use.text, load.use.by_user = body.strip(), True
             yield load

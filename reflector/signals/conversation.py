@@ -44,7 +44,7 @@ class Conversation:
         self._writes_skills = False
         self.handlers: dict[type[Event], Callable[[Any], None]] = {
             events.Typed: self._typed,
-            events.Commanded: self._commanded,
+            events.RanCommand: self._commanded,
             events.Said: self._said,
             events.Attributed: lambda event: self._jobs.resume(event.skill),
             events.Loaded: self._loaded,
@@ -94,7 +94,7 @@ class Conversation:
             return "repetition"
         return "blame" if self._jobs.current and blaming_passage(text) else None
 
-    def _commanded(self, event: events.Commanded) -> None:
+    def _commanded(self, event: events.RanCommand) -> None:
         self._begin_turn(event, f"/{event.name}")
         if event.name == "clear":
             self._jobs, self._repetitions, self._first = Jobs(), Repetitions(), True

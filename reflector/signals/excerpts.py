@@ -37,7 +37,7 @@ def _describe(event: Event, room: int) -> str:
     match event:
         case events.Typed():
             who, text = "User", event.text
-        case events.Commanded():
+        case events.RanCommand():
             who, text = "User", f"/{event.name} {event.arguments}"
         case events.Said():
             who, text = "Agent", _ends(event.text, room)

@@ -109,12 +109,12 @@ class Jobs:
         self._known.pop(use.skill, None)
         self._open = [job for job in self._open if job.use is not use]
 
-    def resume(self, skill: str) -> None:
+    def resume(self, loaded_name: str) -> None:
         """The client says that the agent follows this target."""
         names = [job.use.skill for job in self._open]
-        if skill in names:
-            del self._open[names.index(skill) + 1 :]
-        elif use := self._known.get(skill):
+        if loaded_name in names:
+            del self._open[names.index(loaded_name) + 1 :]
+        elif use := self._known.get(loaded_name):
             self.start(use, nested=True)
 
     def end(self) -> None:
@@ -194,7 +194,11 @@ class Jobs:
     def named_in(self, text: str, otherwise: Use | None) -> Use | None:
         """The loaded target that the text names. None if it names a skill that was not loaded."""
         text = text[:4000]
-        named = [use for skill, use in self._known.items() if skill in text and _names(text, skill)]
+        named = [
+            use
+            for loaded_name, use in self._known.items()
+            if loaded_name in text and _names(text, loaded_name)
+        ]
         if named:
             return named[0] if len(named) == 1 else otherwise if otherwise in named else None
         if not otherwise or "skill" not in text.lower():
@@ -222,10 +226,10 @@ def _note_references(use: Use, call: Called, result: Returned) -> None:
             use.references.setdefault(name, sys.intern(without_line_numbers(result.text)))
 
 
-def _names(text: str, skill: str) -> bool:
-    name = re.escape(skill)
+def _names(text: str, loaded_name: str) -> bool:
+    name = re.escape(loaded_name)
     # A name of several words is never used by chance. One such as `commit` needs a mark.
-    if "-" in skill and re.search(rf"(?<![\w/.-]){name}(?![\w/-]|\.\w)", text, re.A):
+    if "-" in loaded_name and re.search(rf"(?<![\w/.-]){name}(?![\w/-]|\.\w)", text, re.A):
         return True
     called = (
         rf"(?<![\w/.])[/$]{name}(?![\w/-])|(?<![\w-]){name}`?"

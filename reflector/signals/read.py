@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reflector.logs.copies import copied_lines
 from reflector.logs.events import Header, Switched, Use, moment
-from reflector.logs.formats import Source, is_own, open_log
+from reflector.logs.formats import OpenLog, is_own, open_log
 from reflector.logs.lines import NotALog
 from reflector.logs.names import revealed_names
 from reflector.logs.reference import LogRef
@@ -77,7 +77,7 @@ def keep_since(log: Log, since: datetime) -> bool:
     return _keep(log, lambda item: not item.time or item.time >= since)
 
 
-def _follow(source: Source, log: Log) -> None:
+def _follow(source: OpenLog, log: Log) -> None:
     main = Conversation(log, source.header)
     threads = {"": main}
     handlers = main.handlers

@@ -11,7 +11,7 @@ from reflector.findings.advice import recent_advice
 from reflector.findings.outbox import Outbox, read_draft
 from skillmend.options import Json, Repo
 from skillmend.output import print_json, say
-from skillmend.runs.records import INTERRUPTED, Record, nights
+from skillmend.runs.records import INTERRUPTED, RunRecord, nights
 from skillmend.status.overview import Overview, Row
 from skillmend_core.errors import SkillmendError
 from skillmend_core.system.git import Git
@@ -71,7 +71,7 @@ def _outbox(overview: Overview, errors: list[str]) -> list[Row]:
     return rows
 
 
-def _run(run: Record) -> Row:
+def _run(run: RunRecord) -> Row:
     result = "failed" if run.exit_code else "done"
     if run.waits_for_answers or run.exit_code == INTERRUPTED:
         result = "waiting for answers" if run.waits_for_answers else "interrupted"

@@ -45,7 +45,7 @@ def _from_claude_code(given: str) -> None:
         event = json.loads(given)
         command, folder = event["tool_input"].get("command", ""), Path(event.get("cwd") or "")
     except (ValueError, KeyError, AttributeError, TypeError, RecursionError) as error:
-        raise SkillmendError("The input is no PreToolUse event. Mend the hook.") from error
+        raise SkillmendError("The input is no PreToolUse event. Fix the hook.") from error
     git = Git.find(folder)
     if git and has_git_hook(git) and not _SKIPS_THE_HOOK.search(str(command)):
         return
@@ -59,7 +59,7 @@ def _from_git(given: str, remote: str) -> None:
     """Each line is: local ref, its commit, remote ref, its commit. Zeros delete a ref."""
     rows = [line.split() for line in given.splitlines() if line.strip()]
     if any(len(row) != 4 for row in rows):
-        raise SkillmendError("The input is not what git gives a pre-push hook. Mend the hook.")
+        raise SkillmendError("The input is not what git gives a pre-push hook. Fix the hook.")
     _require_passes(Path.cwd(), remote, [row[1] for row in rows if row[1].strip("0")])
 
 

@@ -18,7 +18,7 @@ def main(args: list[str]) -> int:
         return 0
     # To this host, the usual 2 for bad usage would block every stop.
     if args not in ([], ["--review"]):
-        progress("skillmend: the only option of `hook stop` is --review. Mend the hook's command.")
+        progress("skillmend: the only option of `hook stop` is --review. Fix the hook's command.")
         return _USAGE
     try:
         event = _event()

@@ -32,17 +32,17 @@ _SHORT = 50
 _SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*sh):(?: line )?\s?\d*:? ?")
 
 
-class Speech(NamedTuple):
+class ExcerptLine(NamedTuple):
     who: str
     text: str
 
 
-class Excerpt(NamedTuple):
-    speeches: list[Speech]
-    gist: Speech
+class MaskedExcerpt(NamedTuple):
+    speeches: list[ExcerptLine]
+    gist: ExcerptLine
 
 
-class FailedCall(NamedTuple):
+class MaskedCall(NamedTuple):
     command: str
     error: str
     worked: str
@@ -87,17 +87,17 @@ class Masker:
         names = log.names if log and self._for_sharing else frozenset()
         return self._scanner_for(names).redact(printable(text)) if text else ""
 
-    def excerpt(self, trouble: Trouble) -> Excerpt:
+    def excerpt(self, trouble: Trouble) -> MaskedExcerpt:
         entries = re.split(r"\n(?! )", self.text(trouble.signal.excerpt, trouble.log))
         parts = (entry.partition(": ") for entry in entries)
-        speeches = [Speech(who, text.replace("\n  ", "\n")) for who, _, text in parts]
+        speeches = [ExcerptLine(who, text.replace("\n  ", "\n")) for who, _, text in parts]
         telling = [one for one in speeches if re.match(_SPEAKERS[trouble.signal.kind], one.who)]
-        return Excerpt(speeches, (telling or speeches)[-1])
+        return MaskedExcerpt(speeches, (telling or speeches)[-1])
 
-    def call(self, occurrence: Occurrence) -> FailedCall:
+    def call(self, occurrence: Occurrence) -> MaskedCall:
         log, failure = occurrence
         texts = failure.command, _SHELL_PREFIX.sub("", failure.error), failure.worked
-        return FailedCall(*(self.text(text, log) for text in texts))
+        return MaskedCall(*(self.text(text, log) for text in texts))
 
     @cached_property
     def _scanner_for(self) -> "Callable[[frozenset[str]], Scanner]":

@@ -42,7 +42,7 @@ class TargetSummary:
 
 
 @dataclass(frozen=True)
-class Problem:
+class RecurringProblem:
     """Seen in several sessions: either one call that fails, or signals in one target's job."""
 
     target: UsedTarget | None
@@ -101,18 +101,21 @@ class Overview:
         return {use: each.target for each in self.targets for use in each.target.uses}
 
     @cached_property
-    def problems(self) -> list[Problem]:
+    def problems(self) -> list[RecurringProblem]:
         """Those with the most evidence come first."""
         found = self._failures()
         for summary in self.targets:
             by_title: defaultdict[str, list[Trouble]] = defaultdict(list)
             for trouble in by_weight(each for each in summary.troubles if each.is_telling):
                 by_title[trouble.judgment.problem].append(trouble)
-            found += (Problem(summary.target, None, own, title) for title, own in by_title.items())
+            found += (
+                RecurringProblem(summary.target, None, own, title)
+                for title, own in by_title.items()
+            )
         recur = (problem for problem in found if problem.sessions >= FEWEST_SESSIONS)
         return sorted(recur, key=lambda problem: problem.evidence, reverse=True)
 
-    def _failures(self) -> list[Problem]:
+    def _failures(self) -> list[RecurringProblem]:
         """A target's failure is one problem, in however many projects it occurs."""
         by_target: defaultdict[tuple[UsedTarget | None, str], dict[str, Occurrence]]
         by_target = defaultdict(dict)
@@ -120,15 +123,15 @@ class Overview:
             for failure in log.failures:
                 key = self.target_of(failure.use), failure.signature
                 by_target[key][failure.id] = Occurrence(log, failure)
-        found: dict[object, Problem] = {}
+        found: dict[object, RecurringProblem] = {}
         for each in self.recurring:
             if target := self.target_of(each.use):
                 own = by_target[target, each.signature]
                 own |= {occurrence.failure.id: occurrence for occurrence in each.occurrences}
                 everywhere = replace(each, occurrences=oldest_first(own.values()))
-                found[target, each.signature] = Problem(target, everywhere)
+                found[target, each.signature] = RecurringProblem(target, everywhere)
             else:
-                found[each.project, each.signature] = Problem(None, each)
+                found[each.project, each.signature] = RecurringProblem(None, each)
         return list(found.values())
 
     def projects_of(self, recurring: Recurring) -> list[str]:

@@ -29,7 +29,7 @@ def starter() -> Starter:
     return known.get(os.environ.get(INSIDE), "command")
 
 
-class Record(BaseModel):
+class RunRecord(BaseModel):
     time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     repository: Path
     exit_code: int
@@ -57,9 +57,9 @@ def this_verb() -> str:
     return "".join(sys.argv[1:2])
 
 
-def last_runs(git: Git) -> dict[Starter, Record]:
+def last_runs(git: Git) -> dict[Starter, RunRecord]:
     """The repository's newest real run by each starter, of those that came to an end."""
-    last: dict[Starter, Record] = {}
+    last: dict[Starter, RunRecord] = {}
     for record in _records(git):
         if not record.dry_run and record.exit_code != INTERRUPTED:
             # A later run, whoever started it, makes a command's errors out of date.
@@ -68,10 +68,10 @@ def last_runs(git: Git) -> dict[Starter, Record]:
     return last
 
 
-def nights(git: Git) -> list[Record]:
+def nights(git: Git) -> list[RunRecord]:
     """Newest first. The runs of one handoff are added up."""
-    found: list[Record] = []
-    unfinished: dict[tuple[str, bool], Record] = {}
+    found: list[RunRecord] = []
+    unfinished: dict[tuple[str, bool], RunRecord] = {}
     for record in (record for record in _records(git) if record.verb):
         key = record.model, record.dry_run
         earlier = unfinished.pop(key, None)
@@ -87,11 +87,11 @@ def nights(git: Git) -> list[Record]:
     return found[::-1]
 
 
-def _records(git: Git) -> Iterator[Record]:
+def _records(git: Git) -> Iterator[RunRecord]:
     for row in _journal().rows():
         if row.get("repository") == str(git.root):
             with suppress(ValidationError):
-                yield Record.model_validate(row)
+                yield RunRecord.model_validate(row)
 
 
 def _journal() -> Journal:

@@ -7,7 +7,7 @@ from typing import Any
 
 from reflector.findings.outbox import Outbox
 from skillmend.output import print_json, say
-from skillmend.runs.records import INTERRUPTED, Record, starter, this_verb
+from skillmend.runs.records import INTERRUPTED, RunRecord, starter, this_verb
 from skillmend.status.overview import Overview
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.status import WORDS
@@ -70,7 +70,7 @@ def notify_and_record(run: Run, exit_code: int | None = None) -> None:
             scanner = run.scanner()
             masked = [Note(scanner.redact(n.what), scanner.redact(n.why)) for n in notes]
             notify(scanner, "skillmend needs a person", render("skillmend", "notice", notes=masked))
-    record = Record(
+    record = RunRecord(
         repository=run.git.root,
         exit_code=exit_code or summary.exit_code,
         errors=[f"{error.what}: {error.why}" for error in summary.errors],

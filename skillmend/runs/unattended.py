@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from skillmend.hooks import SKILLMEND
 from skillmend.runs.failures import keep_failure
-from skillmend.runs.records import Record, Starter, last_runs
+from skillmend.runs.records import RunRecord, Starter, last_runs
 from skillmend_core.errors import AnswerPending
 from skillmend_core.system.environment import INSIDE
 from skillmend_core.system.git import Git
@@ -33,7 +33,7 @@ def run_unattended(by: Starter, repository: Path, verb: str, *args: str) -> Endi
     own = last_runs(git).get(by)
     if not own or own.time < start or (ending.errors and not own.errors):
         code, errors = ending.exit_code, ending.errors
-        Record(repository=git.root, exit_code=code, errors=errors, by=by, verb=verb).save()
+        RunRecord(repository=git.root, exit_code=code, errors=errors, by=by, verb=verb).save()
     keep_failure(f"The {by}'s run in {repository}", " ".join(ending.errors[:3]))
     return ending
 

@@ -30,10 +30,10 @@ _HOMES = ("skills", ".claude/skills", ".agents/skills", ".gemini/skills")
 class Needs:
     """What callers have to know of a skill, worked out only as far as one of them asks."""
 
-    def __init__(self, skill: Target) -> None:
-        self.skill = skill
+    def __init__(self, target: Target) -> None:
+        self.target = target
         self._found: list[Gap] = []
-        self._rest = gaps(skill)
+        self._rest = gaps(target)
 
     def gaps(self) -> Iterator[Gap]:
         yield from self._found
@@ -45,9 +45,9 @@ class Needs:
     def calls(self) -> dict[str, int]:
         """The paths of the skills that it calls, each with the line of the first call."""
         lines: dict[str, int] = {}
-        for name, line in _names(self.skill):
+        for name, line in _names(self.target):
             lines.setdefault(name, line)
-        found = [(_find(self.skill, name), line) for name, line in lines.items()]
+        found = [(_find(self.target, name), line) for name, line in lines.items()]
         return {path: line for path, line in reversed(found) if path}
 
 
@@ -57,23 +57,23 @@ class CallGraph:
     def __init__(self) -> None:
         self._needs: dict[Target, Needs] = {}
 
-    def needs(self, skill: Target) -> Needs:
-        if skill not in self._needs:
-            self._needs[skill] = Needs(skill)
-        return self._needs[skill]
+    def needs(self, target: Target) -> Needs:
+        if target not in self._needs:
+            self._needs[target] = Needs(target)
+        return self._needs[target]
 
 
-def _names(skill: Target) -> Iterator[tuple[str, int]]:
+def _names(target: Target) -> Iterator[tuple[str, int]]:
     heading = ""
-    for block in skill.sections(skill.main_file, _may_call).blocks:
+    for block in target.sections(target.main_file, _may_call).blocks:
         if block.level:
             heading = block.prose[:200] if block.level > 1 else ""
         elif (names := list(_in_block(block))) and not (
             forbids(heading) or _POINTER.search(heading)
         ):
             yield from ((name, block.line) for name in names)
-    for name in _TOOL_CALL.findall(" ".join(skill.allowed_tools)):
-        yield name, skill.header.line_of("allowed-tools")
+    for name in _TOOL_CALL.findall(" ".join(target.allowed_tools)):
+        yield name, target.header.line_of("allowed-tools")
 
 
 def _may_call(text: str) -> bool:
@@ -100,10 +100,10 @@ def _is_skill(folder: str) -> bool:
     return os.path.isdir(folder) and holds_skill(Path(folder))  # noqa: PTH112
 
 
-def _find(skill: Target, name: str) -> str | None:
+def _find(target: Target, name: str) -> str | None:
     plugin, _, name = name.rpartition(":")
-    root, beside = skill.root.resolve(), skill.folder.parent
-    if skill.kind != "skill":
+    root, beside = target.root.resolve(), target.folder.parent
+    if target.kind != "skill":
         beside /= "skills"
     homes: list[Path] = [beside, *(root / home for home in _HOMES)]
     if plugin:

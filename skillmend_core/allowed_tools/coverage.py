@@ -20,16 +20,16 @@ class Gap:
     part: shell.Part
 
 
-def closing_entries(skill: Target) -> list[tuple[str, ...]]:
+def closing_entries(target: Target) -> list[tuple[str, ...]]:
     """For each command that is not covered: the entries that code may add, the narrowest first."""
-    grant = Grant(skill.allowed_tools)
+    grant = Grant(target.allowed_tools)
     if "*" in grant.patterns:
         return []
-    loaded = (shell.parts(code.text) for code in run_on_load(skill.text))
+    loaded = (shell.parts(code.text) for code in run_on_load(target.text))
     found = [Command(part, 0) for parts in loaded for part in parts]
-    found += [command for file in _followed(skill) for command in commands(skill.document(file))]
+    found += [command for file in _followed(target) for command in commands(target.document(file))]
     forbidden = sorted(command.part.text for command in found if command.forbidden)
-    refused = Grant(entries_of(skill.frontmatter.get("disallowed-tools")))
+    refused = Grant(entries_of(target.frontmatter.get("disallowed-tools")))
     return [
         _entries(command.part, forbidden, refused)
         for command in found
@@ -37,29 +37,29 @@ def closing_entries(skill: Target) -> list[tuple[str, ...]]:
     ]
 
 
-def gaps(skill: Target) -> Iterator[Gap]:
+def gaps(target: Target) -> Iterator[Gap]:
     """The commands that would stall a run, each once. Files are parsed as they are reached."""
     # What `disallowed-tools` names was left out on purpose.
-    refused = entries_of(skill.frontmatter.get("disallowed-tools"))
-    grant, seen = Grant([*skill.allowed_tools, *refused]), set()
-    for file in _followed(skill) if "*" not in grant.patterns else ():
-        for command in commands(skill.sections(file, may_order)):
+    refused = entries_of(target.frontmatter.get("disallowed-tools"))
+    grant, seen = Grant([*target.allowed_tools, *refused]), set()
+    for file in _followed(target) if "*" not in grant.patterns else ():
+        for command in commands(target.sections(file, may_order)):
             part = command.part
             if command.forbidden or part.words in seen or grant.allows(part) or is_read_only(part):
                 continue
             # A command that is only mentioned is background in a reference, and if it is risky,
             # it was most likely left out on purpose.
-            if command.is_plain_order or (file == skill.main_file and safe_entries(part)):
+            if command.is_plain_order or (file == target.main_file and safe_entries(part)):
                 seen.add(part.words)
                 yield Gap(file, command.line, part)
 
 
-def _followed(skill: Target) -> Iterator[str]:
+def _followed(target: Target) -> Iterator[str]:
     """An agent opens only the files that it is pointed to."""
-    for file in skill.texts:
+    for file in target.texts:
         folder, _, name = file.rpartition("/")
-        is_named = name in skill.text or f"`{folder}/`" in skill.text
-        if file == skill.main_file or (is_named and not is_for_people(file)):
+        is_named = name in target.text or f"`{folder}/`" in target.text
+        if file == target.main_file or (is_named and not is_for_people(file)):
             yield file
 
 

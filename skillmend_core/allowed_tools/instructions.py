@@ -14,7 +14,7 @@ from skillmend_core.allowed_tools.wording import (
     forbids,
     is_negated,
 )
-from skillmend_core.markup.markdown import CODE, Block, Code, Document
+from skillmend_core.markup.markdown import CODE, Block, Code, MarkdownDocument
 
 _SHELLS = {"bash", "sh", "shell", "zsh", "console", "shell-session", "terminal"}
 _KNOWN = (
@@ -69,7 +69,7 @@ def may_order(text: str) -> bool:
     return "`" in text and bool(_RUN_SPAN.search(text.lower()))
 
 
-def commands(document: Document) -> Iterator[Command]:
+def commands(document: MarkdownDocument) -> Iterator[Command]:
     """Commands that are only mentioned, or meant for someone else, are left out."""
     headings: dict[int, str] = {}
     # The last sentence of the prose at each depth of list introduces what is below it.

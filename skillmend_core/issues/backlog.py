@@ -77,12 +77,12 @@ def attempts_in(markers: Sequence[Marker], finding: int) -> list[Attempt]:
     return sorted({a.number: a for a in reversed(own)}.values(), key=lambda a: a.number)
 
 
-def load_backlog(trust: Trust, skills: Sequence[Target], *, closed_too: bool = False) -> Backlog:
+def load_backlog(trust: Trust, targets: Sequence[Target], *, closed_too: bool = False) -> Backlog:
     backlog = Backlog()
     ours: dict[Issue, list[Finding]] = {}
     for issue in trust.forge.issues(closed_too=closed_too):
         try:
-            if findings := read_findings(issue.body) or _free_form(issue, skills):
+            if findings := read_findings(issue.body) or _free_form(issue, targets):
                 ours[issue] = findings
         except UnreadableIssue as fault:
             ours[issue] = []
@@ -93,7 +93,7 @@ def load_backlog(trust: Trust, skills: Sequence[Target], *, closed_too: bool = F
             _read_issue(backlog, trust, issue, findings, comments.get(issue.number, []))
         except SkillmendError as error:
             backlog.errors.append(f"Issue {issue.number}: {error}")
-    by_path = {target.path: target for target in skills}
+    by_path = {target.path: target for target in targets}
     for tracked in backlog.findings:
         last = tracked.last
         if last and last.status in PENDING and tracked.thread.state == "completed":
@@ -117,14 +117,14 @@ def _was_merged(forge: Forge, issue: int, attempt: Attempt, target: Target | Non
     return False
 
 
-def _free_form(issue: Issue, skills: Sequence[Target]) -> list[Finding]:
+def _free_form(issue: Issue, targets: Sequence[Target]) -> list[Finding]:
     """An issue with our label is one finding, about the one target that it names."""
     if LABEL not in map(str.lower, issue.labels):
         return []
     text = f"{visible(issue.title)}\n\n{visible(issue.body)}".strip()
     for place in (issue.title.lower(), text.lower()):
-        by_path = {s.path for s in skills if "/" in s.path and _has_name(place, s.path.lower())}
-        named = by_path or {s.name for s in skills if _has_name(place, s.name.lower())}
+        by_path = {s.path for s in targets if "/" in s.path and _has_name(place, s.path.lower())}
+        named = by_path or {s.name for s in targets if _has_name(place, s.name.lower())}
         if len(named) == 1:
             return [Finding(skill=named.pop(), category="other", description=text, direction="")]
     raise UnreadableIssue("it does not name exactly one skill, command, agent or instruction file")

@@ -71,7 +71,7 @@ class Fix(BaseModel, frozen=True):
     warnings: list[str] = []
     notes: list[str] = []
     scenario: dict[str, JsonValue] | None = None
-    # In characters, over all of the skill's files.
+    # In characters, over all of the target's files.
     growth: int = 0
     model: str = ""
     calls: int = 0
@@ -103,7 +103,7 @@ def _was_applied(edit: Edit, text: str) -> bool:
     return new in text and not (new in old and old in text)
 
 
-class Grounds(BaseModel, frozen=True):
+class RetryBasis(BaseModel, frozen=True):
     """What was known at an attempt. Only a change in these earns another."""
 
     text: str = ""
@@ -120,14 +120,14 @@ class Attempt(BaseModel, frozen=True):
     status: Status
     # See `TrackedFinding.uid`. Version 1 had none.
     uid: str = ""
-    # The skill's path, where it is known.
+    # The target's path, where it is known.
     skill: str = ""
-    grounds: Grounds = Grounds()
+    grounds: RetryBasis = RetryBasis()
     reason: str = ""
     objections: list[str] = []
     # The days on which it, or with no room its trim, was begun and not finished.
     days: list[str] = []
-    # With no room: the skill's tokens then, and whether a trim was tried for it.
+    # With no room: the target's tokens then, and whether a trim was tried for it.
     size: int = 0
     trim_tried: bool = False
     fix: Fix | None = None
@@ -144,7 +144,7 @@ class Sighting(BaseModel, frozen=True):
     """The trouble in one log: counts, and none of its text."""
 
     signals: dict[str, int]
-    # The attempt whose merged fix the loaded skill already had, or 0.
+    # The attempt whose merged fix the loaded target already had, or 0.
     after_fix: int = 0
     # What the trouble was seen with, where the log says.
     client: str = ""

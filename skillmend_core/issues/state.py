@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from skillmend_core.forge import PullRequest, Thread
 from skillmend_core.issues.finding import Finding, digest
-from skillmend_core.issues.markers import Attempt, Grounds, Report, Sighting
+from skillmend_core.issues.markers import Attempt, Report, RetryBasis, Sighting
 from skillmend_core.issues.status import (
     PENDING,
     SETTLED,
@@ -107,9 +107,9 @@ class TrackedFinding:
         return sum((Counter(log.signals) for log in self.logs.values()), Counter()).most_common()
 
     @property
-    def grounds(self) -> Grounds:
+    def grounds(self) -> RetryBasis:
         text = digest(self.finding.skill, self.finding.text)
-        return Grounds(text=text, logs=len(self.logs), requests=self.requests)
+        return RetryBasis(text=text, logs=len(self.logs), requests=self.requests)
 
     @property
     def merged(self) -> Attempt | None:
@@ -155,7 +155,7 @@ class TrackedFinding:
     def is_settled(self) -> bool:
         return self.status in SETTLED and not self.has_new_grounds
 
-    def targets(self, skills: Sequence[Target]) -> list[Target]:
+    def targets(self, targets: Sequence[Target]) -> list[Target]:
         """The skills that it may mean: by path where that is known, else by name."""
         name, path = self.finding.skill, self.report.skill if self.report else None
-        return matching([s for s in skills if s.path == path], name) or matching(skills, name)
+        return matching([s for s in targets if s.path == path], name) or matching(targets, name)

@@ -27,14 +27,14 @@ class Key:
     end: int
 
 
-class Refused(Exception):
+class UnusableYaml(Exception):
     """Valid YAML that cannot serve as frontmatter."""
 
 
 def load(source: str, offset: int) -> tuple[dict[str, object], list[Key]]:
     """`offset` is where the source starts in its file, on the second line."""
     if len(source) > MAX_CHARACTERS:
-        raise Refused(f"is longer than {MAX_CHARACTERS:,} characters")
+        raise UnusableYaml(f"is longer than {MAX_CHARACTERS:,} characters")
     builder = _Builder(yaml.parse(source, _LOADER), offset)
     documents = [
         builder.value(next(builder.events), 0)
@@ -43,7 +43,7 @@ def load(source: str, offset: int) -> tuple[dict[str, object], list[Key]]:
     ]
     fields = documents[0] if documents else {}
     if not isinstance(fields, dict):
-        raise Refused("is not a set of `key: value` lines")
+        raise UnusableYaml("is not a set of `key: value` lines")
     return fields, builder.keys
 
 
@@ -64,10 +64,10 @@ class _Builder:
         value: object
         end: int = event.end_mark.index
         if depth > MAX_DEPTH:
-            raise Refused(f"is nested more than {MAX_DEPTH} deep")
+            raise UnusableYaml(f"is nested more than {MAX_DEPTH} deep")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise Refused("is not valid YAML (a value that starts with `*` needs quotes)")
+                raise UnusableYaml("is not valid YAML (a value that starts with `*` needs quotes)")
             value, size = self.anchors[event.anchor]
             self.count += size
             self.end = end
@@ -79,7 +79,7 @@ class _Builder:
             self.count += 1
             value = self._collection(event, depth)
         if self.count > MAX_VALUES:
-            raise Refused(f"expands to more than {MAX_VALUES:,} values")
+            raise UnusableYaml(f"expands to more than {MAX_VALUES:,} values")
         if event.anchor:
             self.anchors[event.anchor] = value, self.count - before
         return value

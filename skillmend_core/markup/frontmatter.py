@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import yaml
 
-from skillmend_core.markup.bounded_yaml import MAX_CHARACTERS, Key, Refused, load
+from skillmend_core.markup.bounded_yaml import MAX_CHARACTERS, Key, UnusableYaml, load
 
 _OPENING = re.compile(r"---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.M)
@@ -86,7 +86,7 @@ def _read(source: str, offset: int, body_start: int) -> Frontmatter:
         return replace(empty, error=f"is not valid YAML ({error.problem})", error_line=line)
     except (yaml.YAMLError, UnicodeError):
         return replace(empty, error="holds a character that YAML forbids")
-    except Refused as error:
+    except UnusableYaml as error:
         return replace(empty, error=str(error))
     for key in keys:
         value = source[key.start - offset : key.end - offset]

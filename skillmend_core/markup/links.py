@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from skillmend_core.markup.markdown import Document
 from skillmend_core.targets.kinds import is_plugin
+from skillmend_core.markup.markdown import MarkdownDocument
 from skillmend_core.targets.target import Target
 
 _SKILL_FOLDER = re.compile(r"(\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})/")
@@ -31,7 +31,7 @@ _TO_MAKE = re.compile(
 )
 # A template's links start from wherever it is copied to.
 _TEMPLATE = re.compile(r"template|(^|/)assets/", re.I)
-# A target in a link, in a label that repeats it, or alone in a code span; and in a definition.
+# A destination in a link, in a label that repeats it, or alone in a code span; and in a definition.
 _WRITTEN = re.compile(r"([<`]|[(\[](?![<`]))((?<=<)[^<>]++|[^\s()<>\[\]`]++)(?=[)>\]`\s])")
 _DEFINITION = re.compile(r"^( {0,3}\[[^\]\n]+\]:[ \t]*<?)((?<=<)[^<>\n]+|\S+)", re.M)
 
@@ -40,30 +40,32 @@ _DEFINITION = re.compile(r"^( {0,3}\[[^\]\n]+\]:[ \t]*<?)((?<=<)[^<>\n]+|\S+)", 
 class DeadLink:
     file: str
     line: int
-    target: str
-    # What the target should be, where the skill has exactly one file of that name.
+    destination: str
+    # What the destination should be, where the target has exactly one file of that name.
     moved_to: str | None
 
 
-def dead_links(skill: Target) -> list[DeadLink]:
-    own = _Files(skill)
+def dead_links(target: Target) -> list[DeadLink]:
+    own = _Files(target)
     found = (
-        DeadLink(file, line, target, own.new_target(file, target))
-        for file in skill.texts
-        for target, line in _dead_in(own, file)
+        DeadLink(file, line, destination, own.new_destination(file, destination))
+        for file in target.texts
+        for destination, line in _dead_in(own, file)
     )
     return [link for link in found if link.moved_to or not _TEMPLATE.search(link.file)]
 
 
-def targets(document: Document) -> set[str]:
+def destinations(document: MarkdownDocument) -> set[str]:
     """The links and code spans, since either may name a file."""
-    return {link.target for link in document.links} | {span.text for span in document.code_spans}
+    return {link.destination for link in document.links} | {
+        span.text for span in document.code_spans
+    }
 
 
 def relinked(text: str, links: Iterable[DeadLink]) -> str:
     """The text with each of its links that moved pointing to the new place."""
     moved = [link for link in links if link.moved_to]
-    places = {link.target: link.moved_to for link in moved}
+    places = {link.destination: link.moved_to for link in moved}
     lines = text.split("\n")
 
     def new(written: re.Match[str]) -> str:
@@ -75,17 +77,23 @@ def relinked(text: str, links: Iterable[DeadLink]) -> str:
 
 
 def _dead_in(own: "_Files", file: str) -> Iterator[tuple[str, int]]:
-    text = own.skill.texts[file]
+    text = own.target.texts[file]
     candidates = {*_INLINE.findall(text), *_DEFINED.findall(text)}
-    named = set(_missing_named(own, text)) if file == own.skill.main_file else set()
-    suspects = named | {target for target in candidates if own.is_dead(file, target.strip("<>"))}
+    named = set(_missing_named(own, text)) if file == own.target.main_file else set()
+    suspects = named | {
+        destination for destination in candidates if own.is_dead(file, destination.strip("<>"))
+    }
     if not suspects:
         return
     if _DEFINED.search(text) or len(suspects) > _FEW:
-        document = own.skill.document(file)
+        document = own.target.document(file)
     else:
-        document = own.skill.sections(file, lambda part: any(each in part for each in suspects))
-    linked = {(link.target, link.line) for link in document.links if own.is_dead(file, link.target)}
+        document = own.target.sections(file, lambda part: any(each in part for each in suspects))
+    linked = {
+        (link.destination, link.line)
+        for link in document.links
+        if own.is_dead(file, link.destination)
+    }
     spans = {(span.text, span.line) for span in document.code_spans if span.text in named}
     yield from sorted(linked | spans, key=lambda found: (found[1], found[0]))
 
@@ -98,62 +106,64 @@ def _missing_named(own: "_Files", text: str) -> Iterator[str]:
     for found in missing:
         before = text[max(found.start() - 100, 0) : found.start()]
         owners = re.findall(r"`([\w-]+)`", before)
-        theirs = (own.skill.folder.parent / owner / found[1] for owner in owners)
+        theirs = (own.target.folder.parent / owner / found[1] for owner in owners)
         if _TO_MAKE.search(before) or any(map(os.path.exists, theirs)):
             excused.add(found[1])
     return (found[1] for found in missing if found[1] not in excused)
 
 
-def _path(target: str) -> str:
-    return re.split(r"[#?]", target, maxsplit=1)[0]
+def _path(destination: str) -> str:
+    return re.split(r"[#?]", destination, maxsplit=1)[0]
 
 
 class _Files:
-    def __init__(self, skill: Target) -> None:
-        self.skill = skill
-        self.paths = set(skill.files)
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.paths = set(target.files)
         self.by_name = defaultdict(list)
-        for file in skill.files:
+        for file in target.files:
             self.by_name[file.rpartition("/")[2].lower()].append(file)
 
-    def is_dead(self, file: str, target: str) -> bool:
-        path = unquote(_path(_SKILL_FOLDER.sub("", target).removeprefix(_PLUGIN_FOLDER)))
+    def is_dead(self, file: str, destination: str) -> bool:
+        path = unquote(_path(_SKILL_FOLDER.sub("", destination).removeprefix(_PLUGIN_FOLDER)))
         if _NOT_A_FILE.search(path) or not re.search(r"[.]|/$", path):
             return False
-        if target.startswith(_PLUGIN_FOLDER):
-            plugin = next(filter(is_plugin, (self.skill.folder / file).parents), None)
+        if destination.startswith(_PLUGIN_FOLDER):
+            plugin = next(filter(is_plugin, (self.target.folder / file).parents), None)
             return plugin is not None and not os.path.exists(plugin / path)  # noqa: PTH110
         # The spec counts paths from the skill's folder, Markdown from the file, and an agent
         # works from the repository's root.
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(file), path))
         if beside in self.paths or posixpath.normpath(path) in self.paths:
             return False
-        folder = self.skill.folder
-        places = (f"{folder}/{beside}", f"{folder}/{path}", f"{self.skill.root}/{path}")
+        folder = self.target.folder
+        places = (f"{folder}/{beside}", f"{folder}/{path}", f"{self.target.root}/{path}")
         if any(map(os.path.exists, places)):
             return False
         # A main file that is a symlink may have been written for the place where it really is.
-        real = posixpath.dirname(self.skill.repo_path(file)) if file == self.skill.main_file else ""
-        return not os.path.exists(self.skill.root / real / path)  # noqa: PTH110
+        real = (
+            posixpath.dirname(self.target.repo_path(file)) if file == self.target.main_file else ""
+        )
+        return not os.path.exists(self.target.root / real / path)  # noqa: PTH110
 
     def is_missing(self, path: str) -> bool:
         """`scripts/` and `assets/` may be the user's project's, unless the skill has its own."""
         folder = path.removeprefix("./").partition("/")[0]
-        own_folder = folder.startswith("reference") or (self.skill.folder / folder).is_dir()
-        ours = folder.startswith("$") or (self.skill.kind == "skill" and own_folder)
-        return ours and self.is_dead(self.skill.main_file, path)
+        own_folder = folder.startswith("reference") or (self.target.folder / folder).is_dir()
+        ours = folder.startswith("$") or (self.target.kind == "skill" and own_folder)
+        return ours and self.is_dead(self.target.main_file, path)
 
-    def new_target(self, file: str, target: str) -> str | None:
-        if target.startswith(_PLUGIN_FOLDER):
+    def new_destination(self, file: str, destination: str) -> str | None:
+        if destination.startswith(_PLUGIN_FOLDER):
             return None
-        prefix = _SKILL_FOLDER.match(target)
+        prefix = _SKILL_FOLDER.match(destination)
         start, folder = (prefix[0], "") if prefix else ("", posixpath.dirname(file))
-        written = _path(target[len(start) :])
+        written = _path(destination[len(start) :])
         old = posixpath.normpath(posixpath.join(folder, unquote(written).replace("\\", "/")))
         found = self.by_name.get(posixpath.basename(old).lower(), [])
-        if old.startswith("../") or len(found) != 1 or found[0] in (file, self.skill.main_file):
+        if old.startswith("../") or len(found) != 1 or found[0] in (file, self.target.main_file):
             return None
         new = posixpath.relpath(f"/{found[0]}", f"/{folder}")
         dot = "./" if written.startswith("./") and not new.startswith("../") else ""
         escaped = re.sub(r"[\s()#?%<>]", lambda character: quote(character[0]), new)
-        return start + dot + escaped + target[len(start) + len(written) :]
+        return start + dot + escaped + destination[len(start) + len(written) :]

@@ -30,9 +30,9 @@ _PARAGRAPH = re.compile(
 
 
 class Link(NamedTuple):
-    """A link or an image. `target` is as written, with escapes undone; `line` is its last."""
+    """A link or an image. `destination` is as written, with escapes undone; `line` is its last."""
 
-    target: str
+    destination: str
     line: int
 
 
@@ -70,7 +70,7 @@ class Block:
         return re.sub(CODE, lambda _: next(spans).text, self.prose)
 
 
-class Document:
+class MarkdownDocument:
     """Each view is read on first use, since blocks cost three times as much as links."""
 
     def __init__(self, text: str) -> None:
@@ -150,22 +150,22 @@ class Document:
         return line
 
 
-def parse(text: str) -> Document:
-    return Document(text)
+def parse(text: str) -> MarkdownDocument:
+    return MarkdownDocument(text)
 
 
-def parse_from(text: str, start: int) -> Document:
+def parse_from(text: str, start: int) -> MarkdownDocument:
     """Leave out what precedes the offset, such as frontmatter. Lines keep their numbers."""
-    return Document("\n" * text.count("\n", 0, start) + text[start:])
+    return MarkdownDocument("\n" * text.count("\n", 0, start) + text[start:])
 
 
-def parse_sections(text: str, start: int, is_wanted: Callable[[str], bool]) -> Document:
+def parse_sections(text: str, start: int, is_wanted: Callable[[str], bool]) -> MarkdownDocument:
     """As `parse_from`, but of a section that is not wanted only the heading is kept.
 
     Blocks cost ten times as much as HTML, so HTML shows which `#` lines are really headings.
     """
     if not is_wanted(text):
-        return Document("")
+        return MarkdownDocument("")
     body = _parsable(text[start:]).decode()
     marked = _HASHES.sub(lambda found: f"{found[0]}{CODE}{found.start()}{CODE}", body)
     offsets = map(int, _MARKED_HEADING.findall(pyromark.html(marked, options=_OPTIONS)))
@@ -175,7 +175,7 @@ def parse_sections(text: str, start: int, is_wanted: Callable[[str], bool]) -> D
         heading = section[: section.find("\n", 1)] if first else ""
         blank = "\n" * (section.count("\n") - heading.count("\n"))
         kept.append(section if is_wanted(section) else heading + blank)
-    return Document("".join(kept))
+    return MarkdownDocument("".join(kept))
 
 
 def rough_paragraphs(text: str) -> list[str]:

@@ -39,7 +39,7 @@ _CLOUD_LOGINS = {
 _MISSED_THE_SCHEMA = ("error_max_structured_output_retries", "error_max_turns")
 
 
-class Usage(BaseModel):
+class TokenUsage(BaseModel):
     input_tokens: int = 0
     cache_creation_input_tokens: int = 0
     cache_read_input_tokens: int = 0
@@ -59,7 +59,7 @@ class _Result(BaseModel):
     api_error_status: int | None = None
     structured_output: dict[str, Any] | None = None
     total_cost_usd: float | None = None
-    usage: Usage = Usage()
+    usage: TokenUsage = TokenUsage()
 
 
 class Claude(Cli):

@@ -29,7 +29,7 @@ from skillmend_core.templates import render
 END = "END_OF_STEP"
 
 
-class Record(BaseModel):
+class TaskState(BaseModel):
     version: Literal[1] = 1
     root: Path
     # How the page tells the sub-agent to take a step.
@@ -96,7 +96,7 @@ def is_step(page: Path, command: str) -> bool:
     return re.fullmatch(rf"{re.escape(record.command)}( --say)? << ?'{END}'", first) is not None
 
 
-def _run(record: Record, script: str) -> str:
+def _run(record: TaskState, script: str) -> str:
     if sum(step.kind == "tool" for step in record.steps) >= MAX_STEPS:
         record.state = "out of steps"
         return 'No steps are left. Reply "done".'
@@ -107,7 +107,7 @@ def _run(record: Record, script: str) -> str:
     return f"{result.output.rstrip()}\n[exit code {result.code}]".lstrip("\n")
 
 
-def _say(record: Record, message: str) -> str:
+def _say(record: TaskState, message: str) -> str:
     record.steps.append(Step(kind="say", text=message))
     if not record.replies:
         record.state = "finished"
@@ -116,7 +116,7 @@ def _say(record: Record, message: str) -> str:
     return f"The user replies:\n{record.steps[-1].text}"
 
 
-def _start(page: Path, assignment: Assignment) -> Record:
+def _start(page: Path, assignment: Assignment) -> TaskState:
     text = assignment.main_file.read_text("utf-8")
     header = read_frontmatter(text)
     body = text if assignment.kind == "instructions" else text[header.body_start :]
@@ -128,7 +128,7 @@ def _start(page: Path, assignment: Assignment) -> Record:
     ):
         body = body.replace(variable, str(value))
     description = str(header.fields.get("description") or "")
-    record = Record(
+    record = TaskState(
         root=assignment.folder.root,
         command=shlex.join([sys.executable, "-P", "-m", "skillmend", "step", str(page)]),
         briefing=render(__package__, "briefing", task=assignment, body=body, about=description),
@@ -138,10 +138,10 @@ def _start(page: Path, assignment: Assignment) -> Record:
     return record
 
 
-def _read(page: Path) -> Record | None:
+def _read(page: Path) -> TaskState | None:
     """None also if the system has cleared its temporary folders, so that the run starts again."""
     try:
-        record = Record.model_validate_json(page.with_suffix(".run").read_bytes())
+        record = TaskState.model_validate_json(page.with_suffix(".run").read_bytes())
     except (OSError, ValidationError):
         return None
     return record if TaskFolder(record.root).home.is_dir() else None

@@ -27,10 +27,8 @@ class BadEdit(Exception):
     """The edit cannot be applied. The message is for the editor."""
 
 
-def apply_edits(target: Target | Path, edits: Sequence[Edit]) -> None:
+def apply_edits(target: Target, edits: Sequence[Edit]) -> None:
     """Apply all of the edits or none, and keep every byte that they do not change."""
-    if isinstance(target, Path):
-        target = Target(target.parent, target.name)
     texts: dict[Path, str] = {}
     for edit in edits:
         path = _own_file(target, edit.file)

@@ -214,8 +214,8 @@ def _listed(names: Sequence[str], room: int) -> str:
     return ", ".join(kept + [f"{len(names) - len(kept):,} more"] * (room < 0))
 
 
-def all_text(skill: Target) -> str:
-    return "\n".join([skill.path, *skill.texts, *skill.texts.values()])
+def all_text(target: Target) -> str:
+    return "\n".join([target.path, *target.texts, *target.texts.values()])
 
 
 def closeness(topic: str, text: str) -> float:

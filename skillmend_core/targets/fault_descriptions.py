@@ -21,11 +21,13 @@ def describe(fault: Fault) -> Description:
             "The frontmatter does not parse, so its description and settings are lost.",
             "Parsing the frontmatter",
         )
-    if fault.rule == "dead-link" and len(targets := fault.subjects) > 1:
-        shown = ", ".join(f"`{target}`" for target in targets[:_LINKS_SHOWN])
-        rest = f" and {len(targets) - _LINKS_SHOWN} more" if targets[_LINKS_SHOWN:] else ""
+    if fault.rule == "dead-link" and len(destinations := fault.subjects) > 1:
+        shown = ", ".join(f"`{destination}`" for destination in destinations[:_LINKS_SHOWN])
+        rest = (
+            f" and {len(destinations) - _LINKS_SHOWN} more" if destinations[_LINKS_SHOWN:] else ""
+        )
         return Description(
-            f"Mend {len(targets)} links to files that moved",
+            f"Mend {len(destinations)} links to files that moved",
             f"The links to {shown}{rest} lead to files that have moved.",
             "The lint of those links",
         )

@@ -15,7 +15,7 @@ _NAMED = re.compile(rf"[\w./-]{{0,200}}(?:{'|'.join(INSTRUCTION_FILES)})", re.I 
 _CLIENT_FOLDER = re.compile(r"(^|/)\.(claude|gemini|codex|agents)$")
 
 
-def imports(document: markdown.Document) -> list[markdown.Link]:
+def imports(document: markdown.MarkdownDocument) -> list[markdown.Link]:
     """Each `@path` outside code, which Claude Code and Gemini CLI replace with that file."""
     return [
         markdown.Link(path, block.line)
@@ -54,7 +54,9 @@ def _points_to(root: Path, path: str) -> str | None:
     if not _NAMED.search(text):
         return None
     short = _only_points(root, path)
-    named = _NAMED.findall(text) if short else [i.target for i in imports(markdown.parse(text))]
+    named = (
+        _NAMED.findall(text) if short else [i.destination for i in imports(markdown.parse(text))]
+    )
     for other in (posixpath.normpath(posixpath.join(folder, name)) for name in named):
         # A package's file that imports the root's is still the package's own.
         related = _scope(other) == _scope(path) or (short and _scope(path) == "" and _is_bare(text))

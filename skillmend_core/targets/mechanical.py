@@ -19,7 +19,7 @@ from skillmend_core.allowed_tools.entries import (
 )
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.markup.frontmatter_edits import repaired, with_allowed_tool
-from skillmend_core.markup.links import DeadLink, dead_links, relinked, targets
+from skillmend_core.markup.links import DeadLink, dead_links, destinations, relinked
 from skillmend_core.markup.markdown import parse
 from skillmend_core.targets.edit import Edit
 from skillmend_core.targets.target import Target
@@ -36,7 +36,7 @@ _CONTEXT_ENDS = re.compile(r"[\n\ufffd]")
 class Fault:
     rule: Literal["frontmatter", "dead-link", "allowed-tools"]
     file: str
-    # Only ever the skill's own text: the entry that would cover its command, or the targets of
+    # Always the target's own text: the entry that would cover its command, or the destinations of
     # its links that moved, one to a line. Links may be in other files too.
     subject: str
 
@@ -45,27 +45,27 @@ class Fault:
         return self.subject.split("\n")
 
 
-def faults(skill: Target) -> list[Fault]:
+def faults(target: Target) -> list[Fault]:
     """Every fault that `mend` can fix, with the narrowest entry for each uncovered command."""
-    return standing_faults(skill) + _tool_faults(skill, per_command=1)
+    return standing_faults(target) + _tool_faults(target, per_command=1)
 
 
-def standing_faults(skill: Target) -> list[Fault]:
+def standing_faults(target: Target) -> list[Fault]:
     """What is broken whether or not a log shows it."""
-    found = [Fault("frontmatter", skill.main_file, "")] if _repaired(skill) else []
-    return found + link_faults(skill)
+    found = [Fault("frontmatter", target.main_file, "")] if _repaired(target) else []
+    return found + link_faults(target)
 
 
-def link_faults(skill: Target, but: Container[str] = ()) -> list[Fault]:
+def link_faults(target: Target, but: Container[str] = ()) -> list[Fault]:
     """One fault for the links that moved, or none."""
-    moved = [link for link in _moved_links(skill) if link.target not in but]
-    subject = "\n".join(islice(dict.fromkeys(link.target for link in moved), MAX_LINKS))
+    moved = [link for link in _moved_links(target) if link.destination not in but]
+    subject = "\n".join(islice(dict.fromkeys(link.destination for link in moved), MAX_LINKS))
     return [Fault("dead-link", moved[0].file, subject)] if moved else []
 
 
-def denied_faults(skill: Target, command: str) -> list[Fault]:
+def denied_faults(target: Target, command: str) -> list[Fault]:
     """The faults that explain a denial, if fixing them lets the whole command run."""
-    grant, candidates = Grant(skill.allowed_tools), _tool_faults(skill)
+    grant, candidates = Grant(target.allowed_tools), _tool_faults(target)
     parts, found = shell.parts(command), []
     if not is_checkable(command) or any(map(writes, parts)):
         return []
@@ -73,63 +73,63 @@ def denied_faults(skill: Target, command: str) -> list[Fault]:
         if fitting := [fault for fault in candidates if Grant([fault.subject]).matches(part.text)]:
             found.append(max(fitting, key=_narrowness))
         elif not is_read_only(part):
-            return _lost_grant(skill, command)
-    return list(dict.fromkeys(found)) or _lost_grant(skill, command)
+            return _lost_grant(target, command)
+    return list(dict.fromkeys(found)) or _lost_grant(target, command)
 
 
-def mend(skill: Target, fault: Fault) -> list[Edit]:
+def mend(target: Target, fault: Fault) -> list[Edit]:
     """The smallest edits that fix the fault. The list is empty if the target does not have it."""
     if fault.rule == "dead-link":
-        return list(_link_edits(skill, set(fault.subjects)))
+        return list(_link_edits(target, set(fault.subjects)))
     new = None
-    if fault.rule == "frontmatter" and fault.file == skill.main_file:
-        new = _repaired(skill)
-    elif fault in _tool_faults(skill):
-        new = with_allowed_tool(skill.text, fault.subject)
-    return list(_edits(fault.file, skill.text, new)) if new else []
+    if fault.rule == "frontmatter" and fault.file == target.main_file:
+        new = _repaired(target)
+    elif fault in _tool_faults(target):
+        new = with_allowed_tool(target.text, fault.subject)
+    return list(_edits(fault.file, target.text, new)) if new else []
 
 
 def _narrowness(fault: Fault) -> tuple[bool, int]:
     return "*" not in fault.subject, len(fault.subject)
 
 
-def _repaired(skill: Target) -> str | None:
-    return None if skill.header.is_valid else repaired(skill.text)
+def _repaired(target: Target) -> str | None:
+    return None if target.header.is_valid else repaired(target.text)
 
 
-def _lost_grant(skill: Target, command: str) -> list[Fault]:
+def _lost_grant(target: Target, command: str) -> list[Fault]:
     """Broken frontmatter explains a denial if its `allowed-tools` would have covered it."""
-    meant = read_frontmatter(_repaired(skill) or "").fields.get("allowed-tools")
+    meant = read_frontmatter(_repaired(target) or "").fields.get("allowed-tools")
     lost = any(Grant(entries_of(meant)).matches(part.text) for part in shell.parts(command))
-    return [Fault("frontmatter", skill.main_file, "")] if lost else []
+    return [Fault("frontmatter", target.main_file, "")] if lost else []
 
 
-def _moved_links(skill: Target) -> Iterator[DeadLink]:
+def _moved_links(target: Target) -> Iterator[DeadLink]:
     """The dead links whose new place is known, and which `relinked` is able to rewrite."""
-    if len(skill.files) < 2:
+    if len(target.files) < 2:
         return
-    for file, group in groupby(dead_links(skill), key=lambda link: link.file):
+    for file, group in groupby(dead_links(target), key=lambda link: link.file):
         if moved := [link for link in group if link.moved_to]:
-            left = targets(parse(relinked(skill.texts[file], moved)))
-            yield from (link for link in moved if link.target not in left)
+            left = destinations(parse(relinked(target.texts[file], moved)))
+            yield from (link for link in moved if link.destination not in left)
 
 
-def _link_edits(skill: Target, wanted: Container[str]) -> Iterator[Edit]:
-    links = (link for link in _moved_links(skill) if link.target in wanted)
+def _link_edits(target: Target, wanted: Container[str]) -> Iterator[Edit]:
+    links = (link for link in _moved_links(target) if link.destination in wanted)
     for file, group in groupby(links, key=lambda link: link.file):
-        yield from _edits(file, skill.texts[file], relinked(skill.texts[file], group))
+        yield from _edits(file, target.texts[file], relinked(target.texts[file], group))
 
 
-def _tool_faults(skill: Target, per_command: int | None = None) -> list[Fault]:
+def _tool_faults(target: Target, per_command: int | None = None) -> list[Fault]:
     """The first entry would make Claude Code ask before the model may load the skill at all."""
-    if not skill.is_invoked or (skill.model_may_load and not skill.allowed_tools):
+    if not target.is_invoked or (target.model_may_load and not target.allowed_tools):
         return []
     entries = dict.fromkeys(
-        entry for each in closing_entries(skill) for entry in each[:per_command]
+        entry for each in closing_entries(target) for entry in each[:per_command]
     )
-    header = skill.text[: skill.header.body_start]
+    header = target.text[: target.header.body_start]
     return [
-        Fault("allowed-tools", skill.main_file, entry)
+        Fault("allowed-tools", target.main_file, entry)
         for entry in entries
         if with_allowed_tool(header, entry)
     ]

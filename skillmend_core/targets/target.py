@@ -159,7 +159,7 @@ class Target:
         """One of its `files`, with LF line ends and no BOM."""
         return self._whole(file, self._bytes(file))
 
-    def document(self, file: str) -> markdown.Document:
+    def document(self, file: str) -> markdown.MarkdownDocument:
         """One of its texts, parsed. The frontmatter is left out, and lines keep their numbers."""
         if file not in self._documents:
             text = self.texts[file]
@@ -167,13 +167,13 @@ class Target:
             self._documents[file] = markdown.parse_from(text, start)
         return self._documents[file]
 
-    def sections(self, file: str, is_wanted: Callable[[str], bool]) -> markdown.Document:
+    def sections(self, file: str, is_wanted: Callable[[str], bool]) -> markdown.MarkdownDocument:
         """As `document`, but quicker: of the other sections, only the headings are parsed."""
         start = self.header.body_start if file == self.main_file else 0
         return markdown.parse_sections(self.texts.get(file, ""), start, is_wanted)
 
     @cached_property
-    def _documents(self) -> dict[str, markdown.Document]:
+    def _documents(self) -> dict[str, markdown.MarkdownDocument]:
         return {}
 
     @cached_property
@@ -215,7 +215,7 @@ class Target:
 
     def _linked_files(self) -> Iterator[str]:
         document, root = markdown.parse(self.body), self.root.resolve()
-        targets = {unquote(link.target.partition("#")[0]) for link in document.links}
+        targets = {unquote(link.destination.partition("#")[0]) for link in document.links}
         for target in targets | {span.text for span in document.code_spans}:
             file = posixpath.normpath(target)
             if re.search(r"^/|(^|/)(\.|node_modules/)", file) or not os.path.isfile(root / file):  # noqa: PTH113
@@ -226,29 +226,29 @@ class Target:
                 yield file
 
 
-def without_copies(skills: Sequence[Target], mirrors: Mirrors) -> list[Target]:
-    copies = {path for skill in skills for path in mirror_paths(skill, mirrors)}
-    return [skill for skill in skills if skill.path not in copies]
+def without_copies(targets: Sequence[Target], mirrors: Mirrors) -> list[Target]:
+    copies = {path for target in targets for path in mirror_paths(target, mirrors)}
+    return [target for target in targets if target.path not in copies]
 
 
-def mirror_paths(skill: Target, mirrors: Mirrors) -> list[str]:
+def mirror_paths(target: Target, mirrors: Mirrors) -> list[str]:
     """The folders, from the root, that hold a copy of the skill. A symlink is no copy."""
     paths = set()
     for source, folders in mirrors.items():
-        below = posixpath.relpath(f"/{skill.path}", f"/{source}")
+        below = posixpath.relpath(f"/{target.path}", f"/{source}")
         if below.split("/")[0] == "..":
             continue
         for folder in folders:
             # For one skill, the folder is either the copy or the folder that the copy is in.
-            names = (skill.name, ".") if below == "." else (below,)
+            names = (target.name, ".") if below == "." else (below,)
             places = (posixpath.normpath(f"{folder}/{name}") for name in names)
-            paths.update([place for place in places if _is_copy(skill, place)][:1])
+            paths.update([place for place in places if _is_copy(target, place)][:1])
     return sorted(paths)
 
 
-def _is_copy(skill: Target, path: str) -> bool:
-    folder = skill.root.resolve() / path
-    if path == skill.path or path.startswith("/") or folder.resolve() != folder:
+def _is_copy(target: Target, path: str) -> bool:
+    folder = target.root.resolve() / path
+    if path == target.path or path.startswith("/") or folder.resolve() != folder:
         return False
     return _main_among([e for e in list_folder(str(folder)) if _is_plain_file(e)]) is not None
 

@@ -22,6 +22,12 @@ def trouble(moment, owner="", scope="owner"):
     return {"moment": moment, "owner": owner, "scope": scope, "lesson": ""}
 
 
+def numbers_with(key, prompt):
+    """Of the code blocks under a numbered heading, such as `Item 2:`, those that hold the key."""
+    blocks = re.findall(r"^[A-Za-z ]+ (\d+)[^\n]*:\n(`{3,})\n(.*?)^\2$", prompt, re.M | re.S)
+    return [int(number) for number, _, text in blocks if key in text]
+
+
 def reflect_control(prompt):
     """The right answer, if the prompt is a control question."""
     if CONTROL_SKILL in prompt:
@@ -40,11 +46,9 @@ class ReflectRoles:
         return {"troubles": [trouble(number, p.skill) for number, p in shown]}
 
     def Findings(self, prompt):
-        moments = re.split(r"^Moment \d+ ", prompt.split("These problems are")[0], flags=re.M)[1:]
-        shown = [(p, [n for n, m in enumerate(moments, 1) if p.key in m]) for p in self.problems]
+        shown = [(p, numbers_with(p.key, prompt)) for p in self.problems]
         return {"findings": [written(p.key, p.description, ns) for p, ns in shown if ns]}
 
     def Match(self, prompt):
-        known = prompt.rpartition("This one has just been found")[0].split("Known finding ")[1:]
-        numbers = [n for n, text in enumerate(known, 1) if self.about(prompt).key in text]
+        numbers = numbers_with(self.about(prompt).key, prompt)
         return {"why": "By its key.", "same_as": numbers[0] if numbers else 0}

@@ -1,4 +1,4 @@
-"""One skill's branch, kept in line with the fixes that its issues record."""
+"""One target's branch, kept in line with the fixes that its issues record."""
 
 from dataclasses import dataclass, field
 
@@ -22,7 +22,7 @@ from triage.pull_requests.commits import (
     read_history,
     touch_the_same_files,
 )
-from triage.workspace import edit_skill
+from triage.workspace import edit_target
 
 
 class Conflict(SkillmendError):
@@ -32,7 +32,7 @@ class Conflict(SkillmendError):
 @dataclass
 class Branch:
     project: Project
-    # The skill's folder.
+    # The target's path.
     path: str
     name: str = ""
     pull: PullRequest | None = None
@@ -96,16 +96,16 @@ class Branch:
         project = self.project
         title = "Mend a finding" if project.issues_more_private else fix.title
         try:
-            skill = edit_skill(tree, self.path, fix.edits, project.settings, title)
+            target = edit_target(tree, self.path, fix.edits, project.settings, title)
         except BadEdit:
             tree.reset("HEAD")
             record(self.project, tracked, Status.STALE)
             return
         kept = fix.scenario and not project.issues_more_private
-        keep(skill, Eval.model_validate(fix.scenario) if kept else None, kept_identities(tracked))
+        keep(target, Eval.model_validate(fix.scenario) if kept else None, kept_identities(tracked))
         values = {"title": title, "fix": fix, "discreet": project.issues_more_private}
-        message = render(__package__, "commit", skill=skill.name, tracked=tracked, **values)
-        commit_all(tree, message, [skill.repo_path(edit.file) for edit in fix.edits])
+        message = render(__package__, "commit", name=target.name, tracked=tracked, **values)
+        commit_all(tree, message, [target.repo_path(edit.file) for edit in fix.edits])
 
     def _catch_up(self, tree: Git, behind: bool, unwanted: set[str]) -> None:
         merge = ("merge", "--no-ff", "-m", "Merge the default branch", self.project.base)

@@ -41,8 +41,8 @@ def read_history(git: Git, *revisions: str) -> History:
     return History(kept, fixes.keys() - kept.keys(), personal)
 
 
-def branch_name(skill_name: str, last_part: str, prefix: str) -> str:
-    slug = re.sub(r"[^\w-]+", "-", skill_name).strip("-")[:60] or "skill"
+def branch_name(target_name: str, last_part: str, prefix: str) -> str:
+    slug = re.sub(r"[^\w-]+", "-", target_name).strip("-")[:60] or "skill"
     return f"{prefix}{slug}/{last_part}"
 
 

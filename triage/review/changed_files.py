@@ -27,7 +27,7 @@ _NO_FILE, _SUBMODULE = "000000", "160000"
 
 
 @dataclass(frozen=True)
-class Entry:
+class ChangedFile:
     """One changed file, as git lists it."""
 
     name: str
@@ -39,7 +39,7 @@ class Entry:
 
 
 @dataclass
-class Others:
+class OtherFiles:
     """The files that are no target's text, in parts that each fit in one question."""
 
     parts: list[Change] = field(default_factory=list)
@@ -94,25 +94,25 @@ class ChangedFiles:
         return root
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ChangedFile]:
         listing = self.git.run("diff-tree", "-r", "-z", "-M", self.target.base, self.target.head)
         fields, entries = iter(listing.split("\0")), []
         while header := next(fields):
             old_mode, mode, old_blob, blob, status = header[1:].split()
             old_name = next(fields)
             name = next(fields) if status[0] == "R" else old_name
-            entries.append(Entry(name, old_name, old_mode, mode, old_blob, blob))
+            entries.append(ChangedFile(name, old_name, old_mode, mode, old_blob, blob))
         return entries
 
     @cached_property
-    def skills(self) -> list[Target]:
+    def targets(self) -> list[Target]:
         """The targets in the checkout, as the change leaves them."""
         return find_targets(self.after, self.settings) if self._selected.paths else []
 
     @cached_property
     def skill_changes(self) -> list[TargetChange]:
         """One for each target. A skill whose scripts alone changed has no text in its `files`."""
-        touched = filter(self._is_touched, self.skills)
+        touched = filter(self._is_touched, self.targets)
         return [TargetChange.between(self._as_it_was(target), target, "") for target in touched]
 
     def _is_touched(self, target: Target) -> bool:
@@ -130,9 +130,9 @@ class ChangedFiles:
         return Target(self.before, folder or "." if target.kind == "skill" else was)
 
     @cached_property
-    def others(self) -> Others:
-        others, files, size = Others(), dict[str, tuple[str, str]](), 0
-        judged = set(self._skill_texts())
+    def others(self) -> OtherFiles:
+        others, files, size = OtherFiles(), dict[str, tuple[str, str]](), 0
+        judged = set(self._target_texts())
         for entry in (entry for entry in self.entries if entry.name not in judged):
             if (texts := self.texts_of(entry)) is None:
                 others.opaque.append(entry.name)
@@ -146,7 +146,7 @@ class ChangedFiles:
         others.parts += [Change(files, "")] if files else []
         return others
 
-    def texts_of(self, entry: Entry) -> dict[str, tuple[str, str]] | None:
+    def texts_of(self, entry: ChangedFile) -> dict[str, tuple[str, str]] | None:
         """None for a file that no model is to read."""
         if _GENERATED.search(entry.name) or any(
             map(is_forbidden_file, (entry.name, entry.old_name))
@@ -166,7 +166,7 @@ class ChangedFiles:
         data = self.git.blobs([blob])[blob]
         return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").removesuffix("\r")
 
-    def _skill_texts(self) -> Iterator[str]:
+    def _target_texts(self) -> Iterator[str]:
         """The changed texts of skills, and of mirrors that say the same."""
         for change in self.skill_changes:
             mirrors = mirror_paths(change.after, self.settings.mirrors)

@@ -139,7 +139,7 @@ class Review:
 
     @cached_property
     def gates(self) -> Gates:
-        return Gates.of(self.run, self.contents.skills, "review")
+        return Gates.of(self.run, self.contents.targets, "review")
 
 
 def _prefixed(words: str, verdict: Verdict) -> Verdict:

@@ -51,15 +51,15 @@ def _lines(text: str) -> list[str]:
     return re.findall(r".*\n|.+", text)
 
 
-def split(skill: Target, file: str) -> tuple[str, list[str]]:
+def split(target: Target, file: str) -> tuple[str, list[str]]:
     """The frontmatter, which a trim leaves alone, and the passages after it."""
-    text = skill.texts[file]
-    body = skill.body if file == skill.main_file else text
+    text = target.texts[file]
+    body = target.body if file == target.main_file else text
     return text[: len(text) - len(body)], passages(body)
 
 
-def edits_for(skill: Target, file: str, cuts: Sequence[Cut]) -> list[Edit]:
-    head, parts = split(skill, file)
+def edits_for(target: Target, file: str, cuts: Sequence[Cut]) -> list[Edit]:
+    head, parts = split(target, file)
     moved: dict[str, str] = {}
     done = 0
     for cut in sorted(cuts, key=lambda cut: cut.first):
@@ -67,8 +67,10 @@ def edits_for(skill: Target, file: str, cuts: Sequence[Cut]) -> list[Edit]:
             raise BadEdit(f"The cut {cut.first}-{cut.last} overlaps another, or is out of range.")
         done, span = cut.last, slice(cut.first - 1, cut.last)
         old = "".join(parts[span])
-        if cut.fate == "moved" and skill.kind != "skill":
-            raise BadEdit(f"This {skill.noun} has no other file to move text to. Merge or drop it.")
+        if cut.fate == "moved" and target.kind != "skill":
+            raise BadEdit(
+                f"This {target.noun} has no other file to move text to. Merge or drop it."
+            )
         if cut.fate == "moved":
             moved[cut.file] = moved.get(cut.file, "") + _moved(old, file, cut)
         # The gap after the last passage stays, so lists stay tight and paragraphs stay apart.
@@ -76,12 +78,12 @@ def edits_for(skill: Target, file: str, cuts: Sequence[Cut]) -> list[Edit]:
         parts[span] = [new or "\n" * old.endswith("\n\n"), *[""] * (cut.last - cut.first)]
     text = head + _joined(parts)
     for name in moved:
-        if name in skill.texts:
+        if name in target.texts:
             raise BadEdit(f"{name} exists. Move text to a new file.")
         if f"]({_relative(name, file)}" not in text:
             raise BadEdit(f"Nothing links to {name}. Link to it, and say when to read it.")
     new_files = (Edit(file=name, old="", new=f"{body.rstrip()}\n") for name, body in moved.items())
-    return [Edit(file=file, old=skill.texts[file], new=text), *new_files]
+    return [Edit(file=file, old=target.texts[file], new=text), *new_files]
 
 
 def _joined(parts: list[str]) -> str:

@@ -25,7 +25,7 @@ def file_name(skill: Target) -> Iterator[Problem]:
 def links(target: Target) -> Iterator[Problem]:
     for link in dead_links(target):
         remedy = f"Write {quoted(link.moved_to)}." if link.moved_to else "Fix or remove it."
-        message = f"{quoted(link.target)} leads to no file. {remedy}"
+        message = f"{quoted(link.destination)} leads to no file. {remedy}"
         yield warning(link.file, link.line, "dead-link", message)
 
 

@@ -12,11 +12,11 @@ from skillmend_core.allowed_tools.safety import safe_entries
 from skillmend_core.targets.target import Target
 
 
-def entries(skill: Target) -> Iterator[Problem]:
-    line = skill.header.line_of("allowed-tools")
-    for entry in skill.allowed_tools:
+def entries(target: Target) -> Iterator[Problem]:
+    line = target.header.line_of("allowed-tools")
+    for entry in target.allowed_tools:
         if fault := _fault(entry):
-            yield warning(skill.main_file, line, "tool-entry", f"{quoted(entry)} {fault}.")
+            yield warning(target.main_file, line, "tool-entry", f"{quoted(entry)} {fault}.")
 
 
 def _fault(entry: str) -> str | None:
@@ -65,10 +65,10 @@ def _gaps_in_called(target: Target, calls: CallGraph) -> Iterator[tuple[int, str
             seen.add(path)
             needs, grant = calls.needs(Target(target.root, path)), Grant(granted)
             if gap := next((gap for gap in needs.gaps() if not grant.allows(gap.part)), None):
-                yield line, needs.skill.name, gap
+                yield line, needs.target.name, gap
                 break
             waiting += [
-                (deeper, [*{*granted, *needs.skill.allowed_tools}]) for deeper in needs.calls
+                (deeper, [*{*granted, *needs.target.allowed_tools}]) for deeper in needs.calls
             ]
 
 

@@ -26,7 +26,7 @@ from skillmend_core.models.agents.common import (
     unfinished,
     with_seen_model,
 )
-from skillmend_core.models.claude import VARIABLES, Claude, Usage, users_settings
+from skillmend_core.models.claude import VARIABLES, Claude, TokenUsage, users_settings
 from skillmend_core.models.cli import files, without_git
 from skillmend_core.sandbox import NoSandbox, Sandbox, TaskFolder, temporary_folder
 from skillmend_core.sandbox.agent import MAX_STEPS, RUN_SECONDS, Assignment, Step, Transcript
@@ -70,7 +70,7 @@ class _Message(BaseModel):
     id: str = ""
     model: str = ""
     content: str | list[_Block] = ""
-    usage: Usage = Usage()
+    usage: TokenUsage = TokenUsage()
 
 
 class _ModelUse(BaseModel):

@@ -10,7 +10,7 @@ from reflector.findings.advice import advise
 from reflector.findings.outbox import Draft, Outbox
 from skillmend.commands.status import command
 from skillmend.night import night as framed
-from skillmend.runs.records import Record, last_runs, nights
+from skillmend.runs.records import RunRecord, last_runs, nights
 from skillmend_core.errors import UsageError
 from skillmend_core.issues.finding import Finding
 from skillmend_core.system import home as places
@@ -166,7 +166,7 @@ def test_the_runs_of_a_handoff_are_one_night(repo):
     for hour, model, code in [*runs, (53, "handoff", 0), (54, "handoff", 0)]:
         spent = {"verb": "run", "model": model, "model_calls": 2, "tokens": 10}
         time = start + timedelta(hours=hour)
-        Record(time=time, repository=repo.root, exit_code=code, errors=[], **spent).save()
+        RunRecord(time=time, repository=repo.root, exit_code=code, errors=[], **spent).save()
     assert [(n.runs, n.model_calls, n.tokens, n.exit_code) for n in nights(repo)] == [
         (1, 2, 10, 0),
         (3, 6, 30, 0),

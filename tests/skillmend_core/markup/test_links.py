@@ -9,7 +9,7 @@ FILES = {"references/my guide.md": "", "references/api.md": "[up](../SKILL.md) [
 
 def dead(root, body, files=None):
     skill = make_skill(root, skill_text(body), FILES | {"scripts/a.sh": ""} | (files or {}))
-    return [(link.file, link.line, link.target, link.moved_to) for link in dead_links(skill)]
+    return [(link.file, link.line, link.destination, link.moved_to) for link in dead_links(skill)]
 
 
 @pytest.mark.parametrize(

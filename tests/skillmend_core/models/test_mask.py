@@ -15,6 +15,7 @@ from skillmend_core.models.mask import PLACEHOLDER, Mask
 from skillmend_core.settings import NightLimits
 from skillmend_core.system import home
 from skillmend_core.targets.edit import BadEdit, Edit, apply_edits
+from skillmend_core.targets.target import Target
 from tests.support.models import Scripted, Word
 
 TOKEN, OTHER = ("ghp_" + "".join(Random(n).choices(ascii_letters + digits, k=36)) for n in (1, 2))
@@ -77,7 +78,7 @@ def test_an_edit_beside_a_masked_value_applies_to_the_right_line(tmp_path):
     mask = Mask()
     old = mask.hide(text).splitlines()[1]
     edit = Edit(file="SKILL.md", old=old, new=old.replace("first", "second"))
-    apply_edits(tmp_path, mask.restore_edits([edit]))
+    apply_edits(Target(tmp_path.parent, tmp_path.name), mask.restore_edits([edit]))
     written = (tmp_path / "SKILL.md").read_bytes().decode()
     assert written == f"Use {TOKEN} first.\r\nUse {OTHER} second.\r\n"
 
