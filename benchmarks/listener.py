@@ -5,7 +5,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from skillmend_core.models import A, Question
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
 

@@ -21,7 +21,8 @@ from gates.suite import Gates
 from gates.verdict import TargetChange
 from skillmend_core.issues.finding import digest
 from skillmend_core.models import Reply
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.sandbox import Result
 from skillmend_core.sandbox.agent import Step, Transcript
 from skillmend_core.settings import Settings

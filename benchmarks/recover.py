@@ -53,7 +53,7 @@ def recover(folder: Path, logs: list[Path], only_skills: bool = False) -> None:
 
 
 def _files_of(use: Use, only_skills: bool) -> dict[str, str]:
-    name, texts = re.sub(r"[^\w-]", "-", use.skill), use.texts
+    name, texts = re.sub(r"[^\w-]", "-", use.name), use.texts
     text = texts.pop(MAIN_FILE).strip() + "\n"
     if use.kind == "command" and not only_skills:
         return {f".claude/commands/{name}.md": text}

@@ -11,7 +11,8 @@ from gates.verify_diff.commands import Commands
 from gates.verify_diff.gate import VerifyDiff
 from gates.verify_diff.tester import Tester
 from skillmend_core.leaks import Scanner
-from skillmend_core.models.asker import Asker, Tally
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Tally
 from skillmend_core.run import Run
 from skillmend_core.settings import Settings
 from skillmend_core.targets.target import Target

@@ -8,10 +8,10 @@ from pathlib import Path
 from reflector.findings.drafting import Drafter
 from reflector.findings.faults import inspect, is_inspected
 from reflector.findings.filing import Confirm, Filer
-from reflector.findings.ledger import Entry, Ledger
+from reflector.findings.ledger import Ledger, LedgerEntry
 from reflector.findings.matching import known_findings, remember_problems
 from reflector.findings.moments import moments_in
-from reflector.findings.outbox import Draft, Outbox, read_draft
+from reflector.findings.outbox import Outbox, OutboxDraft, read_draft
 from reflector.findings.ownership import Owners
 from reflector.findings.pending import load_pending, save_pending
 from reflector.fixes.sharing import Exchange
@@ -55,7 +55,7 @@ def reflect(
 
 def _draft(
     run: Run, tip: str, references: Sequence[LogRef], since: datetime | None, usage: Usage
-) -> list[Draft]:
+) -> list[OutboxDraft]:
     ledger, pending = Ledger(run.git, read_only=run.dry_run), load_pending(run.git)
     # With other kinds of target, a log that was read has more to tell.
     kinds = sorted(run.settings.targets)
@@ -83,7 +83,7 @@ def _draft(
 
 def _draft_from_logs(
     drafter: Drafter, ledger: Ledger, states: dict[LogRef, str], since: datetime | None
-) -> Entry:
+) -> LedgerEntry:
     """Gives the moments and logs that are done with."""
     owners, logs = drafter.owners, _read(drafter.run, list(states))
     # A cut log's earlier moments are left for a run that asks for them.
@@ -98,7 +98,7 @@ def _draft_from_logs(
         for log in logs
     ]
     drafter.draft([moment for moments in fresh for moment in moments], ledger)
-    waiting, entry = {moment.id for moment in drafter.unscreened}, Entry()
+    waiting, entry = {moment.id for moment in drafter.unscreened}, LedgerEntry()
     for state, log, moments, partly in zip(states.values(), logs, fresh, partly_read, strict=True):
         entry.done |= {moment.key for moment in moments if moment.id not in waiting}
         if not partly and waiting.isdisjoint(moment.id for moment in moments):
@@ -111,7 +111,7 @@ def _has_failed(log: Log) -> bool:
     return bool(log.warning and (log.client or "could not be read" in log.warning))
 
 
-def _keep(run: Run, drafts: list[Draft]) -> None:
+def _keep(run: Run, drafts: list[OutboxDraft]) -> None:
     for draft in () if run.dry_run else drafts:
         Outbox(run.git).put(draft)
 
@@ -126,7 +126,7 @@ def _read(run: Run, references: list[LogRef]) -> list[Log]:
 
 
 def _meet_the_forge(
-    run: Run, drafts: dict[Path, Draft], usage: Usage, confirm: Confirm | None
+    run: Run, drafts: dict[Path, OutboxDraft], usage: Usage, confirm: Confirm | None
 ) -> None:
     with open_project(run) as project:
         backlog = known_findings(project)
@@ -150,14 +150,14 @@ def _meet_the_forge(
                 exchange.share()
 
 
-def _open_uses(run: Run, drafts: dict[Path, Draft]) -> set[str]:
+def _open_uses(run: Run, drafts: dict[Path, OutboxDraft]) -> set[str]:
     """Their trouble has not been compared with the known findings, so they cannot be counted."""
     unfiled = {p.use for file, draft in drafts.items() if file.exists() for p in draft.places}
     return unfiled | load_pending(run.git).open_uses
 
 
 def _file(
-    project: Project, backlog: Backlog, drafts: dict[Path, Draft], confirm: Confirm | None
+    project: Project, backlog: Backlog, drafts: dict[Path, OutboxDraft], confirm: Confirm | None
 ) -> None:
     run = project.run
     if backlog.errors:

@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from reflector.findings.outbox import Draft
+from reflector.findings.outbox import OutboxDraft
 from skillmend.output import progress
 from skillmend_core.issues.finding import UnreadableIssue, read_findings, write_finding
 
 
-def ask_at_terminal(draft: Draft) -> Draft | None:
+def ask_at_terminal(draft: OutboxDraft) -> OutboxDraft | None:
     # An edit that could not be used is offered again, so that no typing is lost.
     page = _page(draft)
     while True:
@@ -31,7 +31,7 @@ def ask_at_terminal(draft: Draft) -> Draft | None:
             draft = _reworded(draft, page)
 
 
-def _page(draft: Draft) -> str:
+def _page(draft: OutboxDraft) -> str:
     return f"{draft.title}\n\n{write_finding(draft.finding)}"
 
 
@@ -48,7 +48,7 @@ def _edited(page: str) -> str:
         return file.read_text("utf-8-sig", "replace")
 
 
-def _reworded(draft: Draft, page: str) -> Draft:
+def _reworded(draft: OutboxDraft, page: str) -> OutboxDraft:
     title, _, body = page.strip().partition("\n")
     try:
         [finding] = read_findings(body)

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from reflector.findings.filing import Confirm
-from reflector.findings.outbox import Draft
+from reflector.findings.outbox import OutboxDraft
 from reflector.logs.formats import peek
 from reflector.logs.reference import LogRef
 from reflector.reflect import reflect
@@ -93,7 +93,7 @@ def reflect_half(
     reflect(run, tip, [LogRef.of(log) for log in logs], since, confirm)
 
 
-def _as_it_is(draft: Draft) -> Draft:
+def _as_it_is(draft: OutboxDraft) -> OutboxDraft:
     return draft
 
 

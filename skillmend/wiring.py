@@ -4,7 +4,8 @@ from pathlib import Path
 
 from skillmend.output import progress
 from skillmend_core.leaks import Scanner
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.models.mask import Mask
 from skillmend_core.run import Run

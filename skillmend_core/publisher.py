@@ -20,12 +20,12 @@ from skillmend_core.issues.backlog import Trust
 from skillmend_core.issues.finding import digest, read_findings
 from skillmend_core.issues.markers import (
     Attempt,
+    IssueHeader,
     Marker,
     Notice,
     PullRequestHeader,
-    Report,
     Sightings,
-    Tallies,
+    UsageCounts,
     read_marker,
     with_marker,
 )
@@ -122,7 +122,7 @@ class Publisher:
         if self._clear("a label", LABEL):
             self._forge.create_labels({LABEL: "A problem in a skill, for skillmend to mend"})
 
-    def file_issue(self, title: str, marker: Report, text: str, known: str) -> Issue | None:
+    def file_issue(self, title: str, marker: IssueHeader, text: str, known: str) -> Issue | None:
         for finding in [] if marker.fault else read_findings(text):
             self._require_screened(finding)
         if self._clear("an issue", f"{title}\n\n{text}", known, marker):
@@ -136,7 +136,7 @@ class Publisher:
     def post(
         self,
         thread: Thread,
-        marker: Attempt | Sightings | Tallies,
+        marker: Attempt | Sightings | UsageCounts,
         text: str,
         known: str = "",
         previous: Attempt | None = None,

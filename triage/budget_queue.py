@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from threading import Condition
 
 from skillmend_core.issues.state import TrackedFinding
-from skillmend_core.models.asker import Budget
+from skillmend_core.models.budget import Budget
 
 AT_ONCE = 4
 # With room for revisions.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reflector.findings.ledger import private_folder
 from reflector.findings.moments import Moment, Source, sessions_in
-from reflector.findings.outbox import Draft
+from reflector.findings.outbox import OutboxDraft
 from reflector.findings.quotation import has_passage
 from skillmend_core.issues.finding import digest
 from skillmend_core.privacy import WITHHELD
@@ -46,7 +46,7 @@ def about_the_machine(run: Run, moments: Sequence[Moment], lesson: str) -> None:
     )
 
 
-def about_a_single_session(run: Run, draft: Draft) -> None:
+def about_a_single_session(run: Run, draft: OutboxDraft) -> None:
     why = "It is filed once two sessions in this repository have shown it."
     advise(run, f"A lesson for {draft.skill} ({draft.safe_title})", why)
 
@@ -67,7 +67,7 @@ def about_another_folder(run: Run, source: Source, moments: Sequence[Moment]) ->
     advise(run, f"The {source.kind} {source.name} had trouble in {seen}", remedy)
 
 
-def write_upstream_report(run: Run, draft: Draft, moments: Sequence[Moment]) -> None:
+def write_upstream_report(run: Run, draft: OutboxDraft, moments: Sequence[Moment]) -> None:
     """The draft has been reviewed like an issue, since the user may publish it. It is not sent."""
     name, finding = draft.skill, draft.finding
     parts = {"title": draft.title, "description": finding.description}

@@ -11,7 +11,7 @@ from reflector.findings.faults import explain_denials
 from reflector.findings.ledger import Ledger
 from reflector.findings.matching import remembered_problems
 from reflector.findings.moments import Moment, sessions_in
-from reflector.findings.outbox import Draft, seen_in
+from reflector.findings.outbox import OutboxDraft, seen_in
 from reflector.findings.ownership import Owners
 from reflector.findings.pending import Pending
 from reflector.findings.screening import Incident, batches, screen
@@ -39,7 +39,7 @@ class Drafter:
     usage: Usage
     pending: Pending
     scanner: Scanner
-    drafts: list[Draft] = field(default_factory=list)
+    drafts: list[OutboxDraft] = field(default_factory=list)
     judgments: dict[str, Judgment] = field(default_factory=dict)
     # The moments that no model has judged. Their logs are read again.
     unscreened: list[Moment] = field(default_factory=list)
@@ -77,7 +77,7 @@ class Drafter:
         due = []
         for _, call in sorted(self.pending.calls.items()):
             if call.draft and call.moments:
-                draft = self._with_evidence(Draft.model_validate(call.draft), call.moments)
+                draft = self._with_evidence(OutboxDraft.model_validate(call.draft), call.moments)
                 self.drafts += [draft] * bool(draft.logs)
                 call.moments = []
             elif call.is_due and all(moment.about_the_machine for moment in call.moments):
@@ -156,12 +156,12 @@ class Drafter:
                     incident.owner = None
             self._settle([incident for incident in incidents if incident.owner])
 
-    def _write(self, incidents: list[Incident]) -> list[tuple[Draft, list[Incident]]]:
+    def _write(self, incidents: list[Incident]) -> list[tuple[OutboxDraft, list[Incident]]]:
         owner = incidents[-1].owner
         assert owner
         asker = self.run.askers[0].about(f"logs of {owner.target or owner.name}")
 
-        def write(batch: list[Incident]) -> list[tuple[Draft, list[Incident]]]:
+        def write(batch: list[Incident]) -> list[tuple[OutboxDraft, list[Incident]]]:
             if owner.target:
                 subject = self._subject(owner.target, batch)
                 return write_findings(asker, self.scanner, subject, batch)
@@ -221,7 +221,7 @@ class Drafter:
     def _problems(self) -> dict[str, list[str]]:
         return remembered_problems(self.run.git)
 
-    def _keep(self, draft: Draft, incidents: list[Incident]) -> None:
+    def _keep(self, draft: OutboxDraft, incidents: list[Incident]) -> None:
         for incident in incidents:
             self._judge(incident, draft.safe_title)
             if call := self.pending.calls.get(incident.example.signature):
@@ -231,7 +231,7 @@ class Drafter:
         moments = [moment for incident in incidents for moment in incident.moments]
         self.drafts.append(self._with_evidence(draft, moments))
 
-    def _with_evidence(self, draft: Draft, moments: Sequence[Moment]) -> Draft:
+    def _with_evidence(self, draft: OutboxDraft, moments: Sequence[Moment]) -> OutboxDraft:
         return draft.model_copy(update={"logs": seen_in(moments, draft.skill, self.usage.texts)})
 
     def _settle(self, incidents: list[Incident]) -> None:

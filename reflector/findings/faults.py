@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 
 from reflector.findings.advice import advise
-from reflector.findings.ledger import Entry, Ledger
+from reflector.findings.ledger import Ledger, LedgerEntry
 from reflector.findings.moments import Moment
-from reflector.findings.outbox import Draft
+from reflector.findings.outbox import OutboxDraft
 from reflector.findings.ownership import names_of
 from skillmend_core.allowed_tools import shell
 from skillmend_core.allowed_tools.coverage import closing_entries
@@ -16,7 +16,7 @@ from skillmend_core.allowed_tools.entries import Grant
 from skillmend_core.issues.finding import Finding, digest
 from skillmend_core.run import Run
 from skillmend_core.targets.fault_descriptions import describe
-from skillmend_core.targets.mechanical import Fault, denied_faults, standing_faults
+from skillmend_core.targets.mechanical import Fault, denied_faults, static_faults
 from skillmend_core.targets.target import Target, mirror_paths
 
 # A newer skillmend may find more in the same text.
@@ -26,8 +26,8 @@ _VERSION = version("skillmend")
 @dataclass
 class Inspection:
     readable: list[Target] = field(default_factory=list)
-    drafts: list[Draft] = field(default_factory=list)
-    entry: Entry = field(default_factory=Entry)
+    drafts: list[OutboxDraft] = field(default_factory=list)
+    entry: LedgerEntry = field(default_factory=LedgerEntry)
 
 
 def is_inspected(tip: str, ledger: Ledger) -> bool:
@@ -48,11 +48,11 @@ def inspect(run: Run, tip: str, targets: Sequence[Target], ledger: Ledger) -> In
             mirrors = mirror_paths(own, run.settings.mirrors)
             state = digest(_VERSION, *mirrors, *own.files, *own.texts.values())
             if state != before.get(target.path):
-                found.drafts += [fault_draft(own, fault) for fault in standing_faults(own)]
+                found.drafts += [fault_draft(own, fault) for fault in static_faults(own)]
                 changed |= names_of(own)
             now[target.path] = state
             found.readable.append(target)
-    found.entry = Entry(
+    found.entry = LedgerEntry(
         logs=dict.fromkeys(ledger.logs_with(changed)),
         skills={path: state for path, state in now.items() if state != before.get(path)},
         tip=digest(_VERSION, tip) if len(found.readable) == len(targets) else "",
@@ -62,7 +62,7 @@ def inspect(run: Run, tip: str, targets: Sequence[Target], ledger: Ledger) -> In
 
 def explain_denials(
     run: Run, target: Target, moments: Sequence[Moment], ledger: Ledger
-) -> tuple[list[tuple[Draft, list[Moment]]], set[str]]:
+) -> tuple[list[tuple[OutboxDraft, list[Moment]]], set[str]]:
     """Drafts for the target's gaps in `allowed-tools`, and the ids of the moments explained."""
     gaps: dict[Fault, list[Moment]] = {}
     rules: dict[str, list[Moment]] = {}
@@ -72,7 +72,7 @@ def explain_denials(
         faults = denied_faults(target, denial.command)
         if denial.by != "permission":
             refused = (fault for fault in faults if fault.rule == "allowed-tools")
-            ledger.add(Entry(done={_refusal_key(target, fault) for fault in refused}))
+            ledger.add(LedgerEntry(done={_refusal_key(target, fault) for fault in refused}))
         elif faults and not denial.grant_ended:
             for fault in faults:
                 gaps.setdefault(fault, []).append(moment)
@@ -90,12 +90,12 @@ def explain_denials(
     return [(fault_draft(target, fault), gaps[fault]) for fault in wanted], explained
 
 
-def fault_draft(target: Target, fault: Fault) -> Draft:
+def fault_draft(target: Target, fault: Fault) -> OutboxDraft:
     words = describe(fault)
     finding = Finding(
         skill=target.name, category="other", description=words.problem, direction=f"{words.title}."
     )
-    return Draft(skill=target.path, title=words.title, finding=finding, fault=fault)
+    return OutboxDraft(skill=target.path, title=words.title, finding=finding, fault=fault)
 
 
 def _permission_rules(target: Target, command: str) -> set[str]:

@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from reflector.findings.advice import about_a_single_session, advise
 from reflector.findings.faults import fault_draft
 from reflector.findings.matching import covered, find_match, findings_about
-from reflector.findings.outbox import Draft, Outbox
+from reflector.findings.outbox import Outbox, OutboxDraft
 from reflector.findings.places import save_places
 from reflector.findings.sightings import add_sightings
 from reflector.findings.writer import reviewed
 from skillmend_core.issues.finding import write_finding
-from skillmend_core.issues.markers import Report
+from skillmend_core.issues.markers import IssueHeader
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.project import Project
 from skillmend_core.summary import IssueLine, Note
 from skillmend_core.targets.discovery import matching
 from skillmend_core.targets.excerpt import all_text
-from skillmend_core.targets.mechanical import link_faults, mend
+from skillmend_core.targets.mechanical import edits_for_fault, link_faults
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import inert, render
 
 # Shows a draft to its user. It gives the draft to file, edited or not, or None to skip it.
-Confirm = Callable[[Draft], Draft | None]
+Confirm = Callable[[OutboxDraft], OutboxDraft | None]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Filer:
     findings: list[TrackedFinding]
     confirm: Confirm | None
 
-    def file(self, draft: Draft) -> bool:
+    def file(self, draft: OutboxDraft) -> bool:
         """Whether the draft can leave the outbox."""
         target = self._target_of(draft)
         if not target.exists:
@@ -40,7 +40,7 @@ class Filer:
         if target.path != draft.skill:
             finding = draft.finding.model_copy(update={"skill": target.name})
             draft = draft.model_copy(update={"skill": target.path, "finding": finding})
-        if draft.fault and not mend(target, draft.fault):
+        if draft.fault and not edits_for_fault(target, draft.fault):
             return True
         known = findings_about(self.project, self.findings, target.path)
         asker = self.project.run.askers[0].about(f"filing for {draft.skill}")
@@ -59,7 +59,7 @@ class Filer:
             return True
         return self._file_new(reviewed(asker, draft, all_text(target)), target)
 
-    def _target_of(self, draft: Draft) -> Target:
+    def _target_of(self, draft: OutboxDraft) -> Target:
         """A lesson may be older than the repository's instructions file, whatever its name."""
         target = self.project.target(draft.skill)
         if target.kind != "instructions" or "/" in target.path:
@@ -68,7 +68,7 @@ class Filer:
         found = matching(files, f"./{target.path}") or [f for f in files if "/" not in f.path]
         return found[0] if found else target
 
-    def _without_target(self, draft: Draft, target: Target) -> bool:
+    def _without_target(self, draft: OutboxDraft, target: Target) -> bool:
         if target.kind == "instructions" and "/" not in target.path:
             why = (
                 f"a file to hold it: echo '# Instructions' >> {target.path}, then commit that to "
@@ -79,7 +79,7 @@ class Filer:
         self._set_aside(draft, f"The default branch no longer has {target.path}.")
         return True
 
-    def _file_new(self, draft: Draft, target: Target) -> bool:
+    def _file_new(self, draft: OutboxDraft, target: Target) -> bool:
         if (chosen := self._confirmed(self._scanned(draft, target), target)) is None:
             self._set_aside(draft, "You skipped it.")
         elif chosen.private_passages:
@@ -90,23 +90,23 @@ class Filer:
             self._create(chosen, target)
         return True
 
-    def _confirmed(self, draft: Draft, target: Target) -> Draft | None:
+    def _confirmed(self, draft: OutboxDraft, target: Target) -> OutboxDraft | None:
         """The user is asked again if their edit brought a leak."""
         if (chosen := self.confirm(draft) if self.confirm else draft) is None:
             return None
         scanned = self._scanned(chosen, target)
         return chosen if scanned == chosen else self._confirmed(scanned, target)
 
-    def _scanned(self, draft: Draft, target: Target) -> Draft:
+    def _scanned(self, draft: OutboxDraft, target: Target) -> OutboxDraft:
         """The publisher does not know the log's names: our own words may hold one by chance."""
         scanner = self.project.publisher.scanner.with_words(draft.private_words)
         leaks = scanner.leaked_passages(draft.text, all_text(target))
         return draft.model_copy(update={"forbidden": list(dict.fromkeys(draft.forbidden + leaks))})
 
-    def _create(self, draft: Draft, target: Target) -> None:
+    def _create(self, draft: OutboxDraft, target: Target) -> None:
         publisher, summary, known = self.project.publisher, self.project.summary, all_text(target)
         logs = {session: seen.sighting() for session, seen in draft.logs.items()}
-        report = Report(skill=draft.skill, fault=draft.fault, logs=logs)
+        report = IssueHeader(skill=draft.skill, fault=draft.fault, logs=logs)
         title = inert(f"{target.name}: {draft.title}")
         # A model has read what a model wrote. Any edit since then is the user's own.
         finding = publisher.screen(draft.finding, None, known)
@@ -119,11 +119,11 @@ class Filer:
         else:
             summary.issues.append(IssueLine(None, title, "", "filed"))
 
-    def _remember(self, tracked: TrackedFinding, draft: Draft) -> None:
+    def _remember(self, tracked: TrackedFinding, draft: OutboxDraft) -> None:
         if not self.project.run.dry_run:
             save_places(self.project.git, tracked, draft.places)
 
-    def _set_aside(self, draft: Draft, why: str) -> None:
+    def _set_aside(self, draft: OutboxDraft, why: str) -> None:
         """Code finds its faults again, so only a model's finding could be lost."""
         if draft.fault:
             return

@@ -16,7 +16,7 @@ def private_folder(git: Git) -> Path:
     return folder
 
 
-class Entry(Struct, omit_defaults=True):
+class LedgerEntry(Struct, omit_defaults=True):
     """What one run has learnt. A later entry overrides an earlier one."""
 
     # Moments, and commands that the user refused.
@@ -33,17 +33,17 @@ class Ledger:
     def __init__(self, git: Git, *, read_only: bool = False) -> None:
         self._journal = Journal(private_folder(git) / "ledger.jsonl", 1)
         self._read_only = read_only
-        self.known = Entry()
+        self.known = LedgerEntry()
         for row in self._journal.rows():
             with suppress(ValidationError):
-                self._learn(convert(row, Entry))
+                self._learn(convert(row, LedgerEntry))
 
     def __contains__(self, key: str) -> bool:
         return key in self.known.done
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: LedgerEntry) -> None:
         self._learn(entry)
-        if entry != Entry() and not self._read_only:
+        if entry != LedgerEntry() and not self._read_only:
             self._journal.add(**to_builtins(entry))
 
     def has_read(self, state: str) -> bool:
@@ -53,7 +53,7 @@ class Ledger:
         """The states of the logs in which a source of such a name was not ours."""
         return [state for state, others in self.known.logs.items() if names & set(others or ())]
 
-    def _learn(self, entry: Entry) -> None:
+    def _learn(self, entry: LedgerEntry) -> None:
         self.known.done |= entry.done
         self.known.logs |= entry.logs
         self.known.skills |= entry.skills

@@ -8,11 +8,11 @@ from functools import cache
 from pydantic import BaseModel, Field
 
 from reflector.findings.ledger import private_folder
-from reflector.findings.outbox import Draft
+from reflector.findings.outbox import OutboxDraft
 from skillmend_core.forge import Comment
 from skillmend_core.issues.backlog import Backlog, Trust, load_backlog
 from skillmend_core.issues.finding import Finding, digest
-from skillmend_core.issues.markers import Report, read_marker
+from skillmend_core.issues.markers import IssueHeader, read_marker
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
@@ -82,10 +82,10 @@ def remembered_problems(git: Git) -> dict[str, list[str]]:
     return {}
 
 
-def claimed_report(tracked: TrackedFinding) -> Report | None:
+def claimed_report(tracked: TrackedFinding) -> IssueHeader | None:
     """Whoever filed it."""
     marker = read_marker(tracked.thread.body, trusted=False)
-    return marker if isinstance(marker, Report) else None
+    return marker if isinstance(marker, IssueHeader) else None
 
 
 def findings_about(
@@ -109,7 +109,7 @@ def covered(findings: Sequence[TrackedFinding], fault: Fault) -> dict[str, Track
 
 
 def find_match(
-    asker: Asker, findings: Sequence[TrackedFinding], draft: Draft
+    asker: Asker, findings: Sequence[TrackedFinding], draft: OutboxDraft
 ) -> TrackedFinding | None:
     if draft.fault:
         return covered(findings, draft.fault).get(draft.fault.subject)

@@ -116,7 +116,7 @@ def moments_in(log: Log, owners: Owners, scanner: Scanner) -> Iterator[Moment]:
         text = target.text if target else use.texts[MAIN_FILE]
         return Source(
             use.id,
-            f"{use.plugin}:{use.skill}" if use.plugin else use.skill,
+            f"{use.plugin}:{use.name}" if use.plugin else use.name,
             use.kind,
             clip(" ".join(mask(clip(_purpose(text), 1000)).split()), _PURPOSE),
             target.path if target else "",

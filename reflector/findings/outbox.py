@@ -36,7 +36,7 @@ class Seen(BaseModel):
         )
 
 
-class Draft(BaseModel):
+class OutboxDraft(BaseModel):
     version: Literal[1] = 1
     # The target's path.
     skill: str
@@ -101,10 +101,10 @@ class Outbox:
     def __init__(self, git: Git) -> None:
         self.folder = private_folder(git) / "outbox"
 
-    def file_of(self, draft: Draft) -> Path:
+    def file_of(self, draft: OutboxDraft) -> Path:
         return self.folder / f"{digest(draft.skill, draft.text)}.json"
 
-    def put(self, draft: Draft) -> None:
+    def put(self, draft: OutboxDraft) -> None:
         """The same finding may wait here already, from other logs."""
         if (file := self.file_of(draft)).exists():
             earlier = read_draft(file)
@@ -113,7 +113,7 @@ class Outbox:
             draft = draft.model_copy(update=joined)
         home.write_whole(file, draft.model_dump_json(indent=2) + "\n")
 
-    def set_aside(self, draft: Draft) -> Path:
+    def set_aside(self, draft: OutboxDraft) -> Path:
         file = self.folder.with_name("not-filed") / self.file_of(draft).with_suffix(".md").name
         home.write_whole(file, f"{draft.skill}: {draft.text}\n")
         return file
@@ -122,9 +122,9 @@ class Outbox:
         return sorted(self.folder.glob("*.json"))
 
 
-def read_draft(file: Path) -> Draft:
+def read_draft(file: Path) -> OutboxDraft:
     try:
-        return Draft.model_validate_json(file.read_text("utf-8-sig"))
+        return OutboxDraft.model_validate_json(file.read_text("utf-8-sig"))
     except (ValidationError, UnicodeDecodeError) as error:
         raise SkillmendError(
             f"{file} is damaged, or from a newer skillmend. Mend or delete it, or upgrade."

@@ -169,7 +169,7 @@ def uses_in(log: Log) -> Iterable[Use]:
 
 
 def _name(use: Use) -> str:
-    return use.skill.rpartition(":")[2].lower()
+    return use.name.rpartition(":")[2].lower()
 
 
 def _real_folder(use: Use, cwd: str) -> str:

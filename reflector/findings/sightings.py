@@ -1,7 +1,7 @@
 """Add a new sighting to a known finding, and reopen its issue if that is earned."""
 
 from reflector.findings.matching import claimed_report, only_reads
-from reflector.findings.outbox import Draft
+from reflector.findings.outbox import OutboxDraft
 from reflector.findings.phase import phases
 from skillmend_core.forge import Issue
 from skillmend_core.issues.markers import Attempt, Sighting, Sightings
@@ -12,7 +12,7 @@ from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 
 
-def add_sightings(project: Project, tracked: TrackedFinding, draft: Draft) -> str:
+def add_sightings(project: Project, tracked: TrackedFinding, draft: OutboxDraft) -> str:
     """Gives the reason why the issue gains nothing, or an empty text if it has the sightings."""
     summary = project.summary
     issue, logs = tracked.thread, _current_sightings(project, tracked, draft)
@@ -60,7 +60,7 @@ def merged_attempts(project: Project, tracked: TrackedFinding) -> list[Attempt]:
 
 
 def _current_sightings(
-    project: Project, tracked: TrackedFinding, draft: Draft
+    project: Project, tracked: TrackedFinding, draft: OutboxDraft
 ) -> dict[str, Sighting]:
     """Trouble from before a merged fix is stale."""
     attempt = tracked.last if tracked.status in PENDING else tracked.merged

@@ -8,7 +8,7 @@ from functools import cache, partial
 from pydantic import BaseModel, Field
 
 from reflector.findings.moments import private_names
-from reflector.findings.outbox import Draft
+from reflector.findings.outbox import OutboxDraft
 from reflector.findings.quotation import quotations
 from reflector.findings.screening import Incident, control_incidents
 from reflector.signals.excerpts import clip
@@ -91,7 +91,7 @@ class Findings(BaseModel):
 
 def write_findings(
     asker: Asker, scanner: Scanner, subject: Subject, incidents: Sequence[Incident]
-) -> list[tuple[Draft, list[Incident]]]:
+) -> list[tuple[OutboxDraft, list[Incident]]]:
     """Each finding, with the incidents that show it."""
     moments = [moment for incident in incidents for moment in incident.moments]
     words = private_names(scanner, {name for m in moments for name in m.names}, subject.known)
@@ -104,7 +104,7 @@ def write_findings(
         leaks = scanner.leaked_passages(wording.text, subject.known)
         return list(dict.fromkeys(leaks + quotations(wording.text, excerpts, subject.known)))
 
-    def draft(written: Written) -> tuple[Draft, list[Incident]]:
+    def draft(written: Written) -> tuple[OutboxDraft, list[Incident]]:
         wording: Wording = written
         if passages := forbidden_in(written):
             again = render(__package__, "reword", text=written.text, passages=passages)
@@ -118,7 +118,7 @@ def write_findings(
             description=description,
             direction=brief(_one_line(wording.direction), 1000),
         )
-        new = Draft(
+        new = OutboxDraft(
             skill=subject.path,
             title=brief(_one_line(wording.title), 100),
             finding=finding,
@@ -134,7 +134,7 @@ def write_findings(
     return found
 
 
-def reviewed(asker: Asker, draft: Draft, known: str) -> Draft:
+def reviewed(asker: Asker, draft: OutboxDraft, known: str) -> OutboxDraft:
     """With private values masked, and the parts in which a model finds private detail marked."""
     if draft.fault or draft.screened:
         return draft

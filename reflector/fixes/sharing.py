@@ -19,7 +19,7 @@ from reflector.fixes.snapshot import MergedFix
 from reflector.fixes.usage import Usage
 from skillmend_core.forge import Comment, Issue
 from skillmend_core.issues.finding import digest
-from skillmend_core.issues.markers import Attempt, Fix, Tallies, read_marker
+from skillmend_core.issues.markers import Attempt, Fix, UsageCounts, read_marker
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.project import Project
 from skillmend_core.system import home
@@ -87,11 +87,11 @@ class Exchange:
             journal.add(id=token_hex(8))
         return str(journal.rows()[0].get("id"))
 
-    def _markers(self, issue: Issue, *, only_mine: bool = False) -> Iterator[Tallies]:
+    def _markers(self, issue: Issue, *, only_mine: bool = False) -> Iterator[UsageCounts]:
         """A stranger's numbers are not believed."""
         for comment in self._comments.get(issue.number, []):
             marker = read_marker(comment.body, trusted=False)
-            if isinstance(marker, Tallies) and (marker.key == self._teammate or not only_mine):
+            if isinstance(marker, UsageCounts) and (marker.key == self._teammate or not only_mine):
                 mine = comment.author == self.project.forge.login()
                 if mine or (not only_reads(self.project) and self.project.trust(comment.author)):
                     yield marker
@@ -155,7 +155,7 @@ class Exchange:
         return command
 
 
-def _table(markers: Iterator[Tallies]) -> _Table:
+def _table(markers: Iterator[UsageCounts]) -> _Table:
     table: _Table = {}
     for marker in markers:
         for key, machines in marker.counts.items():
@@ -166,12 +166,12 @@ def _table(markers: Iterator[Tallies]) -> _Table:
     return table
 
 
-def _marker(teammate: str, table: _Table) -> Tallies:
+def _marker(teammate: str, table: _Table) -> UsageCounts:
     def row(counts: Counts) -> tuple[int, int, int, int]:
         return counts.before.uses, counts.before.troubled, counts.after.uses, counts.after.troubled
 
     counts = {key: {name: row(c) for name, c in each.items()} for key, each in table.items()}
-    return Tallies(key=teammate, counts=counts)
+    return UsageCounts(key=teammate, counts=counts)
 
 
 def _merge_time(project: Project, target: Target, fix: Fix) -> datetime | None:

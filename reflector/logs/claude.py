@@ -114,7 +114,7 @@ class _Reader:
             if text and (not results or text.startswith(INTERRUPT)):
                 found += self._user(line, time, key, record, unwrapped(text))
         elif message.model == "<synthetic>":
-            found.append(events.Broke(line, time, key))
+            found.append(events.ClientFailed(line, time, key))
         else:
             if message.model and not self._thread:
                 header.model = message.model
@@ -212,7 +212,7 @@ class _Reader:
         if text.startswith("<command-name>"):
             # Built-in commands start so. It is a skill only if a body follows.
             self._command = load
-        elif not any(waiting.use.skill == load.use.skill for waiting in self._bodiless):
+        elif not any(waiting.use.name == load.use.name for waiting in self._bodiless):
             self._bodiless = deque([load], 8)
             yield load
 
@@ -225,7 +225,7 @@ class _Reader:
         elif not text or text.startswith(("<local-command-", "Caveat: ", "[Image")):
             return
         name = folder.replace("\\", "/").rstrip("/").rpartition("/")[2] if folder else ""
-        load = next((one for one in self._bodiless if one.use.skill == name), None)
+        load = next((one for one in self._bodiless if one.use.name == name), None)
         if load or (self._bodiless and not command):
             self._bodiless.remove(load := load or self._bodiless[0])
         elif command or name:

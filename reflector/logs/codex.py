@@ -159,7 +159,7 @@ class _Reader:
             yield from self.unanswered_scripts()
             yield events.Interrupted(line, time, self._key(), reply_lost=True)
         elif kind == "error":
-            yield events.Broke(line, time, "")
+            yield events.ClientFailed(line, time, "")
 
     def item(self, line: int, time: str, item: _Payload) -> Iterator[Event]:
         call = item.call_id or ""

@@ -137,7 +137,7 @@ class _Reader:
             case "abort" if "user" in str(data.reason or "user").lower():
                 yield events.Interrupted(line, time, key, reply_lost=True)
             case "session.error":
-                yield events.Broke(line, time, key)
+                yield events.ClientFailed(line, time, key)
 
     def _begin(self, time: str, data: _Data) -> None:
         header, context = self._header, data.context if isinstance(data.context, dict) else {}
@@ -175,14 +175,14 @@ class _Reader:
         match tool in ("skill", "ask_user") and parse(data.arguments):
             case {"skill": str(name)}:
                 load = loaded(line, time, key, name, call)
-                self._loading[load.use.skill] = load
+                self._loading[load.use.name] = load
                 yield load
             case {"question": _}:
                 self._asking.add(call)
 
     def _load(self, line: int, time: str, key: str, data: _Data) -> Iterator[Event]:
         new = loaded(line, time, key, text_of(data.name))
-        if not (name := new.use.skill):
+        if not (name := new.use.name):
             return
         load = self._loading.setdefault(name, new)
         use = load.use

@@ -112,7 +112,7 @@ def read(lines: Lines, header: Header) -> Iterator[Event]:
             if record.status == "aborted" or str(record.error).startswith("User aborted"):
                 yield events.Interrupted(line, time, key)
             elif record.status == "error":
-                yield events.Broke(line, time, key)
+                yield events.ClientFailed(line, time, key)
     header.folders.add(header.cwd or project.replace("-", "/"))
 
 
@@ -136,7 +136,7 @@ def _user(
     words = "" if query.lstrip().startswith(_OWN_QUERIES) or _PLAN in query else human_words(query)
     if not by_agent:
         if loads and (not words or words.startswith("/")):
-            yield events.RanCommand(line, time, key, loads[0].use.skill, words.partition(" ")[2])
+            yield events.RanCommand(line, time, key, loads[0].use.name, words.partition(" ")[2])
         elif words:
             yield events.Typed(line, time, key, words)
     for load in loads:

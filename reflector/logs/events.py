@@ -52,7 +52,7 @@ class Use(Struct):
     """One load of a target. `text` is what the agent got, which may be only a part of the file."""
 
     id: str
-    skill: str
+    name: str
     plugin: str | None
     line: int
     time: datetime | None
@@ -177,7 +177,7 @@ class Interrupted(Event):
     reply_lost: bool = False
 
 
-class Broke(Event):
+class ClientFailed(Event):
     """The client or its provider failed, so the agent could not answer."""
 
 

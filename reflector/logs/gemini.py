@@ -176,7 +176,7 @@ def _events(line: int, message: _Message, header: Header) -> Iterator[Event]:
     elif text.startswith("Agent execution blocked:"):
         yield events.StopBlocked(line, time, key, text.partition(":")[2].strip())
     elif message.type == "error":
-        yield events.Broke(line, time, key)
+        yield events.ClientFailed(line, time, key)
 
 
 def _call(line: int, time: str, key: str, call: _Call) -> Iterator[Event]:

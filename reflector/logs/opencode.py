@@ -165,7 +165,7 @@ class _Reader:
         if info.error and info.error.get("name") == "MessageAbortedError":
             yield events.Interrupted(self._line, time, stem)
         elif info.error:
-            yield events.Broke(self._line, time, stem)
+            yield events.ClientFailed(self._line, time, stem)
 
     def _user(self, line: int, time: str, key: str, text: str) -> Iterator[Event]:
         if base := _BASE.search(text):

@@ -94,7 +94,7 @@ def read(lines: Lines, header: Header) -> Iterator[Event]:
             if message.stop_reason == "aborted":
                 yield events.Interrupted(line, time, key)
             elif message.stop_reason == "error":
-                yield events.Broke(line, time, key)
+                yield events.ClientFailed(line, time, key)
         elif message.role == "toolResult":
             yield from _result(line, time, key, text, message, skills)
 

@@ -52,7 +52,7 @@ class Conversation:
             events.Returned: self._returned,
             events.Denied: self._denied,
             events.Interrupted: self._interrupted,
-            events.Broke: self._broke,
+            events.ClientFailed: self._broke,
             events.Looped: self._looped,
             events.StopBlocked: self._stop_blocked,
             events.Reported: self._reported,
@@ -244,7 +244,7 @@ class Conversation:
                 now.stop = self._signal("interrupt", event, self._jobs.current)
         now.stopped = True
 
-    def _broke(self, event: events.Broke) -> None:
+    def _broke(self, event: events.ClientFailed) -> None:
         self._now.broke = True
 
     def _looped(self, event: Event) -> None:

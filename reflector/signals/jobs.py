@@ -63,7 +63,7 @@ class _Job:
     def is_subject_of(self, words: str) -> bool:
         if self.delivered and _ABOUT_DELIVERY.search(words):
             return True
-        stems = (word[:6] for word in re.findall(r"[a-z]{4,}", self.use.skill.lower()))
+        stems = (word[:6] for word in re.findall(r"[a-z]{4,}", self.use.name.lower()))
         return not self.only_delivered and any(re.search(rf"(?i)\b{s}", words) for s in stems)
 
 
@@ -72,7 +72,7 @@ class Jobs:
 
     def __init__(self, inherited: Use | None = None) -> None:
         self._open = [_Job(inherited)] if inherited else []
-        self._known = {inherited.skill: inherited} if inherited else {}
+        self._known = {inherited.name: inherited} if inherited else {}
         self._work = 0
         self._turns_since = 0
 
@@ -95,23 +95,23 @@ class Jobs:
         return self.current or (skills[0] if len(skills) == 1 and self.is_recent else None)
 
     def remember(self, use: Use) -> None:
-        self._known.pop(use.skill, None)
-        self._known[use.skill] = use
+        self._known.pop(use.name, None)
+        self._known[use.name] = use
         self._turns_since = 0
 
     def start(self, use: Use, *, nested: bool) -> None:
-        outer = (job for job in self._open if job.use.skill != use.skill and not job.only_delivered)
+        outer = (job for job in self._open if job.use.name != use.name and not job.only_delivered)
         self._open = [*(outer if nested else ()), _Job(use, self._work)][-_MOST_LOADED:]
         self.remember(use)
 
     def cancel(self, use: Use) -> None:
         """The load failed."""
-        self._known.pop(use.skill, None)
+        self._known.pop(use.name, None)
         self._open = [job for job in self._open if job.use is not use]
 
     def resume(self, loaded_name: str) -> None:
         """The client says that the agent follows this target."""
-        names = [job.use.skill for job in self._open]
+        names = [job.use.name for job in self._open]
         if loaded_name in names:
             del self._open[names.index(loaded_name) + 1 :]
         elif use := self._known.get(loaded_name):
@@ -204,7 +204,7 @@ class Jobs:
         if not otherwise or "skill" not in text.lower():
             return otherwise
         others = {"".join(groups).lower() for groups in _SKILL_NAME.findall(text)} - _NO_NAME
-        if others and not any(name in otherwise.skill.lower() for name in others):
+        if others and not any(name in otherwise.name.lower() for name in others):
             return None
         return otherwise
 

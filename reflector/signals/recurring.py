@@ -40,7 +40,7 @@ class Recurring:
         by_target: defaultdict[str, list[Occurrence]] = defaultdict(list)
         for each in self.occurrences:
             if each.failure.use:
-                by_target[each.failure.use.skill].append(each)
+                by_target[each.failure.use.name].append(each)
         most = max(by_target.values(), key=_sessions, default=[])
         return most[-1].failure.use if 2 * _sessions(most) > self.sessions else None
 

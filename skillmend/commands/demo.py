@@ -18,7 +18,8 @@ from skillmend.runs.summary import result_of, summary_text
 from skillmend_core.errors import UsageError
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.leaks import Scanner
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
 from skillmend_core.templates import JOINER, render

@@ -11,7 +11,7 @@ from skillmend.wiring import open_run
 from skillmend_core.errors import UsageError
 from skillmend_core.forge import Issue
 from skillmend_core.issues.finding import Finding, write_finding
-from skillmend_core.issues.markers import Report
+from skillmend_core.issues.markers import IssueHeader
 from skillmend_core.project import Project, open_project
 from skillmend_core.summary import IssueLine
 from skillmend_core.targets.discovery import matching
@@ -59,7 +59,7 @@ def _file(project: Project, target: Target, text: str) -> None:
             return
     title = inert(brief(f"{target.name}: {finding.description}", 100))
     if issue := publisher.file_issue(
-        title, Report(skill=target.path), write_finding(finding), known
+        title, IssueHeader(skill=target.path), write_finding(finding), known
     ):
         summary.note_issue(issue, "filed")
     else:

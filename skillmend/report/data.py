@@ -8,7 +8,7 @@ from reflector.signals.recurring import Recurring
 from skillmend.report.fixes import FixResult
 from skillmend.report.masking import Masker
 from skillmend.report.overview import Overview
-from skillmend.report.trouble import Trouble
+from skillmend.report.trouble import JudgedSignal
 
 _Object = dict[str, object]
 
@@ -26,7 +26,7 @@ def as_data(overview: Overview) -> _Object:
     }
 
 
-def _signal(overview: Overview, trouble: Trouble) -> _Object:
+def _signal(overview: Overview, trouble: JudgedSignal) -> _Object:
     log, signal, judgment = trouble
     owner = _owner(overview, signal.use)
     return {"kind": trouble.kind, **owner, "confirmed": judgment.trouble, **_place(log, signal)}
@@ -61,7 +61,7 @@ def _fix(result: FixResult) -> _Object:
 
 def _owner(overview: Overview, use: Use | None) -> _Object:
     target = overview.target_of(use)
-    return {"skill": use.skill if use else None, "target": target.label if target else None}
+    return {"skill": use.name if use else None, "target": target.label if target else None}
 
 
 def _place(log: Log, item: Signal | Use | Failure) -> _Object:

@@ -7,7 +7,7 @@ from reflector.findings.phase import Phase, phase
 from reflector.fixes.counts import Counts
 from reflector.fixes.snapshot import MergedFix
 from skillmend.report.targets import UsedTarget
-from skillmend.report.trouble import Trouble
+from skillmend.report.trouble import JudgedSignal
 from skillmend_core.targets.kinds import is_instructions
 
 
@@ -17,7 +17,7 @@ class FixResult:
 
     fix: MergedFix
     phases: dict[str, Phase]
-    troubles: list[Trouble]
+    troubles: list[JudgedSignal]
 
     @property
     def own(self) -> Counts:
@@ -28,12 +28,12 @@ class FixResult:
     def counts(self) -> Counts:
         return self.own + self.fix.others
 
-    def troubles_in(self, when: Phase) -> list[Trouble]:
+    def troubles_in(self, when: Phase) -> list[JudgedSignal]:
         return [trouble for trouble in self.troubles if self.phases[trouble.use_id] == when]
 
 
 def fix_results(
-    fixes: Sequence[MergedFix], targets: Sequence[UsedTarget], troubles: Sequence[Trouble]
+    fixes: Sequence[MergedFix], targets: Sequence[UsedTarget], troubles: Sequence[JudgedSignal]
 ) -> list[FixResult]:
     """For the fixes to targets that these logs used."""
     results = []

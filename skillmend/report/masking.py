@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from reflector.signals.model import Kind, Log
 from reflector.signals.recurring import Occurrence
 from skillmend.output import printable
-from skillmend.report.trouble import Trouble
+from skillmend.report.trouble import JudgedSignal
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -87,7 +87,7 @@ class Masker:
         names = log.names if log and self._for_sharing else frozenset()
         return self._scanner_for(names).redact(printable(text)) if text else ""
 
-    def excerpt(self, trouble: Trouble) -> MaskedExcerpt:
+    def excerpt(self, trouble: JudgedSignal) -> MaskedExcerpt:
         entries = re.split(r"\n(?! )", self.text(trouble.signal.excerpt, trouble.log))
         parts = (entry.partition(": ") for entry in entries)
         speeches = [ExcerptLine(who, text.replace("\n  ", "\n")) for who, _, text in parts]

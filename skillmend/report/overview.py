@@ -19,7 +19,7 @@ from reflector.signals.recurring import (
 )
 from skillmend.report.fixes import FixResult, fix_results
 from skillmend.report.targets import UsedTarget, group_uses
-from skillmend.report.trouble import Trouble, by_weight, sessions_of, troubles_in
+from skillmend.report.trouble import JudgedSignal, by_weight, sessions_of, troubles_in
 from skillmend_core.errors import UsageError
 
 # Signals that no model has read may be about different things, so they count for less.
@@ -31,7 +31,7 @@ _MACHINE = 0.75
 @dataclass(eq=False)
 class TargetSummary:
     target: UsedTarget
-    troubles: list[Trouble] = field(default_factory=list)
+    troubles: list[JudgedSignal] = field(default_factory=list)
     # The ids of the uses with a signal, or with a failure that recurs.
     troubled: set[str] = field(default_factory=set)
     failures: int = 0
@@ -48,7 +48,7 @@ class RecurringProblem:
     target: UsedTarget | None
     recurring: Recurring | None = None
     # The weightiest first.
-    troubles: Sequence[Trouble] = ()
+    troubles: Sequence[JudgedSignal] = ()
     # From the model that confirmed the signals.
     title: str = ""
 
@@ -81,7 +81,7 @@ class Overview:
     # Those with trouble in the most uses come first.
     targets: list[TargetSummary]
     # Also the signals that a model found to be no trouble.
-    signals: list[Trouble]
+    signals: list[JudgedSignal]
     recurring: list[Recurring]
     fixes: list[FixResult]
 
@@ -105,7 +105,7 @@ class Overview:
         """Those with the most evidence come first."""
         found = self._failures()
         for summary in self.targets:
-            by_title: defaultdict[str, list[Trouble]] = defaultdict(list)
+            by_title: defaultdict[str, list[JudgedSignal]] = defaultdict(list)
             for trouble in by_weight(each for each in summary.troubles if each.is_telling):
                 by_title[trouble.judgment.problem].append(trouble)
             found += (
@@ -143,9 +143,9 @@ class Overview:
         return list(dict.fromkeys(filter(None, targets)))
 
     @cached_property
-    def unowned(self) -> list[tuple[str, list[Trouble]]]:
+    def unowned(self) -> list[tuple[str, list[JudgedSignal]]]:
         """The trouble that belongs to no target, for each project. The most sessions first."""
-        by_project: defaultdict[str, list[Trouble]] = defaultdict(list)
+        by_project: defaultdict[str, list[JudgedSignal]] = defaultdict(list)
         for trouble in by_weight(_real(self.signals)):
             if not trouble.signal.use:
                 by_project[self.projects[trouble.log.cwd]].append(trouble)
@@ -173,7 +173,7 @@ def survey(
     return Overview(read, projects, summaries, signals, recurring, results)
 
 
-def _real(signals: Iterable[Trouble]) -> list[Trouble]:
+def _real(signals: Iterable[JudgedSignal]) -> list[JudgedSignal]:
     return [trouble for trouble in signals if trouble.judgment.trouble is not False]
 
 
@@ -187,7 +187,7 @@ def _called(name: str, targets: Sequence[UsedTarget]) -> list[UsedTarget]:
 
 
 def _summaries(
-    targets: Sequence[UsedTarget], troubles: Sequence[Trouble], recurring: Sequence[Recurring]
+    targets: Sequence[UsedTarget], troubles: Sequence[JudgedSignal], recurring: Sequence[Recurring]
 ) -> list[TargetSummary]:
     summaries = [TargetSummary(target) for target in targets]
     by_use = {use: summary for summary in summaries for use in summary.target.uses}

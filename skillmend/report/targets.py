@@ -27,7 +27,7 @@ class UsedTarget:
 
 
 def name_of(use: Use) -> str:
-    return f"{use.plugin}:{use.skill}" if use.plugin else use.skill
+    return f"{use.plugin}:{use.name}" if use.plugin else use.name
 
 
 def group_uses(logs: Iterable[Log], projects: Mapping[str, str]) -> list[UsedTarget]:

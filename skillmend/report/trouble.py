@@ -26,7 +26,7 @@ _WEIGHT: dict[Kind, int] = {
 }
 
 
-class Trouble(NamedTuple):
+class JudgedSignal(NamedTuple):
     log: Log
     signal: Signal
     judgment: Judgment
@@ -62,32 +62,32 @@ class Trouble(NamedTuple):
         return self.is_confirmed, _WEIGHT[self.signal.kind], self.timestamp
 
 
-def troubles_in(logs: Iterable[Log], judgments: Mapping[str, Judgment]) -> Iterator[Trouble]:
+def troubles_in(logs: Iterable[Log], judgments: Mapping[str, Judgment]) -> Iterator[JudgedSignal]:
     """A model's choice of the owner replaces the guess. It may find trouble in a plain turn too."""
     for log in logs:
         flagged = {signal.id for signal in log.signals}
         turns = (turn for turn in log.turns if turn.id in judgments and turn.id not in flagged)
         for signal in (*log.signals, *(turn for turn in turns if judgments[turn.id].trouble)):
             if (judgment := judgments.get(signal.id)) is None:
-                yield Trouble(log, signal, Judgment())
+                yield JudgedSignal(log, signal, Judgment())
             else:
                 uses = (use for use in (signal.use, *signal.loaded) if use)
                 owner = next((use for use in uses if use.id == judgment.use), None)
-                yield Trouble(log, replace(signal, use=owner), judgment)
+                yield JudgedSignal(log, replace(signal, use=owner), judgment)
 
 
-def kinds_of(troubles: Iterable[Trouble]) -> list[tuple[str, int]]:
+def kinds_of(troubles: Iterable[JudgedSignal]) -> list[tuple[str, int]]:
     return Counter(trouble.kind for trouble in troubles).most_common()
 
 
-def sessions_of(troubles: Iterable[Trouble]) -> int:
+def sessions_of(troubles: Iterable[JudgedSignal]) -> int:
     return len({trouble.log.conversation for trouble in troubles})
 
 
-def clearest(troubles: Sequence[Trouble]) -> Trouble:
+def clearest(troubles: Sequence[JudgedSignal]) -> JudgedSignal:
     """The best example among the weightiest: words that surely complain, and are quickly read."""
 
-    def clarity(trouble: Trouble) -> tuple[bool, int, bool, float]:
+    def clarity(trouble: JudgedSignal) -> tuple[bool, int, bool, float]:
         words = trouble.signal.excerpt.rpartition("\nUser: ")[2]
         score = shipped_weights().score(features_of(words, TurnContext())) if words.strip() else 0
         return *trouble.weight[:2], 20 <= len(words) <= 200, score
@@ -95,5 +95,5 @@ def clearest(troubles: Sequence[Trouble]) -> Trouble:
     return max(by_weight(troubles)[:_CANDIDATES], key=clarity)
 
 
-def by_weight(troubles: Iterable[Trouble]) -> list[Trouble]:
+def by_weight(troubles: Iterable[JudgedSignal]) -> list[JudgedSignal]:
     return sorted(troubles, key=lambda trouble: trouble.weight, reverse=True)

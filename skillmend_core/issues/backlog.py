@@ -10,9 +10,9 @@ from skillmend_core.forge import LABEL, Comment, Forge, Issue
 from skillmend_core.issues.finding import Finding, UnreadableIssue, digest, read_findings, visible
 from skillmend_core.issues.markers import (
     Attempt,
+    IssueHeader,
     Marker,
     Notice,
-    Report,
     Sightings,
     has_marker,
     read_marker,
@@ -151,7 +151,7 @@ def _read_issue(
     own = trust(issue.author)
     approved = own or [approval_code(issue)] in (a[:1] for a in trust.commands(comments, "approve"))
     head = read_marker(issue.body, trusted=own)
-    report = head if isinstance(head, Report) else None
+    report = head if isinstance(head, IssueHeader) else None
     retries = trust.commands(comments, "retry")
     reopenings = sum(map(trust, trust.forge.reopeners(issue))) if issue.reopened else 0
     reopenings = max(reopenings - sum(m.reopenings for m in markers if isinstance(m, Sightings)), 0)

@@ -151,7 +151,7 @@ class Sighting(BaseModel, frozen=True):
     model: str = ""
 
 
-class Report(BaseModel, frozen=True):
+class IssueHeader(BaseModel, frozen=True):
     """Heads an issue that the reflector filed. Logs are known by a hash."""
 
     kind: Literal["report"] = "report"
@@ -181,7 +181,7 @@ class Sightings(BaseModel, frozen=True):
 _Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
-class Tallies(BaseModel, frozen=True):
+class UsageCounts(BaseModel, frozen=True):
     """One teammate's counts around an issue's merged fixes. The key is a hash of their login."""
 
     kind: Literal["tallies"] = "tallies"
@@ -211,7 +211,7 @@ class PullRequestHeader(BaseModel, frozen=True):
         return self.skill
 
 
-Marker = Attempt | Report | Sightings | Tallies | Notice | PullRequestHeader
+Marker = Attempt | IssueHeader | Sightings | UsageCounts | Notice | PullRequestHeader
 _MARKERS: TypeAdapter[Marker] = TypeAdapter(Annotated[Marker, Field(discriminator="kind")])
 
 

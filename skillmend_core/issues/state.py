@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from skillmend_core.forge import PullRequest, Thread
 from skillmend_core.issues.finding import Finding, digest
-from skillmend_core.issues.markers import Attempt, Report, RetryBasis, Sighting
+from skillmend_core.issues.markers import Attempt, IssueHeader, RetryBasis, Sighting
 from skillmend_core.issues.status import (
     PENDING,
     SETTLED,
@@ -31,7 +31,7 @@ class TrackedFinding:
     index: int
     finding: Finding
     approved: bool = True
-    report: Report | None = None
+    report: IssueHeader | None = None
     # Maintainers' logs are evidence. Other people's affect only the order of work.
     logs: dict[str, Sighting] = field(default_factory=dict)
     other_logs: int = 0

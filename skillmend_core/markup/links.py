@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from skillmend_core.targets.kinds import is_plugin
 from skillmend_core.markup.markdown import MarkdownDocument
+from skillmend_core.targets.kinds import is_plugin
 from skillmend_core.targets.target import Target
 
 _SKILL_FOLDER = re.compile(r"(\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})/")

@@ -22,8 +22,6 @@ from skillmend_core.system import home
 from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.templates import render
 
-__all__ = ["Asker", "Budget", "Handoff", "Tally"]
-
 # With its answer, this fits a context window of 200,000 tokens.
 MAX_QUESTION_TOKENS = 150_000
 # Providers cache no shorter prefix.

@@ -47,10 +47,10 @@ class Fault:
 
 def faults(target: Target) -> list[Fault]:
     """Every fault that `mend` can fix, with the narrowest entry for each uncovered command."""
-    return standing_faults(target) + _tool_faults(target, per_command=1)
+    return static_faults(target) + _tool_faults(target, per_command=1)
 
 
-def standing_faults(target: Target) -> list[Fault]:
+def static_faults(target: Target) -> list[Fault]:
     """What is broken whether or not a log shows it."""
     found = [Fault("frontmatter", target.main_file, "")] if _repaired(target) else []
     return found + link_faults(target)
@@ -77,7 +77,7 @@ def denied_faults(target: Target, command: str) -> list[Fault]:
     return list(dict.fromkeys(found)) or _lost_grant(target, command)
 
 
-def mend(target: Target, fault: Fault) -> list[Edit]:
+def edits_for_fault(target: Target, fault: Fault) -> list[Edit]:
     """The smallest edits that fix the fault. The list is empty if the target does not have it."""
     if fault.rule == "dead-link":
         return list(_link_edits(target, set(fault.subjects)))

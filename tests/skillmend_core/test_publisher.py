@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from skillmend_core.errors import LeakError, SkillmendError
-from skillmend_core.issues.markers import Attempt, Notice, PullRequestHeader, Report
+from skillmend_core.issues.markers import Attempt, IssueHeader, Notice, PullRequestHeader
 from skillmend_core.project import open_project
 from skillmend_core.publisher import AnotherRun, TemplateText, Vouched
 from skillmend_core.settings import UserSettings
@@ -46,8 +46,8 @@ def push(project, *changes, branch="skillmend/a", message="Change", known=""):
 
 
 DOORS = {
-    "title": lambda p, x: p.publisher.file_issue(x, Report(skill="a"), "Text", ""),
-    "issue": lambda p, x: p.publisher.file_issue("Title", Report(skill="a"), x, ""),
+    "title": lambda p, x: p.publisher.file_issue(x, IssueHeader(skill="a"), "Text", ""),
+    "issue": lambda p, x: p.publisher.file_issue("Title", IssueHeader(skill="a"), x, ""),
     "comment": lambda p, x: notice(p, page(x)),
     "marker": lambda p, x: notice(p, page("Text"), Notice(key=f"A\n{x}\n")),
     "request": lambda p, x: propose(p, page("Title"), page(x)),

@@ -4,7 +4,7 @@ import random
 
 from gates.verdict import TargetChange
 from gates.verify_diff.scenario import Scenario
-from skillmend_core.models.asker import Budget
+from skillmend_core.models.budget import Budget
 from skillmend_core.settings import NightLimits
 from tests.support.models import Scripted, TrustingAsker
 from tests.support.proof_roles import scenario

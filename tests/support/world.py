@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 
 from gates.skill_review.reviewers import SAFEGUARD
 from skillmend.night import reflect_half, triage_half
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.mask import PLACEHOLDER
 from skillmend_core.privacy import CONTROL_TEXTS
 from skillmend_core.run import Run

@@ -7,7 +7,7 @@ import pytest
 
 from skillmend_core.errors import LeakError
 from skillmend_core.issues.finding import Finding, write_finding
-from skillmend_core.issues.markers import Attempt, Report
+from skillmend_core.issues.markers import Attempt, IssueHeader
 from skillmend_core.project import open_project
 from tests.support.world import TESTS, World, corrected, night, open_run, review
 
@@ -90,7 +90,9 @@ def test_the_publisher_refuses_words_that_were_not_screened(local):
         with pytest.raises(LeakError, match="has not read"):
             project.publisher.post(project.forge.issue(issue), attempt, "Failed.")
         with pytest.raises(LeakError, match="has not read"):
-            project.publisher.file_issue("Title", Report(skill="a"), write_finding(finding), "")
+            project.publisher.file_issue(
+                "Title", IssueHeader(skill="a"), write_finding(finding), ""
+            )
     assert "Brandvold" not in published(local)
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gates.skill_review.lint import lint, new_problems
 from skillmend_core.settings import SizeBudget
 from skillmend_core.targets.edit import apply_edits
-from skillmend_core.targets.mechanical import faults, mend
+from skillmend_core.targets.mechanical import edits_for_fault, faults
 from skillmend_core.targets.target import Target
 from tests.support.model_server import CLI_FOLDER, ModelServer
 from tests.support.repos import write
@@ -243,7 +243,7 @@ def test_a_new_problem_counts(tmp_path):
 def test_what_a_mechanical_fix_brings_to_light_is_not_new(tmp_path, header):
     text = f"---\n{header}\n---\nRun `make a`, then run `rm b`.\n"
     before, copy = make_skill(tmp_path / "a", text), make_skill(tmp_path / "b", text)
-    apply_edits(copy, mend(copy, faults(copy)[0]))
+    apply_edits(copy, edits_for_fault(copy, faults(copy)[0]))
     after = Target(copy.root, copy.path)
     assert "allowed-tools" in [problem.rule for problem in lint(after, SIZE)]
     assert new_problems(before, after, SIZE) == []
@@ -264,7 +264,7 @@ def test_any_skill_is_linted_and_each_fault_can_be_mended(header, body):
         skill = make_skill(Path(root), text, {"references/a.md": ""})
         assert all(1 <= problem.line <= text.count("\n") + 1 for problem in lint(skill, SIZE))
         for fault in faults(skill)[:1]:
-            apply_edits(skill, mend(skill, fault))
+            apply_edits(skill, edits_for_fault(skill, fault))
             assert fault not in faults(Target(skill.root, skill.path))
 
 

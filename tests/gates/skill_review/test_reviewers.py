@@ -4,7 +4,8 @@ from gates.skill_review.gate import SkillReview
 from gates.skill_review.reviewers import Reviewers
 from gates.verify_diff import tester
 from skillmend_core.errors import FailedControls, SkillmendError
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.settings import NightLimits, ReviewSettings, SizeBudget
 from tests.support.gates import agent, asker, case, change_of
 from tests.support.models import Scripted

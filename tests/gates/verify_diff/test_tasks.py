@@ -7,7 +7,8 @@ from gates.verify_diff.reproduce import reproduce, write_held_out
 from gates.verify_diff.tester import Run
 from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.sandbox.agent import RunFailed
 from skillmend_core.settings import NightLimits

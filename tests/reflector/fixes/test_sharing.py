@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from skillmend.night import reflect_half
-from skillmend_core.issues.markers import Tallies, with_marker
+from skillmend_core.issues.markers import UsageCounts, with_marker
 from tests.support.logs import ClaudeLog, CodexLog, GeminiLog
 from tests.support.people import MAINTAINER, STRANGER
 from tests.support.repos import DEPLOY, commit, skillmend, write
@@ -113,7 +113,7 @@ def test_a_team_adds_up_its_counts_in_one_comment_each(github, tmp_path):
         github.act_as(login)
         shutil.rmtree(folder / "reflect")
         share(github, calm(theirs / machine, FIXED, 3), HOME=str(tmp_path / machine))
-    forged = Tallies(key="0", counts={"1/1": {"0": (0, 0, 900, 900)}})
+    forged = UsageCounts(key="0", counts={"1/1": {"0": (0, 0, 900, 900)}})
     github.comment(1, with_marker(forged, "Mine"), by=STRANGER)
     assert len(tallies(github)) == 3
 

@@ -57,7 +57,7 @@ def test_a_skills_own_text_is_no_correction(tmp_path):
 def test_a_use_has_its_folder_and_text(tmp_path, by_hand):
     log = ClaudeLog().user("Go").skill("ops:deploy", "/my skills/deploy", "Step 1.", by_hand)
     (use,) = read_log(log.write(tmp_path / "log")).uses
-    assert (use.plugin, use.skill, use.line) == ("ops", "deploy", 2)
+    assert (use.plugin, use.name, use.line) == ("ops", "deploy", 2)
     assert (use.folder, use.text) == ("/my skills/deploy", "Step 1.")
 
 
@@ -66,7 +66,7 @@ def test_parallel_loads_get_their_own_bodies(tmp_path):
     for name in "ba":
         log.user(f"Base directory for this skill: /s/{name}\n\nOf {name}", isMeta=True)
     uses = read_log(log.write(tmp_path / "log")).uses
-    assert [(use.skill, use.text) for use in uses] == [("a", "Of a"), ("b", "Of b")]
+    assert [(use.name, use.text) for use in uses] == [("a", "Of a"), ("b", "Of b")]
 
 
 def test_built_ins_failed_loads_and_reads_are_no_uses(tmp_path):

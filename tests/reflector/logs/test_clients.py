@@ -50,7 +50,7 @@ def test_a_load_a_correction_and_an_interrupt(tmp_path, make):
     built = make().user("Write the notes").skill("notes").say("Done.").user(WRONG).say("On it.")
     path = built.interrupt().write(tmp_path / "log")
     log = read_log(path)
-    assert [(use.skill, use.kind, use.turn) for use in log.uses] == [("notes", "skill", 1)]
+    assert [(use.name, use.kind, use.turn) for use in log.uses] == [("notes", "skill", 1)]
     assert typed(path) == ["Write the notes", WRONG]
     assert corrections(path) == [1]
     assert len(events(path, Interrupted)) == 1
@@ -90,7 +90,7 @@ def test_a_denial_knows_its_turn(tmp_path, make):
 def test_the_real_clients_logs(client, failed, refusers):
     [path] = [one for one in RECORDED if one.name.startswith(client)]
     uses = [load.use for load in events(path, Loaded)]
-    assert {(use.skill, use.folder) for use in uses} == {
+    assert {(use.name, use.folder) for use in uses} == {
         ("release-notes", "/srv/app/.agents/skills/release-notes")
     }
     assert all(use.model and "Collect the merged" in use.text for use in uses)
@@ -170,7 +170,7 @@ def test_a_cursor_command_is_a_use_and_its_time_has_a_zone(tmp_path):
     body = f"--- Cursor Command: commit ---\n{WRONG}\n--- End Command ---"
     built = CursorLog().user("/commit", f"<cursor_commands>\n{body}\n</cursor_commands>\n")
     [use] = read_log(built.write(tmp_path / "log")).uses
-    assert (use.skill, use.kind, use.text) == ("commit", "command", WRONG)
+    assert (use.name, use.kind, use.text) == ("commit", "command", WRONG)
     assert use.time == built.clock
 
 
@@ -237,7 +237,7 @@ def test_a_skill_that_aborts_as_it_loads_has_a_denial(tmp_path, form):
     else:
         built.user("<command-name>/notes</command-name>").raw({"type": "system", "content": error})
     [signal] = read_log(built.write(tmp_path / "log")).signals
-    assert (signal.use.skill, signal.denial.by) == ("notes", "permission")
+    assert (signal.use.name, signal.denial.by) == ("notes", "permission")
     assert signal.denial.command == "gh pr list"
 
 
@@ -264,7 +264,7 @@ def test_a_claude_command_its_exit_codes_and_its_subagents(tmp_path):
 def test_codex_finds_a_use_however_it_is_quoted_and_wherever_its_home_is(tmp_path, argument):
     built = CodexLog().user("Go").script(f"await tools.exec_command({argument})", printed="Steps")
     [use] = read_log(built.write(tmp_path / "log")).uses
-    assert (use.skill, use.text) == ("notes", "Steps")
+    assert (use.name, use.text) == ("notes", "Steps")
 
 
 def test_a_codex_command_fails_once_however_its_end_is_logged(tmp_path):

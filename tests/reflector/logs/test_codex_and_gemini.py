@@ -21,7 +21,7 @@ def test_every_client_tells_the_same_story(tmp_path, make):
     log.say("Shipped.").user(WRONG).deny("rm -r out").user("Look around").bash("ls").interrupt()
     read = read_log(log.write(tmp_path / "log"))
     (use,) = read.uses
-    assert (use.skill, use.folder, use.text) == ("deploy", "/h/.agents/skills/deploy", "Step 1.")
+    assert (use.name, use.folder, use.text) == ("deploy", "/h/.agents/skills/deploy", "Step 1.")
     assert kinds(read) == ["loop", "correction", "denial", "interrupt"]
     assert all(signal.use is use for signal in read.signals)
     assert (read.session, read.cwd, read.human_turns) == (log.session, log.cwd, 3)
@@ -52,7 +52,7 @@ def test_machines_prompts_to_codex_are_not_the_users(tmp_path, source):
 )
 def test_codex_loads_a_skill_by_printing_it(tmp_path, command, skills):
     log = CodexLog().user("Go").bash(command).bash(command)
-    assert [use.skill for use in read_log(log.write(tmp_path / "log")).uses] == skills
+    assert [use.name for use in read_log(log.write(tmp_path / "log")).uses] == skills
 
 
 def test_a_typed_codex_skill_is_one_use(tmp_path):

@@ -10,7 +10,7 @@ BROKEN = "The bar is still wrong: it jumps straight to the end."
 @pytest.fixture
 def owners(tmp_path):
     def read(log):
-        return [s.use and s.use.skill for s in read_log(log.write(tmp_path / "log")).signals]
+        return [s.use and s.use.name for s in read_log(log.write(tmp_path / "log")).signals]
 
     return read
 
@@ -48,7 +48,7 @@ def test_a_new_request_ends_a_job_but_the_target_stays_a_candidate(tmp_path, rep
     log.user("Add a footer to the page").edit().say("Added.").user(WRONG)
     read = read_log(log.write(tmp_path / "log"))
     [signal] = read.signals
-    assert (signal.use, [use.skill for use in signal.loaded]) == (None, ["review"])
+    assert (signal.use, [use.name for use in signal.loaded]) == (None, ["review"])
     assert read.turns[-1].id == signal.id
 
 
@@ -124,5 +124,5 @@ def test_a_subagents_trouble_is_its_definitions(tmp_path, kind, owner):
     child = ClaudeLog(session=parent.session, agent="a1").user("Audit")
     child.deny("make").bash("jq .", "bash: jq: command not found", error=True)
     log, _ = read_logs([child.write(tmp_path / "child"), parent.write(tmp_path / "parent")])
-    assert [each.use.skill for each in (*log.signals, *log.failures)] == [owner, owner]
-    assert "deploy" in [use.skill for use in log.signals[0].loaded]
+    assert [each.use.name for each in (*log.signals, *log.failures)] == [owner, owner]
+    assert "deploy" in [use.name for use in log.signals[0].loaded]

@@ -16,7 +16,7 @@ def log():
 def found(log, tmp_path):
     def signals():
         read = read_log(log.write(tmp_path / "log"))
-        return [(signal.kind, signal.use and signal.use.skill) for signal in read.signals]
+        return [(signal.kind, signal.use and signal.use.name) for signal in read.signals]
 
     return signals
 

@@ -46,7 +46,7 @@ def test_a_subagents_file_goes_to_the_skill_that_sent_it(tmp_path):
     parent.skill("notify").spawn("Tell them", agent="a2")
     child = stuck(ClaudeLog(session=parent.session, agent="a1").user(WRONG)).interrupt()
     logs = read_logs([child.write(tmp_path / "child"), parent.write(tmp_path / "parent")])
-    assert [(s.kind, s.use.skill) for s in logs[0].signals] == [("subagent", "deploy")]
+    assert [(s.kind, s.use.name) for s in logs[0].signals] == [("subagent", "deploy")]
 
 
 def test_a_codex_subagent_is_placed_by_its_time(tmp_path):
@@ -54,7 +54,7 @@ def test_a_codex_subagent_is_placed_by_its_time(tmp_path):
     source = {"subagent": {"thread_spawn": {"parent_thread_id": parent.session}}}
     child = stuck(CodexLog(source=source, start=parent.clock))
     logs = read_logs([child.write(tmp_path / "child"), parent.write(tmp_path / "parent")])
-    assert [(s.kind, s.use.skill) for s in logs[0].signals] == [("subagent", "deploy")]
+    assert [(s.kind, s.use.name) for s in logs[0].signals] == [("subagent", "deploy")]
 
 
 def test_inline_subagents_are_told_apart(tmp_path):
@@ -63,7 +63,7 @@ def test_inline_subagents_are_told_apart(tmp_path):
     for pair in zip(*(side.records for side in sides), strict=True):
         log.records += [deepcopy(record) | {"isSidechain": True} for record in pair]
     signals = read_log(log.write(tmp_path / "log")).signals
-    assert [(s.kind, s.use.skill) for s in signals] == [("subagent", "deploy")]
+    assert [(s.kind, s.use.name) for s in signals] == [("subagent", "deploy")]
 
 
 @pytest.mark.parametrize("make", [ClaudeLog, CodexLog, GeminiLog])

@@ -140,7 +140,7 @@ def test_a_failure_belongs_to_the_skill_whose_text_gives_it(recurring):
         log = ClaudeLog().user("Go").skill("check", text="Run `go test`.").skill("notify")
         return log.bash(*NO_GO)
 
-    assert recurring(log(), log())[0].use.skill == "check"
+    assert recurring(log(), log())[0].use.name == "check"
 
 
 def test_a_failure_far_into_other_work_is_not_the_skills(recurring):

@@ -14,7 +14,8 @@ from pydantic import BaseModel, Field
 from skillmend_core.errors import AnswerPending, LimitReached, ModelUnavailable, NoModel
 from skillmend_core.models import Question
 from skillmend_core.models.answers import InvalidAnswer, key_of, read_reply
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.caller import CALLS_AT_ONCE
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
@@ -118,7 +119,8 @@ def test_a_kill_in_the_middle_of_a_write_loses_only_that_answer(tmp_path):
 import resource, signal
 from pathlib import Path
 from skillmend_core.models import Question
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.settings import NightLimits
 from tests.support.models import Scripted, Word
 model = Scripted(lambda question, _: Word(word=question.text * 100))

@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from skillmend_core.errors import LimitReached, ModelUnavailable, QuestionRefused
 from skillmend_core.models import Question, Reply, caller
 from skillmend_core.models.answers import InvalidAnswer, read_reply
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.failures import failure
 from skillmend_core.sandbox.agent import RunFailed
 from skillmend_core.settings import NightLimits

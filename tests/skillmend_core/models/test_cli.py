@@ -11,7 +11,8 @@ import pytest
 
 from skillmend_core.errors import ModelUnavailable
 from skillmend_core.models import Question
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.connect import check_login, open_model
 from skillmend_core.settings import NightLimits
 from tests.support.model_server import CLI_FOLDER, HttpError, ToolCall, find

@@ -6,7 +6,8 @@ import pytest
 
 from skillmend_core.errors import AnswerPending, FailedControls, QuestionRefused
 from skillmend_core.models import Control, Question
-from skillmend_core.models.asker import MAX_QUESTION_TOKENS, Asker, Budget
+from skillmend_core.models.asker import MAX_QUESTION_TOKENS, Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
 from skillmend_core.system.parallel import run_in_threads

@@ -5,7 +5,8 @@ import pytest
 
 from skillmend_core.errors import AnswerPending
 from skillmend_core.models import Question
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
 from skillmend_core.system.parallel import run_in_threads

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from skillmend_core.errors import AnswerPending
 from skillmend_core.leaks import Scanner
 from skillmend_core.models import Question
-from skillmend_core.models.asker import Asker, Budget
+from skillmend_core.models.asker import Asker
+from skillmend_core.models.budget import Budget
 from skillmend_core.models.connect import open_model
 from skillmend_core.models.mask import PLACEHOLDER, Mask
 from skillmend_core.settings import NightLimits

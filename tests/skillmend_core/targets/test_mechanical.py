@@ -2,7 +2,13 @@ import pytest
 
 from skillmend_core.allowed_tools import covers
 from skillmend_core.targets.edit import apply_edits
-from skillmend_core.targets.mechanical import MAX_LINKS, Fault, denied_faults, faults, mend
+from skillmend_core.targets.mechanical import (
+    MAX_LINKS,
+    Fault,
+    denied_faults,
+    edits_for_fault,
+    faults,
+)
 from skillmend_core.targets.target import Target
 from tests.support.repos import write
 from tests.support.skills import make_skill, skill_text
@@ -12,7 +18,7 @@ MAKE = "Bash(make test)"
 
 
 def mended(skill, fault):
-    apply_edits(skill, mend(skill, fault))
+    apply_edits(skill, edits_for_fault(skill, fault))
     return Target(skill.root, skill.path)
 
 
@@ -61,8 +67,8 @@ def test_broken_frontmatter_explains_a_denial(tmp_path):
 @pytest.mark.parametrize("subject", ["Bash", "Bash(rm *)", "Bash(git *)", "Bash(git status)"])
 def test_a_fault_from_an_issue_is_not_trusted(tmp_path, subject):
     skill = make_skill(tmp_path, skill_text("Run `git log`, then run `rm x`.", READ))
-    assert mend(skill, Fault("allowed-tools", "SKILL.md", subject)) == []
-    assert mend(skill, Fault("dead-link", "../other.md", subject)) == []
+    assert edits_for_fault(skill, Fault("allowed-tools", "SKILL.md", subject)) == []
+    assert edits_for_fault(skill, Fault("dead-link", "../other.md", subject)) == []
 
 
 BROKEN = """\
@@ -107,7 +113,7 @@ def test_mending_keeps_every_other_byte(tmp_path, start, line_end):
     for fault in found:
         skill = mended(skill, fault)
         assert fault not in faults(skill)
-        assert mend(skill, fault) == []
+        assert edits_for_fault(skill, fault) == []
     assert (skill.folder / "SKILL.md").read_bytes() == saved(MENDED)
 
 
@@ -128,7 +134,10 @@ def test_a_command_is_listed_once_and_a_denial_may_still_earn_its_arguments(tmp_
 
 def test_a_first_entry_is_added_only_where_it_cannot_stop_the_model_from_loading_it(tmp_path):
     assert entries(tmp_path, "Run `make test`.", "make test", header="") == []
-    assert mend(Target(tmp_path, "skills/demo"), Fault("allowed-tools", "SKILL.md", MAKE)) == []
+    assert (
+        edits_for_fault(Target(tmp_path, "skills/demo"), Fault("allowed-tools", "SKILL.md", MAKE))
+        == []
+    )
     manual = "disable-model-invocation: true\n"
     skill = make_skill(tmp_path, skill_text("Run `make test`.\n", manual))
     (fault,) = denied_faults(skill, "make test")
