@@ -77,7 +77,8 @@ class World(ReflectRoles, ProofRoles):
         self.problems = list(problems)
 
     def __call__(self, prompt, schema):
-        return self.control(prompt) or getattr(self, schema["title"])(prompt)
+        answer = self.control(prompt) or getattr(self, schema["title"])(prompt)
+        return _empty_fields(schema) | answer if isinstance(answer, dict) else answer
 
     def model(self, **named):
         def script(question, answer_type):
@@ -127,6 +128,12 @@ class World(ReflectRoles, ProofRoles):
 
     def PrivateDetails(self, prompt):
         return {"kinds": []}
+
+
+def _empty_fields(schema):
+    """A strict schema requires the fields that have defaults too."""
+    empty, fields = {"array": [], "string": ""}, schema.get("properties", {}).items()
+    return {name: empty[field["type"]] for name, field in fields if field.get("type") in empty}
 
 
 def review(severity, quote, brings=None):
