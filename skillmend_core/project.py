@@ -83,7 +83,7 @@ class Project:
             named[target.name.lower()].append(target)
         return named
 
-    def skill_called(self, name: str) -> Target:
+    def target_called(self, name: str) -> Target:
         """By its name, or its path from the repository's root or the working folder."""
         return target_called(self.skills, name, self.git.root)
 

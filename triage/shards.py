@@ -28,8 +28,8 @@ class Shard:
 
     def in_project(self, project: Project) -> "Shard":
         """With each skill's name turned into its path."""
-        paths = (p if p == UNASSIGNED else project.skill_called(p).path for p in self.paths)
-        return replace(self, paths=tuple(paths), present={skill.path for skill in project.skills})
+        paths = (p if p == UNASSIGNED else project.target_called(p).path for p in self.paths)
+        return replace(self, paths=tuple(paths), present={target.path for target in project.skills})
 
     def has(self, path: str) -> bool:
         return not self.paths or (path if path in self.present else UNASSIGNED) in self.paths
@@ -60,7 +60,7 @@ def plan(project: Project) -> list[Job]:
         if findings.total() < limits.findings:
             findings[path] += findings[path] + pending[path] < limits.fixes_per_pull_request
     busy = [c for c in backlog.findings if c.is_settled or c.status in (*PENDING, Status.NO_ROOM)]
-    present = {skill.path for skill in project.skills}
+    present = {target.path for target in project.skills}
     owners = [*+findings, *(p.skill for p in proposals), *map(_owner, busy)]
     paths = dict.fromkeys(path if path in present else UNASSIGNED for path in owners)
     unusable = (

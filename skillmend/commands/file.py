@@ -41,7 +41,7 @@ def command(
         raise UsageError(f"The finding has over {MAX_CHARACTERS:,} characters. Shorten it.")
     run = open_run(repo, "none", dry_run=dry_run)
     with open_project(run) as project:
-        _file(project, project.skill_called(name), text)
+        _file(project, project.target_called(name), text)
     print_summary(run, as_json=as_json)
 
 

@@ -12,7 +12,7 @@ from reflector.findings.outbox import Outbox, read_draft
 from skillmend.options import Json, Repo
 from skillmend.output import print_json, say
 from skillmend.runs.records import INTERRUPTED, RunRecord, nights
-from skillmend.status.overview import Overview, Row
+from skillmend.status.overview import Row, StatusOverview
 from skillmend_core.errors import SkillmendError
 from skillmend_core.system.git import Git
 from skillmend_core.templates import render
@@ -26,7 +26,7 @@ Ref = Annotated[
 
 def command(ref: Ref = None, repo: Repo = Path(), as_json: Json = False) -> None:
     """Show what is open, who it waits for, and what recent runs cost. Needs no model."""
-    overview = Overview(Git.open(repo))
+    overview = StatusOverview(Git.open(repo))
     errors = []
     if ref is None:
         findings, errors = overview.findings(), overview.backlog.errors
@@ -54,7 +54,7 @@ def command(ref: Ref = None, repo: Repo = Path(), as_json: Json = False) -> None
     sys.exit(SkillmendError.exit_code if errors else 0)
 
 
-def _outbox(overview: Overview, errors: list[str]) -> list[Row]:
+def _outbox(overview: StatusOverview, errors: list[str]) -> list[Row]:
     rows = []
     reflect = overview.steps.skillmend("reflect", "--all", with_model=True)
     for file in Outbox(overview.git).files():

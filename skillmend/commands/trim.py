@@ -22,4 +22,4 @@ def command(
     """Open a pull request that removes repetition and moves rare detail to reference files."""
     run = open_run(repo, model, dry_run=dry_run)
     with night(run, as_json=as_json), open_project(run) as project:
-        trim(project, project.skill_called(name))
+        trim(project, project.target_called(name))

@@ -12,7 +12,7 @@ BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     file: Path
     # None where there is no file.
     old: str | None

@@ -11,7 +11,7 @@ from schedules.workflows import NIGHTLY_FILE, REVIEW_FILE, Workflows
 from skillmend.setup import agent_hooks
 from skillmend.setup.agent_hooks import CLIENTS, PRE_PUSH, STOP, Hook, clients_in_use
 from skillmend.setup.answers import Answers, ForgeName, Nightly, is_repository
-from skillmend.setup.files import Change, plain, read
+from skillmend.setup.files import FileChange, plain, read
 from skillmend.setup.git_hook import SCRIPT, has_git_hook
 from skillmend.setup.receipt import Receipt
 from skillmend.setup.toml_file import values_in, with_values
@@ -40,7 +40,7 @@ _PURPOSES = {
 class Plan:
     git: Git
     receipt: Receipt
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileChange] = field(default_factory=list)
     # The files that init must not change, each with the reason.
     kept: dict[Path, str] = field(default_factory=dict)
 
@@ -117,7 +117,7 @@ class Plan:
     def _change(self, file: Path, old: str | None, new: str | None, what: str) -> None:
         if new != old:
             self.receipt.originals.setdefault(file, old)
-            self.changes.append(Change(file, old, new, what, executable=new == SCRIPT))
+            self.changes.append(FileChange(file, old, new, what, executable=new == SCRIPT))
 
     def _generated(self, name: str, text: str | None) -> None:
         if text is None and self.git.root / name not in self.receipt.written:

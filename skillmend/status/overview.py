@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from skillmend.status.steps import Step, Steps
+from skillmend.status.steps import NextStep, Steps
 from skillmend_core.forge import BRANCH_PREFIXES, Issue, PullRequest
 from skillmend_core.forge.connect import connect
 from skillmend_core.issues.backlog import Backlog, Trust, load_backlog
@@ -19,7 +19,7 @@ from skillmend_core.targets.target import Target
 Row = dict[str, Any]
 
 
-class Overview:
+class StatusOverview:
     def __init__(self, git: Git) -> None:
         self.git = git
         self._connection = connection = connect(git)
@@ -91,7 +91,7 @@ class Overview:
 
 
 def unreadable_row(issue: Issue, why: str) -> Row:
-    step = Step("a maintainer", f"Edit {issue.url}, which cannot be read because {why}.")
+    step = NextStep("a maintainer", f"Edit {issue.url}, which cannot be read because {why}.")
     return {
         "finding": str(issue.number),
         "skill": None,

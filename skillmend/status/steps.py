@@ -23,7 +23,7 @@ Actor = Literal["a maintainer", "the next run", "more evidence", "nobody"]
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     waits_for: Actor
     next: str
 
@@ -33,13 +33,13 @@ class Steps:
     git: Git
     connection: Connection
 
-    def for_pull_request(self, pull: PullRequest) -> Step:
+    def for_pull_request(self, pull: PullRequest) -> NextStep:
         if not self._is_local:
-            return Step("a maintainer", f"Review {pull.url}, then merge or close it.")
+            return NextStep("a maintainer", f"Review {pull.url}, then merge or close it.")
         is_here = Path.cwd().resolve() == self.git.root.resolve()
         git = "git" if is_here else shlex.join(["git", "-C", str(self.git.root)])
         base, branch = shlex.quote(pull.base_branch), shlex.quote(pull.branch)
-        return Step(
+        return NextStep(
             "a maintainer",
             f"Read it with `{git} log -p {base}..{branch}`. "
             f"Merge it with `{git} switch {base} && {git} merge {branch}`, "
@@ -52,26 +52,28 @@ class Steps:
         target: Target | None,
         pull: PullRequest | None,
         blocker: PullRequest | None,
-    ) -> Step:
+    ) -> NextStep:
         """`pull` holds its fix. `blocker` has to end before its target can take another fix."""
         issue, status = tracked.thread, tracked.status
         if not tracked.approved and isinstance(issue, Issue):
             approve = self._comment(issue, f"approve {approval_code(issue)}")
-            return Step("a maintainer", f"To have it worked on, {approve}.")
+            return NextStep("a maintainer", f"To have it worked on, {approve}.")
         if issue.state != "open":
-            return Step("nobody", f"Its issue is closed.{self._reopen(tracked)}")
+            return NextStep("nobody", f"Its issue is closed.{self._reopen(tracked)}")
         if status is Status.PROPOSED and pull:
-            return Step("a maintainer", f"Merge or decline pull request {pull.number}.")
+            return NextStep("a maintainer", f"Merge or decline pull request {pull.number}.")
         if status is Status.PROPOSED:
             return self._run("Its pull request is no longer open. To record how it ended")
         if status in PENDING:
             return self._run("To publish the fix")
         if tracked.is_out_of_attempts:
-            return Step("a maintainer", self._by_hand(tracked))
+            return NextStep("a maintainer", self._by_hand(tracked))
         if tracked.is_settled:
             return self._run("To close the issue, once its other findings are settled too")
         if blocker and (tracked.is_due or status is Status.NO_ROOM):
-            return Step("a maintainer", f"Merge or decline pull request {blocker.number} first.")
+            return NextStep(
+                "a maintainer", f"Merge or decline pull request {blocker.number} first."
+            )
         if tracked.is_due or (status is Status.NO_ROOM and target and has_shrunk(tracked, target)):
             is_mechanical = tracked.report and tracked.report.fault
             return self._run("To work on it now", needs_model=not is_mechanical)
@@ -81,30 +83,32 @@ class Steps:
         model = ["--model", self._model] if with_model and self._model not in ("", "none") else []
         return as_typed(self.git.root, *args, *model)
 
-    def _for_stopped(self, tracked: TrackedFinding) -> Step:
+    def _for_stopped(self, tracked: TrackedFinding) -> NextStep:
         """No run takes it up again unless something changes."""
         last, retry = tracked.attempts[-1], self._comment(tracked.thread, f"retry {tracked.index}")
         if last.status is Status.NO_ROOM and not last.trim_tried:
             return self._run("To propose a trim that makes room for the fix", needs_model=True)
         if last.status is Status.NO_ROOM:
-            return Step("a maintainer", f"Shorten {last.skill} by hand, or raise its size budget.")
+            return NextStep(
+                "a maintainer", f"Shorten {last.skill} by hand, or raise its size budget."
+            )
         if not tracked.has_tries_left:
-            return Step("a maintainer", self._by_hand(tracked))
+            return NextStep("a maintainer", self._by_hand(tracked))
         if last.status is Status.UNREPRODUCED:
             again = "It is tried again when it is seen in another log."
-            return Step("more evidence", f"{again} To ask for a fix anyway, {retry}.")
+            return NextStep("more evidence", f"{again} To ask for a fix anyway, {retry}.")
         why = self.skillmend("status", tracked.ref)
-        return Step("a maintainer", f"See why with {why}. For another try, {retry}.")
+        return NextStep("a maintainer", f"See why with {why}. For another try, {retry}.")
 
-    def _run(self, purpose: str, *, needs_model: bool = False) -> Step:
+    def _run(self, purpose: str, *, needs_model: bool = False) -> NextStep:
         command = self.skillmend("triage", with_model=needs_model)
         lacks_model = needs_model and self._model == "none"
         hint = " It needs a model, so add --model with one." if lacks_model else ""
-        return Step("the next run", f"{purpose}, run {command}.{hint}")
+        return NextStep("the next run", f"{purpose}, run {command}.{hint}")
 
     def _by_hand(self, tracked: TrackedFinding) -> str:
         return (
-            f"All {MAX_ATTEMPTS} attempts are used. Mend it by hand, or file a finding that says "
+            f"All {MAX_ATTEMPTS} attempts are used. Fix it by hand, or file a finding that says "
             f"more. Then close {tracked.thread.url}."
         )
 

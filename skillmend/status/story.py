@@ -6,7 +6,7 @@ from gates.verify_diff.evals import Eval
 from gates.verify_diff.task import Outcome
 from gates.verify_diff.tried import read_tried, tried_file
 from reflector.findings.places import places_of
-from skillmend.status.overview import Overview, Row, unreadable_row
+from skillmend.status.overview import Row, StatusOverview, unreadable_row
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.issues.backlog import Backlog
 from skillmend_core.issues.markers import Attempt, Fix
@@ -16,7 +16,7 @@ from skillmend_core.system.git import Git
 from skillmend_core.templates import render, unprose
 
 
-def story(overview: Overview, ref: str) -> Row:
+def story(overview: StatusOverview, ref: str) -> Row:
     if not re.fullmatch(r"#?\d+(\.\d+)?", ref := ref.strip()):
         raise UsageError(f"{ref!r} is not a finding. Give its number, such as 12 or 12.2.")
     row = _find(overview, overview.backlog, ref) or _find(
@@ -28,7 +28,7 @@ def story(overview: Overview, ref: str) -> Row:
     return row
 
 
-def _find(overview: Overview, backlog: Backlog, ref: str) -> Row | None:
+def _find(overview: StatusOverview, backlog: Backlog, ref: str) -> Row | None:
     number = ref.lstrip("#").partition(".")[0]
     for error in (e for e in backlog.errors if e.startswith(f"Issue {number}:")):
         raise SkillmendError(error)

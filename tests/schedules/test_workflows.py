@@ -84,6 +84,7 @@ def test_the_review_watches_every_kind_of_target():
     assert paths[-2:] == [r"docs/\[rules\].md", "kit/agents/**"]
 
 
+@pytest.mark.slow
 def test_the_single_job_opens_a_pull_request(github, runner):
     github.file_issue("Tests", TESTS.issue)
     _, summary = runner.run(OURS.nightly(AT, matrix=False), "triage")
@@ -92,6 +93,7 @@ def test_the_single_job_opens_a_pull_request(github, runner):
     assert f"/pull/{pull.number}" in summary
 
 
+@pytest.mark.slow
 def test_the_plan_gives_each_skill_a_job(github, runner, world):
     def plan():
         output, _ = runner.run(text, "plan")
@@ -110,6 +112,7 @@ def test_the_plan_gives_each_skill_a_job(github, runner, world):
     assert github.see(vague).state == "not_planned"
 
 
+@pytest.mark.slow
 def test_the_review_leaves_one_comment(github, runner):
     changed = {"skills/deploy/SKILL.md": DEPLOY.replace(TESTS.old, TESTS.new)}
     number = github.open_pull_request("tests", changed)
@@ -118,6 +121,7 @@ def test_the_review_leaves_one_comment(github, runner):
     assert len(github.see(number).comments) == 1
 
 
+@pytest.mark.slow
 def test_a_fork_gets_lint_and_scan_and_its_code_is_not_run(github, runner, capfd):
     github.configure('checks = ["sh check.sh"]\n')
     files = {"check.sh": "exit 1\n"}

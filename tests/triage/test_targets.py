@@ -44,7 +44,7 @@ def test_instructions_are_trimmed(local):
     world, cut = World(TESTS), {"first": 4, "last": 4, "fate": "dropped", "file": "", "text": ""}
     world.Cuts = lambda _: {"cuts": [cut | {"reason": "Praise."}]}
     with open_project(open_run(local.git, world.model())) as project:
-        trim(project, project.skill_called("CLAUDE.md"))
+        trim(project, project.target_called("CLAUDE.md"))
     assert local.read("CLAUDE.md", local.pulls()[0].branch) == STEPS
 
 

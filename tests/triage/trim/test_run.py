@@ -21,7 +21,7 @@ def trimmer(*answers):
 
 def run_trim(people, world):
     with open_project(open_run(people.git, world.model())) as project:
-        trim(project, project.skill_called("deploy"))
+        trim(project, project.target_called("deploy"))
 
 
 def test_a_trim_moves_detail_and_accounts_for_it(people):
