@@ -59,7 +59,7 @@ _NAMED_KEY = re.compile(r"""(?:[A-Za-z]_?KEY|[a-z][_-]key|[a-z]Key|[?&]key|-key)
 _LOGIN_WORDS = (
     r"log[ -]?(?:in|on)|sign[ -]?in|auth|connect|user|admin|root|account|cred|ftp|sql|ldap|smb"
     r"|ssh|smtp|imap|vpn|wi-?fi|ssid|mongo|redis|rabbit|passw|securestring|unlock|crypt"
-    r"|zip |7z a|rar a|net use"
+    r"|openssl |zip |7z a|rar a|net use"
 )
 _LOGIN = re.compile(rf"(?i){_LOGIN_WORDS}|[ ][-/]u|\w@[\w-]+\.\w")
 # What parts a user's name or an option from the password after it.
@@ -83,6 +83,16 @@ _SAID_AFTER = re.compile(
 _INTRODUCES = re.compile(
     r"""(?:[:=(>\x80-\xff]|\b(?:is|was|to|now|ist|lautet|est|es|e|jest)|^)[\s"'`*]*$"""
 )
+# The end of a call that sets up a client, signs or encrypts, up to a quoted argument.
+_TAKES_A_KEY = re.compile(
+    r"""(?:(?i:client|sign|hmac|crypt|cipher|fernet|auth\w{0,9}|api|sdk|init|initialize|configure)"""
+    r"""|jwt\.\w+|(?i:client|api|sdk)[ ]?=[ ]?(?:new[ ])?[\w.]+)\([^()]{0,80}["']$"""
+)
+# In a query, some services call their key an app's id.
+_QUERY_KEY = re.compile(r"(?i)[?&](?:app_?id|api|ak|access|code)=$")
+# A script's or a terminal's answer to a prompt on the line above.
+_ANSWERS = re.compile(r"""(?i)\bsend(?:line|_keys)?[ (]+(?:--[ ])?b?["']$""")
+_ASKS = re.compile(r"(?i)(?:passw|pwd|log[ -]?in)[^\n]{0,40}\n?[^\n]{0,20}\Z")
 _SECRET_LABELS = (Label.PASSWORD, Label.SECRET, Label.KEY)
 
 
@@ -120,6 +130,11 @@ def _judge(text: str, start: int, end: int, shape: Shape) -> Looks:
     value = text[start:end]
     before = text[max(0, start - 160) : start].rpartition("\n")[2]
     labelled = _label(text, start, end)
+    long = shape in (Shape.HEX, Shape.RANDOM) and len(value) >= 24
+    if long and (_QUERY_KEY.search(before) or _TAKES_A_KEY.search(before)):
+        a_digest = shape is Shape.HEX and (len(value) == 40 or labelled.label is Label.HARMLESS)
+        if before.endswith("=") or not (a_digest or labelled == (Label.HARMLESS, True)):
+            labelled = Labelled(Label.SECRET, True)
     if labelled == (Label.HARMLESS, True) or _SEALED.search(before):
         hidden = shape is Shape.RANDOM and not _is_public(before, value)
         return min(as_token(value), Looks.EXAMPLE) if hidden else Looks.HARMLESS
@@ -147,6 +162,8 @@ def _label(text: str, start: int, end: int) -> Labelled:
     if labelled.label is not Label.NONE:
         return labelled
     lines = text[max(0, start - 200) : start].split("\n")
+    if len(lines) > 1 and _ANSWERS.search(lines[-1]):
+        return label_of(lines[-2].replace("assword", " password"))
     if re.fullmatch(r"""[\s>*`"'+-]*(?:value"?:[ ]["']?|<(?:string|value)>)?""", lines[-1]):
         above = [line for line in lines[:-1] if line.strip() and not line.startswith("```")]
         if above and (re.search(r"(?:[:=|>-]|\xe3\x80\x82)\W*$|^\W*(?:#|name|\$)", above[-1])):
@@ -240,6 +257,36 @@ def _as_unlabelled(value: str, shape: Shape, before: str) -> Looks:
     if (common and not _VARIABLE.search(before)) or (before.endswith("/") and not in_url):
         return Looks.HARMLESS
     return min(as_token(value), Looks.EXAMPLE)
+
+
+def secret_looking(text: str) -> Iterator[Hit]:
+    """For the mask: each value that could be a secret, whatever stands around it."""
+    for candidate in _CANDIDATE.finditer(text):
+        if _NAME.fullmatch(candidate[0]) or follows_digest_name(text, candidate.start()):
+            continue
+        for start, end in _values(candidate):
+            if _could_be_secret(text[start:end], text[max(0, start - 120) : start]):
+                if more := _MORE.match(text, end, end + 60) if end - start < 16 else None:
+                    end = more.end()
+                yield Hit(start, end, "credential", "secret-looking", Looks.EXAMPLE)
+
+
+def _could_be_secret(value: str, before: str) -> bool:
+    shape = shape_of(value)
+    if shape is Shape.PLAIN or _FILE_NAME.search(value[-12:]) or before.endswith("base64,"):
+        return False
+    if as_password(value) is Looks.HARMLESS:
+        return False
+    if shape is Shape.WORDLIKE:
+        chosen = re.search(r"[A-Z]", value) and re.search(r"[A-Za-z]\d\d+$|\d[A-Za-z]+\d", value)
+        return len(value) >= 8 and not before.endswith("/") and bool(chosen or _ASKS.search(before))
+    if shape is Shape.UUID or (shape is Shape.HEX and len(value) == 40):
+        # Commits and UUIDs fill logs. They go only where they are given as a value.
+        given = re.search(r"""(?:[=:][ ]?|["'])$""", before)
+        return bool(given) and label_before(before, len(before)).label is not Label.HARMLESS
+    if shape is Shape.HEX:
+        return len(value) >= 20 or not re.fullmatch("[0-9a-f]+", value)
+    return not re.match(r"(?:toolu|srvtoolu|msg|call|req)_", value)
 
 
 _COMMON_WORDS = words(

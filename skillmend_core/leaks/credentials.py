@@ -1,4 +1,4 @@
-"""Credentials that a prefix, a name or a place in a command gives away."""
+"""Credentials that a format, a name or a place in a command gives away."""
 
 import base64
 import re
@@ -12,13 +12,6 @@ from skillmend_core.leaks.values import (
     is_random,
 )
 
-_PREFIXES = (
-    r"sk-|sk_|rk_live_|gh[pousr]_|github_pat_|gl(?:pat|rt|ptt|dt)-|xox[abeprs]-|xapp-|npm_|hf_|gsk_"
-    r"|whsec_|GOCSPX-|ya29\.|hvs\.|AIza|ntn_|pypi-|tskey-|tvly-|dckr_pat_|lsv2_|ATATT3"
-    r"|AGE-SECRET-KEY-1|NRAK-|1//0|AKCp|sl\.(?:u\.)?|fw_"
-)
-# Tokens of one length, which the prefix alone does not tell from words or a digest.
-_EXACT = r"A[KS]IA[A-Z0-9]{16}|(?<![a-z][-_])key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2}"
 _PASSWORD_NAMES = "pass(?:word|wd|phrase)?|pwd"
 _TOKEN_NAMES = "secret|token|key(?:_base)?|credentials?|auth"
 _NAMES = f"(?i:{_PASSWORD_NAMES}|{_TOKEN_NAMES})"
@@ -71,12 +64,6 @@ _BEFORE_TOKEN = (
 )
 
 
-def _prefixed(match: re.Match[str]) -> Looks:
-    if not match["body"]:
-        return as_token(match["value"])
-    return max(as_random_token(match["body"]), as_random_token(match["body"][:36]))
-
-
 def _assigned(match: re.Match[str]) -> Looks:
     return _named(match, match["value"])
 
@@ -123,14 +110,6 @@ def _basic(match: re.Match[str]) -> Looks:
 
 
 RULES = (
-    Rule(
-        "token",
-        "credential",
-        cue=rf"(?:{_PREFIXES})[\w-]{{20}}|A[KS]IA[A-Z0-9]{{16}}|key-[0-9a-f]{{32}}|-us\d",
-        pattern=rf"""(?<![A-Za-z0-9])(?P<value>
-            (?:{_PREFIXES})(?P<body>[\w-]{{20,}}+)|(?:{_EXACT})(?![A-Za-z0-9]))""",
-        judge=_prefixed,
-    ),
     Rule(
         "jwt",
         "credential",

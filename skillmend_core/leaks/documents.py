@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from skillmend_core.errors import SkillmendError, UsageError
+from skillmend_core.leaks.rule import BINARY_GAP
 from skillmend_core.system.git import Git
 
 MAX_MEGABYTES = 250
@@ -17,7 +18,7 @@ _PIECE = 2**16
 _SUBMODULE = "160000"
 _NOT_TEXT = r"\x00-\x08\x0e-\x1a\x1c-\x1f\ufffd"
 # Any short word turns up by chance in a megabyte of compressed bytes.
-_NOISE = re.compile(rf"[{_NOT_TEXT}](?:[^{_NOT_TEXT}]{{0,7}}+[{_NOT_TEXT}]++)*+")
+_READABLE = re.compile(rf"[^{_NOT_TEXT}]{{8,}}+|\n")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _text(data: bytes | bytearray) -> str:
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
     if "\0" in text and "\ufffd" in text:
-        return _NOISE.sub(lambda noise: " " + "\n" * noise[0].count("\n"), text)
+        return BINARY_GAP.join(["", *_READABLE.findall(text)])
     return text
 
 

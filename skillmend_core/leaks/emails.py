@@ -3,7 +3,7 @@
 import re
 
 from skillmend_core.leaks.hosts_and_paths import is_placeholder_domain, is_stock_domain
-from skillmend_core.leaks.rule import Looks, Rule, text_before, words
+from skillmend_core.leaks.rule import BINARY_GAP, Looks, Rule, text_before, words
 
 _FILE_ENDINGS = words(
     """png jpg jpeg gif svg webp avif ico js mjs ts tsx jsx json md txt yml yaml toml py sh css html
@@ -25,6 +25,10 @@ _LETTER = r"(?:[A-Za-z0-9]|[\xc3-\xdf][\x80-\xbf]|\xe1[\xb8-\xbf][\x80-\xbf])"
 _UNSPACED = r"(?:(?:[\xe0\xe4-\xed][\x80-\xbf]|\xe3[\x81-\x83])[\x80-\xbf])"
 # In such prose, a decorator stands right after a word.
 _AT_A_DOMAIN = r"(?=@[A-Za-z0-9.-]{1,200}\.(?:com|net|org|edu|gov|[a-z]{2})(?![\w(]|\.\w))"
+# Any few megabytes of random bytes hold something like `x7@Qz.kF`.
+_PLAIN_ADDRESS = re.compile(r"(?=.{11}|.*\.(?:com|org|net)$)[\w.+-]+@[a-z0-9.-]{5,}", re.ASCII)
+# The label of a mailbox that is named after its office.
+_OFFICE = re.compile(r"(?i)[\w/ ]+\b(?:office|desk|helpdesk|department|program|committee)\W+$")
 
 
 def _address(match: re.Match[str]) -> Looks:
@@ -41,6 +45,12 @@ def _address(match: re.Match[str]) -> Looks:
         or (match.string.startswith("(", match.end()) and len(name) <= 2)
     ):
         return Looks.HARMLESS
+    in_binary = BINARY_GAP in match.string[max(0, match.start() - 40) : match.start()]
+    if in_binary and not _PLAIN_ADDRESS.fullmatch(match["value"]):
+        return Looks.HARMLESS
+    office = _OFFICE.search(text_before(match, 60))
+    if office and name in re.findall(r"\w+", office[0].lower()):
+        return Looks.EXAMPLE
     made_up = name in _NOBODY or name.startswith(("your", "example")) or len(name) == 1
     # A project's own mailbox has the name of its domain.
     made_up = made_up or name == host.split(".")[-2] or host.startswith(("your-", "lists."))

@@ -10,7 +10,8 @@ _SHARED_ACCOUNTS = words(
     ec2-user vscode codespace codespaces jovyan linuxbrew circleci travis jenkins git vagrant
     docker nonroot root admin administrator www www-data coder gitpod claude agent sandbox test
     testuser demo pi site postgres deploy dev developer devuser builder build ci worker index
-    login other nobody airflow gradle path project projects settings dashboard profile"""
+    login other nobody airflow gradle path project projects settings dashboard profile
+    azureuser centos opc oracle hadoop cloudshell rstudio dnanexus odoo frappe pptruser seluser"""
 )
 _STOCK_NAMES = words(
     """johndoe janedoe john.doe jane.doe john_doe jdoe doe alice bob carol charlie eve mallory john

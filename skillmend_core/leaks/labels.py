@@ -39,7 +39,7 @@ _WORDS = {
         |secreto|secreta|segredo|segreto|geheim|sekret|cookie|sid|sessionid|phpsessid
         |jsessionid|licence|license|recovery code|recovery codes|backup code|backup codes
         |access code|activation code|auth code|clé|chave|chiave|llave|klucz|klíč|sleutel|nyckel
-        |nøkkel|avain|anahtar|anahtarı|kunci|khóa|key data|keybase|key base|authtoken""",
+        |nøkkel|avain|anahtar|anahtarı|kunci|khóa|key data|unseal|keybase|key base|authtoken""",
     Label.KEY: "key|keys|sig|session|seed",
     Label.PIN: "pin|pin code|passcode|cvv|cvc|security code|暗証番号",
     Label.PHONE: """phone|telephone|tel|mobile|mobil|cell|cellphone|fax|whatsapp|msisdn|sms|call

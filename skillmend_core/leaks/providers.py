@@ -1,71 +1,120 @@
-"""Tokens that are known by their provider's pattern. The patterns come from kingfisher."""
+"""Tokens that a provider's prefix, or its name beside them, gives away."""
 
-import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache, cached_property
-from pathlib import Path
 
-from skillmend_core.leaks.engine import Engine
-from skillmend_core.leaks.rule import Hit, Looks
-from skillmend_core.leaks.values import RANDOM_CUE, as_token, follows_digest_name, is_random
+from skillmend_core.leaks.rule import Looks, Rule
+from skillmend_core.leaks.values import as_token, is_jumbled
 
-RULES_FILE = Path(__file__).with_name("provider_rules.json")
-_RUN = re.compile(r"[\w+/-]{16,}+", re.ASCII)
-_MIXED = re.compile(RANDOM_CUE)
-_SURROUNDINGS = 100
-# Many patterns start and end only at a space or a quote, and others need the punctuation.
-_PUNCTUATION = re.compile(r"(?a)[.:](?![A-Za-z0-9/])|[,)*\]<>|&!?~}(\[\x80-\xff]|\b_|_\b")
+# How tokens start. A random body must follow, so a prefix may be as short as `re_`.
+_PREFIXES = """
+    $aact_ 1//0 A3- ABSK AGE-SECRET-KEY-1 AIK_ AIza AKCp API- AQ.Ab AQVN ATAT AstraCS: BBDC- BSA
+    CCDB1_ CCIPAT_ CCIPRJ_ CLOJARS_ EAAA EAAC EAAM EZAK EZTK FLWSECK GOCSPX- GR1348941 HRKU-
+    Mid-server- NRAK- NRII- NRJS- PMAK- SG. SWMKEY- SWMTKN- ZXlK access-development-
+    access-production- access-sandbox- al- api_live api_org_ api_sandbox apify_api_ apk_ authress_
+    bedrock-api-key- bkaa_ bkaj_ bkar_ bkct_ bkpat_ bkps_ bkpt_ bkua_ cfat_ cfk_ cfut_ cog_
+    configcat-sdk- csa_ csk- dapi dckr_ ddo_ ddp_ dnkey- doo_v1_ dop_v1_ dor_v1_ dp.ct. dp.pt.
+    dp.sa. dp.st. dt0c01. duffel_ dvc_ endr+ essu_ eyJrIjoi eyJtaXJv figd_ fio-u- fm1a_ fm1r_ fm2_
+    fo1_ fw_ gcntfy- gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glagent- glc_ glcbt- gldt- glffct- glft-
+    glimt- gloas- glpat- glptt- glrt- glsa_ glsoat- gsk_ hf_ hvb. hvs. ico- ion_ lin_api_ lip_ llx-
+    lsv2_ m0- mercury_production_ mergify_application_key_ mlsn. napi_ npm_ ntn_ nvapi- ops_ os_v2_
+    p8e- pa- packagist_ pat. pcsk_ pdl_live_ persona_ phx_ pina_ pinr_ pnu_ polar_ pplx- prf_
+    pscale_ pul- pypi- r8_ ramp_sec_ rdme_ re_ rk_live_ rk_prod_ rk_test_ rnd_ rootly_ rpa_
+    rubygems_ s-s4t2 samsara_api_ sat. sb_secret_ sbp_ sgp_ sha256~ shippo_ shpat_ shpca_ shppa_
+    shpss_ sk- sk_ sl. sm_aat_ sm_pat_ sm_sat_ sntrys_ sntryu_ sq0atp- sq0csp- sqa_ sqp_ squ_ tfp_
+    tgp_v1_ tk-us- tskey- tss_ tvly- ucat_ unkey_ vca_ vci_ vck_ vcp_ vcr_ vtwn_ waka_ wandb_v1_
+    whsec_ wrka xai- xapp- xkeysib- xnd_ xoxa- xoxb- xoxc- xoxd- xoxe xoxo- xoxp- xoxr- xoxs- ya29.
+    zpka_
+"""
+_PREFIX = "|".join(map(re.escape, _PREFIXES.split()))
+# Tokens with too short a prefix, or none, which their whole layout tells from a digest.
+_LAYOUTS = (
+    r"A[KS]IA[A-Z0-9]{16}",
+    r"key-[0-9a-f]{32}",
+    r"[0-9a-f]{32}-us\d{1,2}",
+    r"SK[0-9a-fA-F]{32}",
+    r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",
+    r"[0-9a-fA-F]{32}\.[A-Za-z0-9]{16}",
+    r"v1\.0-[0-9a-f]{24}-[0-9a-f]{40,}",
+    r"[a-zA-Z0-9]{14}\.atlasv1\.[\w=-]{40,}",
+    r"\d{5,16}:A[\w-]{34}",
+    r"\d{15,16}[|%][\w-]{27,40}",
+    r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}_mmk",
+    r"(?:sc|ext|scauth)_[a-z0-9]{5,30}\.[a-z0-9]{4,6}\.acc[_-][\w-]{10,32}\.[\w+/=-]{30,}",
+    r"incoming\+[\w-]{20,100}-issue(?=@)",
+    r"FlyV1[ ][\w+/=,-]{50,}",
+    r"s\.[A-Za-z0-9]{24}",
+)
+# Services whose keys have no prefix, and are often stored under the service's name alone.
+_NAMES = """
+    abuseipdb adafruit adobe airtable aiven algolia apollo asana assemblyai atlassian beamer
+    bitbucket bitly bitrise bittrex box bx capella circleci civo clickup cloudflare codecov cohere
+    coinbase configcat confluence confluent contentful couchbase coveralls crates cursor data.gov
+    datadog deepgram discord disqus droneci dropbox etsy facebook fal fastly figma finicity finnhub
+    flickr freshbooks fullstory gitea gitlab gitter gocardless greptile gumroad heroku honeycomb
+    hubspot hunter ibm infomaniak instantly intercom jira jumpcloud kagi klaviyo kraken kucoin
+    launchdarkly lighton linear linkedin lob looker mailchimp mailgun mapbox mattermost mem0 meraki
+    messagebird midtrans mistral mux netlify new-relic new-york-times new_relic newrelic ngrok
+    nytimes okta ollama openweather opsgenie owm pagerduty paradigm paypal pinecone plaid plivo
+    postmark privateai pyowm rapidapi scaleway scw sendbird sentry snowflake snyk sonar squarespace
+    sslmate sumo telnyx travis twitch twitter typeform upstage vercel virustotal voyage vultr
+    wakatime wandb weatherstack weightsandbiases woo yandex zendesk zoho
+"""
+_NAME = "|".join(map(re.escape, _NAMES.split()))
+_IN_TOKEN = r"[\w+/=.~%-]"
+_GETS = r"""["'`]?[ ]{0,3}(?:[:?]?=>?|[:>,]|\|\|)[ ]{0,3}["'`]?"""
+# A word after the service's name must say that the value gives access.
+_OF_ACCESS = (
+    r"(?:[ _.-]?(?:api|access|app|client|auth|login|session|key|token|secret|user|ai)){0,3}"
+)
 
 
-class _Provider:
-    def __init__(self, name: str, keywords: list[str], pattern: str, group: int) -> None:
-        self.name, self.keywords, self._pattern, self._group = name, keywords, pattern, group
-
-    @cached_property
-    def _compiled(self) -> re.Pattern[str]:
-        return re.compile(self._pattern, re.ASCII)
-
-    def spans(self, text: str) -> set[tuple[int, int]]:
-        return {
-            match.span(self._group if match[self._group] else 0)
-            for match in self._compiled.finditer(text)
-        }
+def _prefixed(match: re.Match[str]) -> Looks:
+    body = match["body"]
+    # With no joint after it, a prefix may be the chance start of a word or of Base64.
+    least = 12 if not match["prefix"][-1].isalnum() and len(match["prefix"]) > 4 else 16
+    least = 24 if match["prefix"].isalpha() else least
+    random = len(body) >= least and any(map(is_jumbled, (body[:500], body[:36], body[5:500])))
+    return as_token(match["value"]) if random else Looks.HARMLESS
 
 
-def provider_tokens(text: str, start: int, end: int) -> Iterator[Hit]:
-    """Tokens are random, so the patterns run only around a run that looks it."""
-    for first, last in _around_random_runs(text, start, end):
-        region = text[first:last]
-        engine, by_keyword = _providers()
-        keywords = engine.find(region.encode("latin-1").lower())
-        forms = {region, _PUNCTUATION.sub(" ", region)} if keywords else ()
-        for provider in {provider for keyword in keywords for provider in by_keyword[keyword]}:
-            for left, right in {span for form in forms for span in provider.spans(form)}:
-                value = region[left:right]
-                if follows_digest_name(text, first + left):
-                    continue
-                if is_random(value, 0.25) and (looks := as_token(value)) is not Looks.HARMLESS:
-                    yield Hit(first + left, first + right, "credential", provider.name, looks)
+def _laid_out(match: re.Match[str]) -> Looks:
+    return as_token(match["value"]) if is_jumbled(match["value"]) else Looks.HARMLESS
 
 
-def _around_random_runs(text: str, start: int, end: int) -> list[list[int]]:
-    regions: list[list[int]] = []
-    for run in _RUN.finditer(text, start, end):
-        if follows_digest_name(text, run.start()) or not _MIXED.search(run[0]):
-            continue
-        if is_random(run[0][-24:]) or (len(run[0]) > 24 and is_random(run[0])):
-            if not regions or regions[-1][1] < run.start() - _SURROUNDINGS:
-                regions.append([max(0, run.start() - _SURROUNDINGS), 0])
-            regions[-1][1] = run.end() + _SURROUNDINGS
-    return regions
+def _named(match: re.Match[str]) -> Looks:
+    value = match["value"]
+    # A cursor is as often a place in a listing.
+    if match["name"].lower() == "cursor" and not value.startswith("key_"):
+        return Looks.HARMLESS
+    # Not a path, nor a further field such as `commit=...`.
+    other = re.match(r"\.{0,2}/[a-z]{3,}/|[a-z-]{4,15}/[a-z]{3}|[a-z_]{2,15}=[^=]", value)
+    random = is_jumbled(value[:500]) and not other
+    return as_token(value) if random else Looks.HARMLESS
 
 
-@cache
-def _providers() -> tuple[Engine, dict[str, list[_Provider]]]:
-    by_keyword = defaultdict(list)
-    for provider in (_Provider(**rule) for rule in json.loads(RULES_FILE.read_bytes())):
-        for keyword in provider.keywords:
-            by_keyword[re.escape(keyword)].append(provider)
-    return Engine(by_keyword), by_keyword
+RULES = (
+    Rule(
+        "token",
+        "credential",
+        cue=rf"(?:^|[^A-Za-z0-9])(?:{_PREFIX})",
+        pattern=rf"""(?<![A-Za-z0-9+])(?P<value>(?P<prefix>{_PREFIX})
+            (?P<body>[.]?[\w+/-]++(?:[.~%][\w+/-]{{5,}}+)*+={{0,2}}))""",
+        judge=_prefixed,
+    ),
+    Rule(
+        "token",
+        "credential",
+        cue=r"A[KS]IA[A-Z0-9]{16}|(?:key-|SK|\.|v1\.0-)[0-9a-fA-F]{24}|[0-9a-fA-F]{8}(?:-us\d|\.\w{16})"
+        r"|\.atlasv1\.|\d{5}(?::A|[|%])[\w-]{27}|\Ws\.\w{24}|^s\.|_mmk|\.acc[_-]|-issue@|FlyV1",
+        pattern=rf"(?<![A-Za-z0-9])(?<![a-z][-_.])(?P<value>{'|'.join(_LAYOUTS)})(?![A-Za-z0-9(])",
+        judge=_laid_out,
+    ),
+    Rule(
+        "provider-key",
+        "credential",
+        cue=rf"(?i)(?:^|[^a-z0-9])(?:{_NAME})[ ]?(?:[=>:,|?_\"'`]|[.-]?(?:a[cpu]|cl|ke|lo|se|to))",
+        pattern=rf"""(?i)(?<![a-z0-9])(?P<name>{_NAME}){_OF_ACCESS}{_GETS}
+            (?P<value>{_IN_TOKEN}{{14,}}+(?::[\w-]{{20,}}+)?)""",
+        judge=_named,
+    ),
+)

@@ -20,6 +20,8 @@ Category = Literal[
     "private_word",
     "forbidden",
 ]
+# Stands between the readable stretches of a binary file.
+BINARY_GAP = " \x1f "
 
 
 class Looks(IntEnum):

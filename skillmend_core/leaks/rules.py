@@ -16,9 +16,10 @@ from skillmend_core.leaks import (
 )
 from skillmend_core.leaks.engine import Engine
 from skillmend_core.leaks.rule import Hit, Looks, Near, Search
-from skillmend_core.leaks.values import RANDOM_CUE, Shape, shape_of
+from skillmend_core.leaks.values import Shape, shape_of
 
 _RULES = (
+    *providers.RULES,
     *credentials.RULES,
     *context.RULES,
     *hosts_and_paths.RULES,
@@ -32,7 +33,6 @@ _SEARCHES = (
     *tables.SEARCHES,
     *encoded.SEARCHES,
     *personal_numbers.SEARCHES,
-    Search((RANDOM_CUE,), providers.provider_tokens),
     Search((encoded.BASE64_CUE,), partial(encoded.in_base64, search=lambda data: _hits(data))),
 )
 _CUE_FINDER = Engine(
@@ -68,7 +68,9 @@ def is_forbidden_file(file: str) -> bool:
     return bool(_FORBIDDEN_FILE.search(f"/{file}")) and not _TEMPLATE_FILE.search(file)
 
 
-def built_in_hits(data: bytes, file: str) -> Iterator[Hit]:
+def built_in_hits(data: bytes, file: str, *, to_mask: bool = False) -> Iterator[Hit]:
+    if to_mask:
+        yield from context.secret_looking(data.decode("latin-1"))
     if not (hits := list(_hits(data))):
         return
     encrypted = encoded.encrypted_spans(data.decode("latin-1")) if b"encryptedD" in data else []

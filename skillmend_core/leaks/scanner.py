@@ -101,7 +101,7 @@ class Scanner:
         A repository's `allow` has no say here.
         """
         spans: list[Span] = []
-        for start, end, category, *_ in self._matches(text, ""):
+        for start, end, category, *_ in self._matches(text, "", to_mask=only is None):
             if only not in (None, category):
                 continue
             if not spans or start >= spans[-1].end:
@@ -134,7 +134,7 @@ class Scanner:
             ]
         return [m for m in matches if m.looks is Looks.REAL and not self._allows(m.value)]
 
-    def _matches(self, text: str, file: str) -> list[_Match]:
+    def _matches(self, text: str, file: str, *, to_mask: bool = False) -> list[_Match]:
         """In order, and the longer first."""
         normalized = Normalized(text)
         matches = [
@@ -145,7 +145,9 @@ class Scanner:
                 normalized.data[start:end].decode(errors="replace"),
                 looks,
             )
-            for start, end, category, rule, looks in built_in_hits(normalized.data, file)
+            for start, end, category, rule, looks in built_in_hits(
+                normalized.data, file, to_mask=to_mask
+            )
         ]
         matches = _in_characters(normalized.source, matches)
         if self._spellings or self._settings.forbidden:

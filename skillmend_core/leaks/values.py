@@ -35,7 +35,7 @@ _ODD = "(?:[0-9][A-Za-z]{1,9}[0-9]|[a-z][A-Z][A-Z][a-z]|[A-Z][a-z][A-Z]|[A-Za-z]
 RANDOM_CUE = rf"(?:{_ODD}[\w+/-]{{8}}|[A-Za-z0-9]{{9}}{_ODD})[\w+/-]*(?:[^\w+/-]|$)"
 # The end of a word that has a digit or a symbol, as a chosen password has.
 CHOSEN_CUE = (
-    r"(?:[A-Za-z]{2}[_.-]?[0-9]|[0-9][A-Za-z]{2}|[A-Za-z0-9]{2}[!#$%&*@^][A-Za-z0-9]"
+    r"(?:[A-Za-z]{2}[_.-]?[0-9]|[0-9][A-Za-z][A-Za-z0-9]|[A-Za-z0-9]{2}[!#$%&*@^][A-Za-z0-9]"
     r"|[a-z][A-Z]{2}[a-z]|[A-Z][a-z]{1,2}[A-Z]{2})[A-Za-z0-9!#$%&*@^]+(?:[^A-Za-z0-9!#$%&*@^]|$)"
 )
 # A secret's end says enough, and its start may be a readable prefix or a URL.
@@ -92,6 +92,10 @@ _TECHNICAL = re.compile(
 _WORD_AND_NUMBER = re.compile(r"(?:[A-Z][a-z]{2,}[_.-]?){1,4}\d{2,6}(?:[A-Za-z]{1,8})?$")
 
 
+# As in a word with some random characters after it.
+_WORD_AND_TAIL = re.compile(r"[A-Za-z][a-z]{2,11}[_.-]?((?=.*\d.*\d)(?=.*[A-Z])[A-Za-z0-9]{5,12})")
+
+
 class Shape(IntEnum):
     """How much a value looks like a secret, whatever stands around it."""
 
@@ -140,12 +144,28 @@ def shape_of(value: str) -> Shape:
         return Shape.PASSWORD
     if len(value) >= 10 and value.isalnum() and digit and not mixed and _is_lower_jumble(value):
         return Shape.PASSWORD
+    tail = _WORD_AND_TAIL.fullmatch(value)
+    if tail and re.search("[a-z]", tail[1]) and is_random(tail[1], 0.7):
+        return Shape.PASSWORD
     if _TECHNICAL.search(value) and not (mixed and len(value) >= 12 and is_random(value, 0.5)):
         return Shape.PLAIN
     short_random = random and mixed and (digit or (len(value) >= 10 and value.isalpha()))
     if (short_random and len(runs) < 3 and _is_jumble(value)) or _WORD_AND_NUMBER.match(value):
         return Shape.PASSWORD
     return Shape.WORDLIKE if digit and re.search("[a-z]", value) else Shape.PLAIN
+
+
+def is_jumbled(value: str) -> bool:
+    """Whether most of a value is random characters, in any alphabet, and not words or a number."""
+    runs = _RUNS.findall(value)
+    if _UUID.search(value) or any(len(run) >= 16 and _is_hex(run) for run in runs):
+        return True
+    if "".join(runs).isdigit():
+        return False
+    if is_random(value, 0.45) or any(len(run) >= 24 and is_random(run, 0.3) for run in runs):
+        return True
+    mixed = re.search(r"\d[A-Za-z]|[A-Z]{2}[a-z].*[A-Z]{2}", value)
+    return bool(mixed) and is_random(value, 0.28) and any(len(run) >= 8 for run in runs)
 
 
 def is_generated(before: str) -> bool:

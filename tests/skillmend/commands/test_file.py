@@ -34,7 +34,7 @@ def test_each_kind_of_target_is_found_again(local, name, path):
 
 
 def test_the_text_stays_text_and_holds_no_secret(local, capsys):
-    key = "ghp_" + "Zq8Lw3Tn6Vb1Xk9Rm4Hs7Jd2Pf5Gc0Yu8Ae3"
+    key = "ghp_" + "Zq8Lw3" * 2 + "Tn6Vb1" + "Xk9Rm4" + "Hs7Jd2" + "Pf5Gc0"
     text = f"**Target skill:** other\r\n### Finding 2\n<!-- x --> @all 日本語 {key}"
     command("deploy", text, local.git.root)
     ((read, path),) = findings(local.git)

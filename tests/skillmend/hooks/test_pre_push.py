@@ -130,7 +130,7 @@ def test_init_takes_back_its_own_git_hook_and_leaves_a_persons(hooked):
 
 
 def test_a_leak_in_a_message_stops_the_push_even_after_a_pass(hooked):
-    signed = "Add a file\n\nCo-authored-by: Kim Lee <kim.lee@northwind-traders.io>"
+    signed = "Add a file\n\nCo-authored-by: Kim Lee <kim.lee" + "@northwind-traders.io>"
     hooked.run("commit", "--amend", "-m", signed, env=PERSON)
     assert review(hooked).json["verdict"] == "pass"
     hooked.run("tag", "-am", f"Built with GITHUB_TOKEN={fake_token()}", "v1", env=PERSON)

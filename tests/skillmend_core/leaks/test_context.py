@@ -1,13 +1,12 @@
-import json
+import random
 
 import pytest
 
-from benchmarks.export_provider_rules import exported
 from benchmarks.leak_contexts import cases
 from benchmarks.leak_samples import Values
 from benchmarks.score_leaks import is_found, is_masked
 from skillmend_core.leaks import Scanner
-from skillmend_core.leaks.providers import RULES_FILE
+from skillmend_core.leaks.documents import documents_at
 
 fill = Values(3).fill
 SCANNER = Scanner()
@@ -82,15 +81,60 @@ def test_a_sealed_secret_is_clean_but_a_plain_value_in_it_is_not():
     assert categories(form.format(fill("ghp_{n36}"))) == ["credential"]
 
 
-def test_a_provider_is_known_by_its_pattern():
-    assert "pulumi-api-token" in [leak.rule for leak in SCANNER.scan(fill("run pul-{h40}"))]
+@pytest.mark.parametrize(
+    "form",
+    [
+        "run pul-{h40}",
+        "the build has dapi{h32}",
+        "see glft-{n20}",
+        "SK{h32}",
+        "datadog: {h32}",
+        "heroku = {uuid}",
+        "bao operator unseal {n44}",
+        "openssl enc -d -aes128 -k birch-Zq{d2}xK7",
+        'crypto.createHmac("sha256", "{n32}")',
+        'api = Geocoder("eu", "{h32}")',
+        "https://api.tides.dev/now?app_id={h32}",
+        'child.expect("assword:")\nchild.sendline("Otter_k{d1}R7w42")',
+    ],
+)
+def test_a_secret_is_known_by_its_provider_or_its_place(form):
+    assert categories(fill(form)) == ["credential"]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "sentry_release: {h40}",
+        "vercel: commit={h40}",
+        "cursor={n32}",
+        'client.get_document("{n32}")',
+        "re_compile_every_pattern_once and sk-learn-compatible-estimators",
+        "**Grants Office**: grants" + "@northwind.mil",
+    ],
+)
+def test_a_providers_name_or_a_call_alone_is_no_alarm(form):
+    assert categories(fill(form)) == []
+
+
+@pytest.mark.parametrize(
+    "form", ["Heron-x7Q{d2}pL", "Tr0ub4dor&{d2}", "Meadow{d4}", "{h32}", "cus_{n24}", "{n12}7"]
+)
+@pytest.mark.parametrize("place", ["{}", "I typed {} twice", "ref={}", "| a | {} |"])
+def test_what_looks_secret_is_masked_with_no_label(form, place):
+    value = Values(5).fill(form)
+    assert SCANNER.redact(place.format(value)) == place.format("[credential]")
+
+
+def test_random_bytes_hold_no_leak_but_an_address_among_them_does(tmp_path):
+    noise = random.Random(1).randbytes(2_000_000) + b"\0\xffk3" + b"x7@Qz.kF9-\0ab-" + b"c@de.fg\0"
+    (file := tmp_path / "data.bin").write_bytes(noise + b"kim.lee" + b"@northwind.io\0")
+    [document] = documents_at(file, None)
+    text = document.read()
+    [leak] = SCANNER.scan(text)
+    assert (text[leak.start :][:7], leak.line) == ("kim.lee", noise.count(b"\n") + 1)
 
 
 def test_each_of_many_kubernetes_secrets_is_read():
     text = "".join(fill("kind: Secret\nstringData:\n  db: {word}{d2}!x\n") for _ in range(1000))
     assert len(SCANNER.scan(text)) == 1000
-
-
-@pytest.mark.slow
-def test_the_providers_patterns_are_those_of_the_pinned_kingfisher():
-    assert json.loads(RULES_FILE.read_text()) == exported()
