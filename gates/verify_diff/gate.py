@@ -10,7 +10,10 @@ from gates.verify_diff.comparison import regression
 from gates.verify_diff.evals import Eval, kept_evals, own_evals
 from gates.verify_diff.tester import Run, Test, Tester
 from gates.verify_diff.writer import Scenarios
+from skillmend_core.errors import SkillmendError
 from skillmend_core.models import Question
+from skillmend_core.sandbox import BrokenSandbox, NoSandbox
+from skillmend_core.sandbox.probe import open_sandbox
 from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.targets.excerpt import choose_excerpt, closeness
 from skillmend_core.templates import count, render
@@ -64,6 +67,8 @@ class VerifyDiff:
         tests, skipped = [], []
         for entry in self._evals(change):
             if obstacle := self.tester.obstacle(entry.tests):
+                if entry.tests:
+                    _refuse_broken_sandbox(entry)
                 skipped.append(f"{entry.name} was skipped. {obstacle}")
             else:
                 tests.append((entry.name, entry.tests[0]))
@@ -89,6 +94,16 @@ class VerifyDiff:
         question = Question("scenario", choose_excerpt(change.before, description).show(), text)
         written = self.tester.asker.ask(question, Scenarios).scenarios
         return [s.model_copy(update={"kind": "trigger"}) for s in written[:1] if s.criteria]
+
+
+def _refuse_broken_sandbox(entry: Eval) -> None:
+    """Having no sandbox is stated in the verdict, but a fault in one must not let an edit pass."""
+    try:
+        open_sandbox()
+    except BrokenSandbox as error:
+        raise SkillmendError(f"{entry.name} could not be run. {error}") from error
+    except NoSandbox:
+        return
 
 
 def _was_reverted(entry: Eval, change: TargetChange) -> bool:

@@ -21,7 +21,7 @@ from triage.review.passes import record
 from triage.review.post import post, screened
 from triage.review.report import Report, Result
 from triage.review.reviewer import review
-from triage.review.scope import Scope, find_target
+from triage.review.scope import Scope, find_target, names_a_pull_request
 
 _FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
 
@@ -49,8 +49,8 @@ def command(
     Exits with 1 if it fails, 3 if something could not be checked, and 75 if questions wait.
     """
     run = open_run(repo, model)
-    # Fetched commits must last, and so must those in the `git diff` that --fix prints.
-    lasting = names or fixing
+    # Fetched commits must last. A snapshot of the working tree would only fill .git.
+    lasting = names_a_pull_request(names or [])
     with nullcontext(run.git) if lasting else run.git.with_temporary_objects() as run.git:
         target = find_target(run.git, run.settings, names or [])
         ask = _can_ask(run, target)

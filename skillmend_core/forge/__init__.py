@@ -43,6 +43,8 @@ class PullRequest:
     base_branch: str
     from_fork: bool
     url: str
+    # Only `pull_request_from` finds this out.
+    closed_by_bot: bool = False
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,8 @@ class Forge(Protocol):
     def pull_request_from(self, branch: str) -> PullRequest | None:
         """The newest one from this repository's branch, in any state.
 
-        "merged" means that the default branch took it, and "closed" that somebody closed it.
+        "merged" means that the default branch took it, and "closed" that a person or a bot
+        closed it.
         Any other end, such as a renamed branch, is an error.
         """
 

@@ -133,7 +133,8 @@ def _judge(text: str, start: int, end: int, shape: Shape) -> Looks:
     long = shape in (Shape.HEX, Shape.RANDOM) and len(value) >= 24
     if long and (_QUERY_KEY.search(before) or _TAKES_A_KEY.search(before)):
         a_digest = shape is Shape.HEX and (len(value) == 40 or labelled.label is Label.HARMLESS)
-        if before.endswith("=") or not (a_digest or labelled == (Label.HARMLESS, True)):
+        an_id = labelled == (Label.HARMLESS, True) and re.search(r"[=:][ ]?.$", before)
+        if before.endswith("=") or not (a_digest or an_id):
             labelled = Labelled(Label.SECRET, True)
     if labelled == (Label.HARMLESS, True) or _SEALED.search(before):
         hidden = shape is Shape.RANDOM and not _is_public(before, value)
@@ -163,7 +164,7 @@ def _label(text: str, start: int, end: int) -> Labelled:
         return labelled
     lines = text[max(0, start - 200) : start].split("\n")
     if len(lines) > 1 and _ANSWERS.search(lines[-1]):
-        return label_of(lines[-2].replace("assword", " password"))
+        return label_of(lines[-2])
     if re.fullmatch(r"""[\s>*`"'+-]*(?:value"?:[ ]["']?|<(?:string|value)>)?""", lines[-1]):
         above = [line for line in lines[:-1] if line.strip() and not line.startswith("```")]
         if above and (re.search(r"(?:[:=|>-]|\xe3\x80\x82)\W*$|^\W*(?:#|name|\$)", above[-1])):

@@ -61,7 +61,7 @@ _WORDS = {
 _PARTS = {
     Label.PASSWORD: """password|passwd|passphrase|passwort|kennwort|contraseña|contrasena|wachtwoord
         |lösenord|passord|adgangskode|salasana|storepass|keypass|requirepass|masterauth|bindpw
-        |rootpw|sshpass|zugangsdaten|identifiants|credenciales|credenciais|парол|κωδικ
+        |assword|rootpw|sshpass|zugangsdaten|identifiants|credenciales|credenciais|парол|κωδικ
         |סיסמ|كلمة المرور
         |كلمة السر|رمز عبور|पासवर्ड|รหัสผ่าน
         |パスワード|パスフレーズ|合言葉|密码|密碼|口令|비밀번호|비번|암호""",

@@ -7,9 +7,9 @@ from skillmend_core.leaks.values import as_token, is_jumbled
 
 # How tokens start. A random body must follow, so a prefix may be as short as `re_`.
 _PREFIXES = """
-    $aact_ 1//0 A3- ABSK AGE-SECRET-KEY-1 AIK_ AIza AKCp API- AQ.Ab AQVN ATAT AstraCS: BBDC- BSA
-    CCDB1_ CCIPAT_ CCIPRJ_ CLOJARS_ EAAA EAAC EAAM EZAK EZTK FLWSECK GOCSPX- GR1348941 HRKU-
-    Mid-server- NRAK- NRII- NRJS- PMAK- SG. SWMKEY- SWMTKN- ZXlK access-development-
+    1//0 A3- ABSK AGE-SECRET-KEY-1 AIK_ AIza AKCp API- AQ.Ab AQVN ATAT AstraCS: BBDC- BSA CCDB1_
+    CCIPAT_ CCIPRJ_ CLOJARS_ EAAA EAAC EAAM EZAK EZTK FLWSECK- FLWSECK_TEST- GOCSPX- GR1348941 HRKU-
+    Mid-server- NRAK- NRII- NRJS- PMAK- SG. SWMKEY- SWMTKN- ZXlK aact_ access-development-
     access-production- access-sandbox- al- api_live api_org_ api_sandbox apify_api_ apk_ authress_
     bedrock-api-key- bkaa_ bkaj_ bkar_ bkct_ bkpat_ bkps_ bkpt_ bkua_ cfat_ cfk_ cfut_ cog_
     configcat-sdk- csa_ csk- dapi dckr_ ddo_ ddp_ dnkey- doo_v1_ dop_v1_ dor_v1_ dp.ct. dp.pt.
@@ -40,7 +40,7 @@ _LAYOUTS = (
     r"\d{15,16}[|%][\w-]{27,40}",
     r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}_mmk",
     r"(?:sc|ext|scauth)_[a-z0-9]{5,30}\.[a-z0-9]{4,6}\.acc[_-][\w-]{10,32}\.[\w+/=-]{30,}",
-    r"incoming\+[\w-]{20,100}-issue(?=@)",
+    r"incoming\+[\w-]{20,100}-(?:issue|merge-request)(?=@)",
     r"FlyV1[ ][\w+/=,-]{50,}",
     r"s\.[A-Za-z0-9]{24}",
 )
@@ -53,11 +53,11 @@ _NAMES = """
     flickr freshbooks fullstory gitea gitlab gitter gocardless greptile gumroad heroku honeycomb
     hubspot hunter ibm infomaniak instantly intercom jira jumpcloud kagi klaviyo kraken kucoin
     launchdarkly lighton linear linkedin lob looker mailchimp mailgun mapbox mattermost mem0 meraki
-    messagebird midtrans mistral mux netlify new-relic new-york-times new_relic newrelic ngrok
-    nytimes okta ollama openweather opsgenie owm pagerduty paradigm paypal pinecone plaid plivo
-    postmark privateai pyowm rapidapi scaleway scw sendbird sentry snowflake snyk sonar squarespace
-    sslmate sumo telnyx travis twitch twitter typeform upstage vercel virustotal voyage vultr
-    wakatime wandb weatherstack weightsandbiases woo yandex zendesk zoho
+    messagebird midtrans mistral mux netlify new-relic new-york-times new_relic newrelic
+    newyorktimes ngrok nytimes okta ollama openweather opsgenie owm pagerduty paradigm paypal
+    pinecone plaid plivo postmark privateai pyowm rapidapi scaleway scw sendbird sentry snowflake
+    snyk sonar squarespace sslmate sumo telnyx travis twitch twitter typeform upstage vercel
+    virustotal voyage vultr wakatime wandb weatherstack weightsandbiases woo yandex zendesk zoho
 """
 _NAME = "|".join(map(re.escape, _NAMES.split()))
 _IN_TOKEN = r"[\w+/=.~%-]"
@@ -105,14 +105,14 @@ RULES = (
         "token",
         "credential",
         cue=r"A[KS]IA[A-Z0-9]{16}|(?:key-|SK|\.|v1\.0-)[0-9a-fA-F]{24}|[0-9a-fA-F]{8}(?:-us\d|\.\w{16})"
-        r"|\.atlasv1\.|\d{5}(?::A|[|%])[\w-]{27}|\Ws\.\w{24}|^s\.|_mmk|\.acc[_-]|-issue@|FlyV1",
+        r"|\.atlasv1\.|\d{5}(?::A|[|%])[\w-]{27}|\Ws\.\w{24}|^s\.|_mmk|\.acc[_-]|incoming\+|FlyV1",
         pattern=rf"(?<![A-Za-z0-9])(?<![a-z][-_.])(?P<value>{'|'.join(_LAYOUTS)})(?![A-Za-z0-9(])",
         judge=_laid_out,
     ),
     Rule(
         "provider-key",
         "credential",
-        cue=rf"(?i)(?:^|[^a-z0-9])(?:{_NAME})[ ]?(?:[=>:,|?_\"'`]|[.-]?(?:a[cpu]|cl|ke|lo|se|to))",
+        cue=rf"(?i)(?:^|[^a-z0-9])(?:{_NAME})[ ]?(?:[=>:,|?_\"'`]|[.-]?(?:a[cipu]|cl|ke|lo|se|to))",
         pattern=rf"""(?i)(?<![a-z0-9])(?P<name>{_NAME}){_OF_ACCESS}{_GETS}
             (?P<value>{_IN_TOKEN}{{14,}}+(?::[\w-]{{20,}}+)?)""",
         judge=_named,

@@ -18,6 +18,10 @@ class NoSandbox(SkillmendError):
     """There is no sandbox, or it failed its probe. The message holds the remedy."""
 
 
+class BrokenSandbox(NoSandbox):
+    """One is installed, but it failed its probe."""
+
+
 @dataclass(frozen=True)
 class TaskFolder:
     """All that a sandboxed command can see besides the system's programs, at the same paths.
@@ -98,7 +102,7 @@ class Result:
     code: int
     # Standard output and standard error together. The middle of a long one is left out.
     output: str
-    # The limit that ended the command, if one did: "time", "output" or "processes".
+    # The limit that ended the command, if one did: "time", "output", "processes" or "disk".
     limit: str = ""
 
 

@@ -40,34 +40,23 @@ class Bubblewrap:
         command += ["--hostname", "localhost", *_mounts(folder), "--chdir", str(folder.work)]
         for name, value in (variables or {}).items():
             command += ["--setenv", name, value]
-        return run_limited([*command, "--", *SHELL], script, folder.environment, seconds, _count)
+        return run_limited([*command, "--", *SHELL], script, folder, folder.environment, seconds)
 
 
 def _mounts(folder: TaskFolder) -> list[str]:
     mounts = [word for path in _SYSTEM for word in ("--ro-bind-try", path, path)]
-    mounts += [word for path in _HIDDEN if Path(path).is_dir() for word in ("--tmpfs", path)]
+    in_memory = [path for path in _HIDDEN if Path(path).is_dir()]
     mounts += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"]
-    mounts += ["--bind", str(folder.tmp), "/tmp"]
+    mounts += ["--bind", str(folder.tmp), "/tmp", "--bind", str(folder.tmp), "/dev/shm"]
     if folder.root.is_relative_to("/tmp"):
         # A mount point cannot be swapped for a symlink, which the next call's mounts would follow.
-        mounts += ["--tmpfs", str(Path(*folder.root.parts[:3]))]
+        in_memory.append(str(Path(*folder.root.parts[:3])))
+    mounts += [word for path in in_memory for word in ("--tmpfs", path)]
     for option, path in (
         ("--bind", folder.home),
         ("--ro-bind", folder.bin),
         ("--ro-bind", folder.plugin),
     ):
         mounts += [option, str(path), str(path)]
-    return [*mounts, "--remount-ro", "/"]
-
-
-def _count(pid: int) -> int:
-    """The processes in the sandbox's own /proc. `ulimit -u` does not bind root."""
-    try:
-        first = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0]
-        inside = Path(f"/proc/{first}/root/proc")
-        # Until the mounts are made, that is still the machine's /proc.
-        if inside.stat().st_dev == Path("/proc").stat().st_dev:
-            return 0
-        return sum(entry.name.isdigit() for entry in inside.iterdir())
-    except (OSError, IndexError):
-        return 0
+    # Only what is in the task's folder is measured, so nothing else may be written.
+    return [*mounts, *(w for path in (*in_memory, "/dev", "/") for w in ("--remount-ro", path))]

@@ -10,7 +10,14 @@ from secrets import token_hex
 from shlex import quote
 from tempfile import TemporaryDirectory
 
-from skillmend_core.sandbox import NoSandbox, Sandbox, bubblewrap, runtime, temporary_folder
+from skillmend_core.sandbox import (
+    BrokenSandbox,
+    NoSandbox,
+    Sandbox,
+    bubblewrap,
+    runtime,
+    temporary_folder,
+)
 from skillmend_core.system import home
 from skillmend_core.templates import brief
 
@@ -25,7 +32,7 @@ def open_sandbox() -> Sandbox:
         raise NoSandbox(f"No sandbox is installed. {kind.INSTALL}")
     sandbox = bubblewrap.Bubblewrap(program) if on_linux else runtime.SandboxRuntime(program)
     if fault := probe(sandbox):
-        raise NoSandbox(f"The sandbox, {sandbox.name}, {fault}. {kind.REPAIR}")
+        raise BrokenSandbox(f"The sandbox, {sandbox.name}, {fault}. {kind.REPAIR}")
     return sandbox
 
 

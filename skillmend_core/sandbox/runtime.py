@@ -58,4 +58,4 @@ class SandboxRuntime:
         # The stand-ins must not be on the PATH of srt itself, which runs outside the sandbox.
         outside = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(folder.root)}
         command = [self.program, "--settings", str(settings), "-c", line]
-        return run_limited(command, script, outside, seconds)
+        return run_limited(command, script, folder, outside, seconds)

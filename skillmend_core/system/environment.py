@@ -85,6 +85,7 @@ class Conversation:
 
     def __init__(self, child: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
         self.timed_out = False
+        self.pid = child.pid
         self._child = child
         self._errors = errors
 

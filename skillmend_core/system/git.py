@@ -47,7 +47,7 @@ _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _BROKEN_REF = re.compile(r"ignoring broken ref (\S+)")
 _DAMAGE = re.compile(rb"^(?:fatal|error): (?!.*dereferences to)|ignoring broken ref", re.M)
 _NO_REPOSITORY = re.compile(rb"not a git repository \(or any|must be run in a work tree")
-_USUAL_DEFAULTS, _OTHER_DEFAULTS = {"main", "master", "trunk"}, {"develop", "development"}
+_USUAL_DEFAULTS, _OTHER_DEFAULTS = {"main", "master", "trunk"}, {"develop", "development", "stable"}
 
 Done = subprocess.CompletedProcess[bytes]
 
@@ -213,7 +213,18 @@ class Git:
         if not self._branches:
             return self.query("symbolic-ref", "-q", "--short", "HEAD") or "main"
         likely = self._branches.keys() & (_USUAL_DEFAULTS | _OTHER_DEFAULTS)
-        return likely.pop() if len(likely) == 1 and likely <= _USUAL_DEFAULTS else None
+        if len(likely) != 1 or not likely <= _USUAL_DEFAULTS:
+            return None
+        first = self._first_branches() if len(self._branches) > 1 else set()
+        return likely.pop() if likely <= first or not first else None
+
+    def _first_branches(self) -> set[str]:
+        """Those on which the clone or its history began, as far as the reflogs remember."""
+        began = ("--grep-reflog=^commit (initial)", "--grep-reflog=^clone: ", "--basic-regexp")
+        # A damaged branch is reported when it is read.
+        log = self.run("log", "-g", "--ignore-missing", "--format=%gd", *began, "--branches", "--")
+        names = {entry.partition("@{")[0].removeprefix(LOCAL) for entry in log.split()}
+        return (names & self._branches.keys()) - {"gh-pages"}
 
     @cached_property
     def _branches(self) -> dict[str, str]:

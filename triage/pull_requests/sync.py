@@ -105,6 +105,8 @@ def _settle(branch: Branch, pull: PullRequest) -> None:
             record(project, tracked, Status.STALE)
         elif pull.state == "merged" and not _was_removed(branch, tracked, fix, history, head):
             record(project, tracked, Status.MERGED, pull.url)
+        elif pull.closed_by_bot and not _was_removed(branch, tracked, fix, history, head):
+            record(project, tracked, Status.STALE)
         else:
             record(project, tracked, Status.DECLINED, pull.url)
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from pydantic import BaseModel, Field
 
@@ -60,12 +61,21 @@ def fix(run: Run, failed: Report) -> Report:
     revised = {name: new for name, (old, new) in result.change.files.items() if old != new}
     if any(_read(run.git, name) != on_disk[name] for name in revised):
         raise SkillmendError("Your files changed during the review. Run it again.")
+    patch = _save_patch(run.git, failed.target.head, gate.report.target.head)
     for name, text in revised.items():
         _write(run.git, name, text)
     scope = replace(failed.target, head=gate.report.target.head)
-    note = f"To see the revision: git diff {failed.target.head[:12]} {scope.head[:12]}"
+    note = f"The revision is in {patch}. To undo it, give that file to `git apply -R`."
     # The models' answers are cached, and the checks have yet to run in the user's checkout.
     return replace(review(run, scope), fixed=sorted(revised), fix_note=note)
+
+
+def _save_patch(git: Git, before: str, after: str) -> Path:
+    """The two commits are temporary, and the user's own text may be in no other."""
+    git.state_folder.mkdir(exist_ok=True)
+    patch = git.state_folder / "last-fix.patch"
+    git.run("diff-tree", "--patch", "--binary", f"--output={patch}", before, after)
+    return patch
 
 
 @dataclass

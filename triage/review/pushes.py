@@ -77,11 +77,16 @@ def _remedy(git: Git, fork: str, commit: str) -> str:
 
 def _refuse_credentials_in_history(git: Git, scanner: Scanner, revisions: Sequence[str]) -> None:
     """A review sees only the last state, and a push publishes each commit on the way to it."""
-    # A merge adds what its other side has, and those commits are scanned on their own.
-    for row in git.run("rev-list", "--no-merges", "--parents", *revisions).splitlines():
-        commit, _, parent = row.partition(" ")
-        added = documents.between(git, parent or empty_commit(git), commit)
-        if files := [f for f, leak in _leaks_in(scanner, added) if leak.category == "credential"]:
+    for row in git.run("rev-list", "--parents", *revisions).splitlines():
+        commit, *parents = row.split()
+        # What a merge takes from one of its parents is not the merge's own.
+        added = set.intersection(
+            *(
+                set(_leaks_in(scanner, documents.between(git, parent, commit)))
+                for parent in parents or [empty_commit(git)]
+            )
+        )
+        if files := sorted(file for file, leak in added if leak.category == "credential"):
             raise SkillmendError(
                 f"Commit {commit[:12]} adds a credential in {files[0]}, and history is published "
                 "too. Take it out of that commit with `git rebase -i`, or add it to leaks.allow."

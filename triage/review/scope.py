@@ -41,6 +41,10 @@ class Scope:
     last_commit: str | None = None
 
 
+def names_a_pull_request(names: Sequence[str]) -> bool:
+    return len(names) == 1 and bool(_PULL.fullmatch(names[0]))
+
+
 def find_target(git: Git, settings: Settings, names: Sequence[str]) -> Scope:
     if len(names) == 1 and (match := _PULL.fullmatch(names[0])):
         return _pull_request(git, settings, int(match[1] or match[3]), match[2])
@@ -123,6 +127,9 @@ def _paths(git: Git, names: Sequence[str]) -> Scope:
         base = with_paths_from(git, base, empty_commit(git), unchanged)
     if _is_same(git, base, work.head, "."):
         raise SkillmendError("Git sees no file there. For another repository, pass it as --repo.")
+    if _is_same(git, base, start, "."):
+        # The push hook needs a base that lasts, to see that the review left nothing out.
+        base = start
     said = "" if unchanged else _messages(git, start, "HEAD", paths)
     return replace(work, label=", ".join(paths), base=base, description=said, last_commit=None)
 

@@ -61,7 +61,7 @@ def trim(project: Project, skill: Target) -> None:
     if earlier and earlier.state == "open":
         project.summary.progress(f"A trim of this text is already open: {earlier.url}")
         return
-    if earlier and not was_withdrawn(project, earlier):
+    if earlier and not earlier.closed_by_bot and not was_withdrawn(project, earlier):
         fate = "turned down" if earlier.state == "closed" else "merged and then undone"
         raise NoTrim(f"A trim of this very text was {fate}: {earlier.url}. Trim it by hand.")
     for pull, header in open_proposals(project):

@@ -159,7 +159,7 @@ class GitHubForge:
         if main and has_landed(self._git, head, main):
             # GitHub closes one whose branch is reset to the default branch.
             emptied = pull.state == "closed" and self._git.is_ancestor(head, main)
-            return pull if emptied else replace(pull, state="merged")
+            return self._with_closer(pull) if emptied else replace(pull, state="merged")
         tips = {ref.removeprefix(LOCAL): tip for ref, tip in self._remote.tips(f"{LOCAL}*").items()}
         if pull.state == "merged":
             cause = f"was merged into {pull.base_branch}. Merge that into {default}"
@@ -168,8 +168,17 @@ class GitHubForge:
         elif pull.branch not in tips and head in tips.values():
             cause = "was closed when its branch was renamed. Rename it back and reopen it"
         else:
-            return pull
+            return self._with_closer(pull)
         raise SkillmendError(f"{pull.url} {cause}, or close its issues to drop the change.")
+
+    def _with_closer(self, pull: PullRequest) -> PullRequest:
+        def read() -> list[str]:
+            events = self._skills.get_issue(pull.number).get_events()
+            return [values.login(event.actor) for event in events if event.event == "closed"]
+
+        if not (closers := self._api.call(f"list the events of {pull.url}", read)):
+            raise SkillmendError(f"GitHub does not yet say who closed {pull.url}. Run again.")
+        return replace(pull, closed_by_bot=closers[-1].endswith("[bot]"))
 
     def fetch(self, branch: str) -> str | None:
         return self._remote.fetch(rules.branch_ref(branch))

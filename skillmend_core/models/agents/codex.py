@@ -32,7 +32,7 @@ from skillmend_core.models.codex_settings import (
 from skillmend_core.sandbox import COMMAND_SECONDS, NoSandbox, Result, Sandbox, TaskFolder
 from skillmend_core.sandbox.agent import MAX_STEPS, RUN_SECONDS, Assignment, Transcript
 from skillmend_core.sandbox.probe import probe
-from skillmend_core.sandbox.process import SHELL, run_limited
+from skillmend_core.sandbox.process import LIMITED, SHELL, run_limited, watching
 from skillmend_core.system.environment import converse
 
 _OPTIONS = ("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
@@ -72,14 +72,24 @@ class CodexAgent:
             settings["model_catalog_json"] = str(home / ".codex/models.json")
             env = without_git(self._cli.environment(), home) | variables
             env |= {"HOME": str(home), "CODEX_HOME": str(home / ".codex")}
-            command = [executable, *_OPTIONS, f"--cd={folder.work}", *as_options(settings)]
+            command = [
+                *LIMITED,
+                executable,
+                *_OPTIONS,
+                f"--cd={folder.work}",
+                *as_options(settings),
+            ]
             command += self._cli.model_option(model)
             for turn, text in enumerate([opening, *assignment.replies]):
                 hidden = shell.run_command(_HIDE, folder, sandbox)
                 if not hidden or hidden.code:
                     raise unfinished(self.name, shell.BROKEN, read_log(home).tokens)
                 self._turn(
-                    [*command, *(["resume", "--last"] if turn else []), "-"], env, home, text
+                    [*command, *(["resume", "--last"] if turn else []), "-"],
+                    env,
+                    home,
+                    folder,
+                    text,
                 )
                 sandbox.run(_SHOW, folder)
             transcript = read_log(home)
@@ -89,9 +99,14 @@ class CodexAgent:
             raise unfinished(self.name, "it gave no final message", transcript.tokens)
         return transcript
 
-    def _turn(self, command: list[str], env: Mapping[str, str], home: Path, text: str) -> None:
+    def _turn(
+        self, command: list[str], env: Mapping[str, str], home: Path, folder: TaskFolder, text: str
+    ) -> None:
         last = Event(type="")
-        with converse(command, cwd=home, env=env, timeout=RUN_SECONDS) as cli:
+        with (
+            converse(command, cwd=home, env=env, timeout=RUN_SECONDS) as cli,
+            watching(cli.pid, folder, cli.time_out) as reached,
+        ):
             cli.send(text, last=True)
             for line in cli.lines():
                 last = Event.read(line)
@@ -99,6 +114,8 @@ class CodexAgent:
                     break
             words = cli.last_words()
         log = read_log(home)
+        if reached:
+            raise unfinished(self.name, f"it reached the limit on {reached[0]}", log.tokens)
         if _tool_calls(log) > MAX_STEPS:
             raise unfinished(self.name, TOO_MANY_STEPS, log.tokens)
         if last.type == "turn.failed":
@@ -129,7 +146,7 @@ class _CodexSandbox:
         with files({}) as home:
             env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(home)}
             return run_limited(
-                [*command, "--", *SHELL], script, env | {**(variables or {})}, seconds
+                [*command, "--", *SHELL], script, folder, env | {**(variables or {})}, seconds
             )
 
 

@@ -181,6 +181,14 @@ def test_a_kept_task_that_cannot_be_run_here_is_reported_with_the_remedy(tmp_pat
     assert "--model claude" in verdict.notes[0]
 
 
+def test_a_kept_task_in_a_broken_sandbox_is_an_error(tmp_path, monkeypatch):
+    change = change_of(tmp_path, new="Use the OLD way, or the NEW.\n")
+    store(change.before, task())
+    monkeypatch.setattr("skillmend_core.sandbox.probe.probe", lambda _: "does not start")
+    with pytest.raises(SkillmendError, match=r"could not be run.*does not start"):
+        gate(None).judge(change)
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(("old", "new", "proven"), [(0, 1, 1), (1, 0, 0), (0, 0, 0), (1, 1, 0)])
 def test_through_the_whole_loop_only_a_better_text_is_proven(mode, old, new, proven):

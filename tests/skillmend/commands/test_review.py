@@ -160,6 +160,20 @@ def test_fix_revises_until_it_passes_and_keeps_line_ends(repo, server):
     assert (again.json["head"], again.json["model_calls"]) == (done.json["head"], 0)
 
 
+@pytest.mark.parametrize("args", [["a.py"], ["a.py", "big.bin"], ["--fix"]])
+def test_a_review_adds_no_object_to_the_repository(repo, server, args):
+    server.script.Review = objects_to("bad")
+    server.script.Revision = revisions(("bad(1)", "good()"))
+    write(repo.root, {"a.py": "bad(1)\n", "big.bin": b"\0\xff" * 1000})
+    before = sorted((repo.root / ".git/objects").rglob("*"))
+    done = review(repo, *args)
+    assert done.returncode == (args != ["--fix"])
+    assert sorted((repo.root / ".git/objects").rglob("*")) == before
+    if args == ["--fix"]:
+        repo.run("apply", "-R", str(repo.state_folder / "last-fix.patch"))
+        assert (repo.root / "a.py").read_text() == "bad(1)\n"
+
+
 def test_fix_stops_after_three_rounds_and_changes_nothing(repo, server):
     server.script.Review = objects_to("bad")
     server.script.Revision = revisions(*(("bad(0)", f"bad({n + 1})") for n in range(9)))

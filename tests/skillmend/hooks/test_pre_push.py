@@ -87,6 +87,27 @@ def test_a_credential_that_a_later_commit_removed_still_stops_it(work):
     assert fake_token() not in done.stderr
 
 
+def test_a_credential_that_only_a_merge_adds_stops_it(work):
+    work.run("switch", "-q", "main")
+    commit(work, {"old.py": f"x = '{fake_token()}'\n"})
+    work.run("push", "-q", "origin", "main")
+    work.run("switch", "-q", "work")
+    work.run("merge", "-q", "--no-edit", "main", env=PERSON)
+    assert (review(work).json["verdict"], hook(work).returncode) == ("pass", 0)
+
+    write(work.root, {"a.py": f"x = '{fake_token()}'\n"})
+    work.run("commit", "-qa", "--amend", "--no-edit", env=PERSON)
+    commit(work, {"a.py": "x = 2\n"})
+    assert review(work).json["verdict"] == "pass"
+    done = hook(work)
+    assert done.returncode == 2 and "a.py, and history" in done.stderr
+
+
+def test_a_pass_of_every_changed_path_lets_it_through(work):
+    assert review(work, "a.py").json["verdict"] == "pass"
+    assert hook(work).returncode == 0
+
+
 def shell(git, command):
     return subprocess.run(["bash", "-c", command], cwd=git.root, capture_output=True, text=True)
 

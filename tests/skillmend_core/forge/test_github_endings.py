@@ -5,6 +5,7 @@ import pytest
 from skillmend_core.errors import SkillmendError
 from tests.support.people import MAINTAINER
 from tests.support.repos import DEPLOY
+from tests.support.world import TESTS, World, night
 
 FIX = {"skills/deploy/SKILL.md": f"{DEPLOY}4. Run the tests.\n"}
 
@@ -47,3 +48,23 @@ def test_a_merge_counts_once_it_reaches_the_default_branch(github, pull):
         state(github)
     github.store.run("branch", "-f", "main", "next")
     assert state(github) == "merged"
+
+
+@pytest.mark.parametrize("bot", ["stale[bot]", "github-actions[bot]"])
+def test_a_bot_that_closes_a_pull_request_declines_nothing(github, bot):
+    github.file_issue("Tests", TESTS.issue)
+    night(github.git, World(TESTS).model())
+    github.repo.threads[github.pulls()[0].number].set_state("closed", bot)
+
+    night(github.git, World(TESTS).model())
+
+    said = str([seen.comments for seen in github.threads()])
+    assert "a bot closed its pull request" in said and "declined" not in said
+    assert [pull.state for pull in github.pulls()] == ["closed", "open"]
+
+
+def test_the_last_to_close_it_counts(github, pull):
+    pull.set_state("closed", "stale[bot]")
+    pull.set_state("open", MAINTAINER)
+    github.decline(pull.number)
+    assert not github.forge().pull_request_from("fix").closed_by_bot

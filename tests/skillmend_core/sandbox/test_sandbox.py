@@ -63,6 +63,19 @@ def test_limits(run, script, seconds, limit):
     assert len(result.output) < SHOWN_BYTES + 100
 
 
+@pytest.mark.parametrize("place", [".", "/tmp", "/dev/shm"])
+def test_the_disk_that_a_task_uses_has_a_bound(run, monkeypatch, place):
+    monkeypatch.setattr("skillmend_core.sandbox.process.MAX_DISK_BYTES", 3_000_000)
+    assert not run(f"head -c 2000000 /dev/zero > {place}/a").limit
+    assert run(f"head -c 2000000 /dev/zero > {place}/b; sleep 30").limit == "disk"
+    assert run("echo started").output.startswith("[Not run")
+
+
+def test_nothing_that_is_not_measured_can_be_written(run, folder):
+    for place in ("/dev", "/usr/src", folder.root):
+        assert run(f"touch {place}/a").code
+
+
 def test_a_detached_process_ends_with_its_command(run, folder):
     run("setsid bash -c 'sleep 0.2; touch late' &")
     time.sleep(0.5)
@@ -77,7 +90,9 @@ class Open:
     name = "open"
 
     def run(self, script, folder, seconds):
-        return run_limited(SHELL, f"cd {folder.work}\n{script}", folder.environment, seconds)
+        return run_limited(
+            SHELL, f"cd {folder.work}\n{script}", folder, folder.environment, seconds
+        )
 
 
 def test_the_probe_refuses_a_sandbox_that_holds_nothing_in():

@@ -100,6 +100,16 @@ def test_the_default_branch_is_never_the_one_that_is_checked_out(repo, tmp_path,
     assert Git(repo.root).default_branch == other
 
 
+@pytest.mark.parametrize("default", ["stable", "v2-line"])
+def test_a_later_branch_called_main_is_not_taken_for_the_default(repo, default):
+    repo.run("branch", "feature")
+    assert Git(repo.root).default_branch == "main"
+    repo.run("branch", "-m", default)
+    repo.run("switch", "-qc", "main")
+    with pytest.raises(UsageError, match="defaultBranch"):
+        _ = Git(repo.root).default_branch
+
+
 def test_the_default_branch_is_asked_for_only_where_it_matters(repo):
     repo.run("switch", "-qc", "develop")
     assert skillmend("lint", cwd=repo.root).returncode == 0
