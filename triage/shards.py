@@ -1,4 +1,4 @@
-"""Split a night into jobs that can run on separate machines. Each skill belongs to one job."""
+"""Split a night into jobs that can run on separate machines. Each target belongs to one job."""
 
 from collections import Counter
 from collections.abc import Container
@@ -12,7 +12,7 @@ from triage.issues import by_issue
 from triage.pull_requests.sync import open_proposals
 from triage.work import due_fixes
 
-# The job for issues that belong to no skill. No folder in a repository has this path.
+# The job for issues that belong to no target. Nothing in a repository has this path.
 UNASSIGNED = "/inbox"
 # GitHub refuses a larger matrix.
 MAX_JOBS = 256
@@ -27,7 +27,7 @@ class Shard:
     present: Container[str] = ()
 
     def in_project(self, project: Project) -> "Shard":
-        """With each skill's name turned into its path."""
+        """With each target's name turned into its path."""
         paths = (p if p == UNASSIGNED else project.target_called(p).path for p in self.paths)
         return replace(self, paths=tuple(paths), present={target.path for target in project.skills})
 
@@ -35,7 +35,7 @@ class Shard:
         return not self.paths or (path if path in self.present else UNASSIGNED) in self.paths
 
     def closes(self, project: Project) -> list[TrackedFinding]:
-        """An issue about several skills is closed by the job of its first finding."""
+        """An issue about several targets is closed by the job of its first finding."""
         issues = (findings for _, findings in by_issue(project.backlog.findings))
         return [
             tracked for findings in issues if self.has(_owner(findings[0])) for tracked in findings
@@ -70,7 +70,7 @@ def plan(project: Project) -> list[Job]:
     )
     if backlog.errors or backlog.unreadable or any(unusable):
         paths = {UNASSIGNED: None, **paths}
-    # A share too small to finish a finding would be wasted, so the last skills may get none.
+    # A share too small to finish a finding would be wasted, so the last targets may get none.
     wanted = Counter({path: max(findings[path], 1) for path in paths if path != UNASSIGNED})
     units = max(limits.model_calls // (CALLS_FOR_A_FINDING + limits.fixes_per_pull_request), 1)
     given = Counter([p for turn in range(units) for p in wanted if turn < wanted[p]][:units])

@@ -2,6 +2,8 @@ import json
 import subprocess
 from threading import Event
 
+import pytest
+
 from skillmend_core.system import home as places
 from tests.support.local_people import LocalPeople
 from tests.support.model_server import ModelServer
@@ -35,6 +37,7 @@ def test_the_next_times_are_in_the_zone_given(repo):
     assert [time[10:] for time in done.json["next"]] == ["T03:17+09:00"] * 5
 
 
+@pytest.mark.slow
 def test_the_service_catches_up_and_a_sigterm_removes_its_checkouts(local, monkeypatch, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
