@@ -19,16 +19,16 @@ from unittest.mock import patch
 from benchmarks.listener import NO_LIMITS
 from gates.suite import Gates
 from gates.verdict import TargetChange
-from skillmend_core.issues.finding import digest
 from skillmend_core.models import Reply
 from skillmend_core.models.asker import Asker
 from skillmend_core.models.budget import Budget
-from skillmend_core.sandbox import Result
+from skillmend_core.sandbox import CommandResult
 from skillmend_core.sandbox.agent import Step, Transcript
 from skillmend_core.settings import Settings
 from skillmend_core.targets.edit import apply_edits
 from skillmend_core.targets.excerpt import choose_excerpt
 from skillmend_core.targets.target import Target
+from skillmend_core.text import digest
 from triage.fix.decision import Accepted
 from triage.fix.model_fix import fix_wording
 from triage.fix.result import NoFix
@@ -104,8 +104,8 @@ class NoShell:
 
     def run(self, script, folder, variables=None):
         if "is_good" in script:
-            return Result(int(Path(variables["ANSWER"]).read_text() != "good"), "started")
-        return Result(0, "")
+            return CommandResult(int(Path(variables["ANSWER"]).read_text() != "good"), "started")
+        return CommandResult(0, "")
 
 
 class VerifyDiffAlone(Gates):

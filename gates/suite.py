@@ -7,7 +7,7 @@ from gates.publicity_review.gate import PublicityReview
 from gates.skill_review.gate import Author, SkillReview
 from gates.skill_review.reviewers import Reviewers
 from gates.verdict import Gate, TargetChange
-from gates.verify_diff.commands import Commands
+from gates.verify_diff.commands import CheckCommands
 from gates.verify_diff.gate import VerifyDiff
 from gates.verify_diff.tester import Tester
 from skillmend_core.leaks import Scanner
@@ -47,7 +47,7 @@ class Gates:
 
     @property
     def verify_diff(self) -> VerifyDiff:
-        return VerifyDiff(self.tester, Commands(self.settings.checks))
+        return VerifyDiff(self.tester, CheckCommands(self.settings.checks))
 
     def skill_review(self, author: Author = "model") -> SkillReview:
         return SkillReview(

@@ -23,12 +23,12 @@ from reflector.signals.model import Log
 from reflector.signals.read import keep_since, read_logs
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.backlog import Backlog
-from skillmend_core.issues.finding import digest
 from skillmend_core.project import Project, open_project
 from skillmend_core.run import Run
 from skillmend_core.summary import Note
 from skillmend_core.targets.discovery import find_targets
 from skillmend_core.templates import count
+from skillmend_core.text import digest
 
 
 def reflect(

@@ -28,9 +28,9 @@ from skillmend_core.targets.target import Target
 class Project:
     run: Run
     base: str
-    # A temporary checkout of `base`, and the skills in it.
+    # A temporary checkout of `base`, and the targets in it.
     root: Path
-    skills: list[Target]
+    targets: list[Target]
     publisher: Publisher
 
     @property
@@ -48,7 +48,7 @@ class Project:
     @cached_property
     def backlog(self) -> Backlog:
         """The open issues' findings, read once."""
-        return load_backlog(self.trust, self.skills)
+        return load_backlog(self.trust, self.targets)
 
     @property
     def trust(self) -> Trust:
@@ -72,20 +72,20 @@ class Project:
         """The target's published text. To repeat it leaks nothing."""
         return all_text(self.target(path)) if path else ""
 
-    def targets(self, tracked: TrackedFinding) -> list[Target]:
-        """Most findings give a skill's plain name, which spares a search through them all."""
-        return tracked.targets(self._by_name.get(tracked.finding.skill.lower(), self.skills))
+    def targets_of(self, tracked: TrackedFinding) -> list[Target]:
+        """Most findings give a target's plain name, which spares a search through them all."""
+        return tracked.candidates(self._by_name.get(tracked.finding.skill.lower(), self.targets))
 
     @cached_property
     def _by_name(self) -> dict[str, list[Target]]:
         named = defaultdict(list)
-        for target in self.skills:
+        for target in self.targets:
             named[target.name.lower()].append(target)
         return named
 
     def target_called(self, name: str) -> Target:
         """By its name, or its path from the repository's root or the working folder."""
-        return target_called(self.skills, name, self.git.root)
+        return target_called(self.targets, name, self.git.root)
 
 
 @contextmanager
@@ -98,7 +98,7 @@ def open_project(run: Run) -> Iterator[Project]:
     with git.worktree(base) as tree:
         targets = find_targets(tree.root, settings)
         project = Project(run, base, tree.root, targets, publisher)
-        summary.discreet = project.issues_more_private
+        summary.issues_more_private = project.issues_more_private
         try:
             yield project
         finally:

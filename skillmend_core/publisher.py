@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from skillmend_core.errors import LeakError, SkillmendError
 from skillmend_core.forge import LABEL, Comment, Forge, Issue, IssueState, PullRequest, Thread
 from skillmend_core.issues.backlog import Trust
-from skillmend_core.issues.finding import digest, read_findings
+from skillmend_core.issues.finding import read_findings
 from skillmend_core.issues.markers import (
     Attempt,
     IssueHeader,
@@ -35,6 +35,7 @@ from skillmend_core.models.asker import Asker
 from skillmend_core.privacy import WITHHELD, public_versions
 from skillmend_core.system.git import Git
 from skillmend_core.templates import render
+from skillmend_core.text import digest, map_strings
 
 NOTIFY_VARIABLE = "SKILLMEND_NOTIFY"
 # The fields of a record that hold no model's words, and its edits, which the gate has read.
@@ -297,19 +298,11 @@ def _map_prose(record: M, change: Callable[[str], str], *, tests: bool = True) -
         if isinstance(value, list):
             return list(map(mapped, value))
         if isinstance(value, dict):
-            parts = _map_json(value, change) if tests else None
+            parts = map_strings(value, change, but={"uid"}) if tests else None
             return None if WITHHELD in str(parts) else parts
         return change(value) if isinstance(value, str) else value
 
     return record.model_copy(update={k: mapped(v) for k, v in record if k not in _NOT_PROSE})
-
-
-def _map_json(value: object, change: Callable[[str], str]) -> object:
-    if isinstance(value, dict):
-        return {k: v if k == "uid" else _map_json(v, change) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_map_json(inner, change) for inner in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def _prose_of(record: BaseModel) -> list[str]:

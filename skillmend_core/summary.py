@@ -54,7 +54,7 @@ class Summary:
     withheld: list[tuple[str, str]] = field(default_factory=list)
     answers_pending: bool = False
     # The issues are more private than the repository whose CI may show this.
-    discreet: bool = False
+    issues_more_private: bool = False
 
     def note_issue(self, issue: Issue, status: str, reason: str = "") -> None:
         known = next((line for line in self.issues if line.number == issue.number), None)

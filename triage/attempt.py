@@ -156,7 +156,7 @@ def _with_today(project: Project, days: list[str]) -> list[str]:
 
 def _gates(project: Project, work: Work) -> Gates:
     topic = f"finding {work.tracked.ref}"
-    return Gates.of(project.run, project.skills, topic, work.tracked.attempt_number)
+    return Gates.of(project.run, project.targets, topic, work.tracked.attempt_number)
 
 
 def _unused_name(project: Project, work: Work) -> str:

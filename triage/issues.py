@@ -127,7 +127,7 @@ def reply_to_unusable(project: Project) -> None:
                 TemplateText(__package__, "no_tries", tracked=tracked),
             )
             notice_once(project, tracked.thread, key, page, "it has no tries left")
-        if tracked.is_due and len(targets := project.targets(tracked)) != 1:
+        if tracked.is_due and len(targets := project.targets_of(tracked)) != 1:
             paths = ", ".join(target.path for target in targets)
             result = (
                 NoFix(Status.PARKED, f"Several targets have that name. Give one's path: {paths}.")

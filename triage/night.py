@@ -30,7 +30,7 @@ def _check_setup(project: Project) -> None:
             "The issues are public and the skills are private, so comments would give the skills' "
             "text away. Set issues_repo to a private repository."
         )
-    if not project.skills:
+    if not project.targets:
         branch = project.forge.default_branch()
         why = f"a skill on {branch}. Commit a SKILL.md there, or check `exclude`"
         project.summary.waiting.append(Note("Triage", why))

@@ -8,10 +8,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from skillmend_core.issues.finding import digest
 from skillmend_core.project import Project
 from skillmend_core.summary import NO_MODEL
 from skillmend_core.system import home
+from skillmend_core.text import digest
 from triage.issues import wait
 from triage.pull_requests.branch import Branch
 from triage.shards import Shard

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
+from skillmend_core.issues.backlog import open_proposals
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import PENDING, Status
 from skillmend_core.project import Project
 from triage.budget_queue import CALLS_FOR_A_FINDING
 from triage.issues import by_issue
-from triage.pull_requests.sync import open_proposals
 from triage.work import due_fixes
 
 # The job for issues that belong to no target. Nothing in a repository has this path.
@@ -29,7 +29,9 @@ class Shard:
     def in_project(self, project: Project) -> "Shard":
         """With each target's name turned into its path."""
         paths = (p if p == UNASSIGNED else project.target_called(p).path for p in self.paths)
-        return replace(self, paths=tuple(paths), present={target.path for target in project.skills})
+        return replace(
+            self, paths=tuple(paths), present={target.path for target in project.targets}
+        )
 
     def has(self, path: str) -> bool:
         return not self.paths or (path if path in self.present else UNASSIGNED) in self.paths
@@ -52,7 +54,7 @@ class Job:
 
 def plan(project: Project) -> list[Job]:
     limits, backlog = project.settings.night, project.backlog
-    proposals = [proposal for _, proposal in open_proposals(project)]
+    proposals = [proposal for _, proposal in open_proposals(project.trust)]
     pending = Counter(_owner(tracked) for tracked in backlog.findings if tracked.status in PENDING)
     trimming = {proposal.skill for proposal in proposals if proposal.trim}
     findings: Counter[str] = Counter()
@@ -60,13 +62,15 @@ def plan(project: Project) -> list[Job]:
         if findings.total() < limits.findings:
             findings[path] += findings[path] + pending[path] < limits.fixes_per_pull_request
     busy = [c for c in backlog.findings if c.is_settled or c.status in (*PENDING, Status.NO_ROOM)]
-    present = {target.path for target in project.skills}
+    present = {target.path for target in project.targets}
     owners = [*+findings, *(p.skill for p in proposals), *map(_owner, busy)]
     paths = dict.fromkeys(path if path in present else UNASSIGNED for path in owners)
     unusable = (
         tracked
         for tracked in backlog.findings
-        if not tracked.approved or tracked.is_out_of_attempts or len(project.targets(tracked)) != 1
+        if not tracked.approved
+        or tracked.is_out_of_attempts
+        or len(project.targets_of(tracked)) != 1
     )
     if backlog.errors or backlog.unreadable or any(unusable):
         paths = {UNASSIGNED: None, **paths}

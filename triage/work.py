@@ -40,7 +40,7 @@ def due_fixes(project: Project) -> list[Work]:
     due: list[Work] = []
     for tracked in project.backlog.findings:
         waits_for_room = tracked.approved and tracked.status is Status.NO_ROOM
-        targets = project.targets(tracked) if tracked.is_due or waits_for_room else []
+        targets = project.targets_of(tracked) if tracked.is_due or waits_for_room else []
         if len(targets) == 1 and (tracked.is_due or has_shrunk(tracked, targets[0])):
             fault = tracked.report and tracked.report.fault
             target = targets[0]

@@ -35,7 +35,7 @@ _POWERS = {"agent": ("permissionMode", "mcpServers", "skills", "memory"), "other
 _REWORDED = 75
 
 
-def guard(change: TargetChange, by_bot: bool) -> Verdict:
+def check_edit(change: TargetChange, by_bot: bool) -> Verdict:
     found: dict[Outcome, dict[str, str]] = {"fatal": {}, "revise": {}, "warn": {}, "allow": {}}
     for rule in _RULES:
         outcome = rule.for_bot if by_bot else rule.for_person

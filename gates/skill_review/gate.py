@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal
 
 from gates.skill_review.budget import overrun
-from gates.skill_review.edit_rules import guard
+from gates.skill_review.edit_rules import check_edit
 from gates.skill_review.lint import Problem, new_problems
 from gates.skill_review.reviewers import Reviewers
 from gates.verdict import TargetChange, Verdict
@@ -27,7 +27,7 @@ class SkillReview:
     lint: LintSettings = field(default_factory=LintSettings)
 
     def check(self, change: TargetChange) -> Verdict:
-        by_rules = guard(change, by_bot=self.author != "person")
+        by_rules = check_edit(change, by_bot=self.author != "person")
         if not by_rules.passed:
             return by_rules
         problems = new_problems(change.before, change.after, self.size, self.lint)

@@ -45,7 +45,7 @@ def run_command(
 
 
 @dataclass
-class Commands:
+class CheckCommands:
     commands: Sequence[str]
     _baseline: dict[tuple[str, Path], tuple[int, str]] = field(default_factory=dict)
 

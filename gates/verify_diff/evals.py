@@ -13,9 +13,9 @@ from gates.verify_diff.scenario import Scenario
 from gates.verify_diff.task import Task
 from gates.verify_diff.tester import Test
 from skillmend_core.errors import UsageError
-from skillmend_core.issues.finding import digest
 from skillmend_core.targets.edit import Edit
 from skillmend_core.targets.target import Target
+from skillmend_core.text import digest
 
 FOLDER = ".skillmend/evals"
 _OWN = "evals/evals.json"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from gates.verdict import TargetChange, Verdict, quotes
-from gates.verify_diff.commands import Commands
+from gates.verify_diff.commands import CheckCommands
 from gates.verify_diff.comparison import regression
 from gates.verify_diff.evals import Eval, kept_evals, own_evals
 from gates.verify_diff.tester import Run, Test, Tester
@@ -22,7 +22,7 @@ from skillmend_core.templates import count, render
 @dataclass(frozen=True)
 class VerifyDiff:
     tester: Tester
-    commands: Commands
+    commands: CheckCommands
     guide: Test | None = None
     # Tests that are kept outside the repository.
     more_evals: Sequence[Eval] = ()

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field, create_model
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.issues.finding import digest
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.templates import render
+from skillmend_core.text import digest
 
 TRIES = 2
 

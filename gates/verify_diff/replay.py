@@ -10,15 +10,15 @@ from pydantic import BaseModel, Field
 
 from gates.verify_diff.task import Fixture
 from skillmend_core.errors import SkillmendError
-from skillmend_core.issues.finding import digest
 from skillmend_core.markup.markdown import Code
 from skillmend_core.models import Question
 from skillmend_core.models.asker import Asker
-from skillmend_core.sandbox import Result
+from skillmend_core.sandbox import CommandResult
 from skillmend_core.sandbox.agent import Step
 from skillmend_core.targets.excerpt import choose_excerpt
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
+from skillmend_core.text import digest
 
 _PLACEHOLDER = re.compile(r"<[^<>\n]+>|\{\{?[^{}\n]+\}\}?|\$\{?\w+\}?|\[[\w -]+\]|[A-Z][A-Z\d_.]+")
 _UNFILLED = re.compile(r"<[a-z][\w -]*\w>", re.I)
@@ -125,7 +125,7 @@ def as_script(commands: Sequence[str], shell: str) -> str:
     return script if shell == "bash" else f"exec {shell} -f -c {quote(script)}"
 
 
-def as_steps(commands: Sequence[str], result: Result) -> list[Step]:
+def as_steps(commands: Sequence[str], result: CommandResult) -> list[Step]:
     """From the output of `as_script`. A command that ends the shell is the last."""
     *marked, rest = re.split(r"\x1e(\d+) (\d+)\x1e", result.output)
     ended = {int(marked[at + 1]): (marked[at], marked[at + 2]) for at in range(0, len(marked), 3)}

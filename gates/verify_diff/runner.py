@@ -14,17 +14,17 @@ from pydantic import BaseModel
 from gates.verify_diff.replay import Replay, as_script, as_steps
 from gates.verify_diff.task import Example, Fixture, Task
 from skillmend_core.errors import SkillmendError
-from skillmend_core.issues.finding import digest
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.models import Question, Reply
 from skillmend_core.models.answers import AnswerCache, key_of
 from skillmend_core.models.asker import Asker
-from skillmend_core.sandbox import Result, Sandbox, TaskFolder, temporary_folder
+from skillmend_core.sandbox import CommandResult, Sandbox, TaskFolder, temporary_folder
 from skillmend_core.sandbox.agent import Agent, Assignment, Step, Transcript
 from skillmend_core.sandbox.handoff import HandoffAgent
 from skillmend_core.system import home
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import brief, render
+from skillmend_core.text import digest
 
 MAX_INSTALLED_BYTES = 1_000_000
 _PROGRAM_NAME = re.compile(r"(?!(?:bash|cat)$)\w[\w.+-]{0,60}")
@@ -210,7 +210,7 @@ class Runner:
             raise BrokenTask(f"A check of the task could not be run: {result.output[-300:]}")
         return result.code == 0
 
-    def _run(self, script: str, folder: TaskFolder, target: Target | None = None) -> Result:
+    def _run(self, script: str, folder: TaskFolder, target: Target | None = None) -> CommandResult:
         variables = {}
         if target:
             variables["CLAUDE_SKILL_DIR"] = str(_place(target, folder))
@@ -218,7 +218,7 @@ class Runner:
         result = self.sandbox.run(script, folder, variables=variables)
         if result.limit:
             raise BrokenTask(f"A script of the task reached the limit on {result.limit}.")
-        return Result(result.code, result.output.replace(str(folder.root), ""))
+        return CommandResult(result.code, result.output.replace(str(folder.root), ""))
 
     def _files(self, target: Target) -> dict[str, str]:
         """The target's text files, masked. Two texts may have one path, so it goes by identity."""

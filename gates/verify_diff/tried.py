@@ -9,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 from gates.verify_diff.replay import KnownReplay
 from gates.verify_diff.task import Outcome, Task
 from gates.verify_diff.tester import Test
-from skillmend_core.issues.finding import digest
 from skillmend_core.system.git import Git
 from skillmend_core.system.home import write_whole
+from skillmend_core.text import digest
 
 
 class TriedTest(BaseModel):

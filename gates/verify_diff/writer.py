@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeVar
 
-from pydantic import BaseModel, Field, JsonValue, create_model
+from pydantic import BaseModel, Field, create_model
 from rapidfuzz.fuzz import ratio
 
 from gates.verify_diff.replay import KnownReplay, Replay
@@ -20,6 +20,7 @@ from skillmend_core.targets.excerpt import USUAL_SIZE, all_text, choose_excerpt
 from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import brief, render
+from skillmend_core.text import map_strings
 
 MAX_TASK_CHARACTERS, MAX_REPLIES = 12_000, 4
 # In bytes. Once a task has shown the problem, it stands in for much of the text.
@@ -172,15 +173,8 @@ class Writer:
     def _publishable(self, test: M) -> M:
         """A test is kept in the repository, so what is run must be what can be published."""
         mask, known = self.tester.asker.mask, all_text(self.target)
-
-        def clean(value: JsonValue) -> JsonValue:
-            if isinstance(value, dict):
-                return {key: clean(inner) for key, inner in value.items()}
-            if isinstance(value, list):
-                return list(map(clean, value))
-            return without_new_values(mask, value, known) if isinstance(value, str) else value
-
-        return type(test).model_validate(clean(test.model_dump(mode="json")))
+        clean = partial(without_new_values, mask, known=known)
+        return type(test).model_validate(map_strings(test.model_dump(mode="json"), clean))
 
 
 def describe_fault(test: Test | Replay, fault: str) -> str:

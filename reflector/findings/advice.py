@@ -10,7 +10,6 @@ from reflector.findings.ledger import private_folder
 from reflector.findings.moments import Moment, Source, sessions_in
 from reflector.findings.outbox import OutboxDraft
 from reflector.findings.quotation import has_passage
-from skillmend_core.issues.finding import digest
 from skillmend_core.privacy import WITHHELD
 from skillmend_core.run import Run
 from skillmend_core.summary import Note
@@ -18,6 +17,7 @@ from skillmend_core.system import home
 from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
 from skillmend_core.templates import count, render
+from skillmend_core.text import digest
 
 _RECENT = timedelta(days=30)
 

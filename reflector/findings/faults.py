@@ -13,11 +13,12 @@ from reflector.findings.ownership import names_of
 from skillmend_core.allowed_tools import shell
 from skillmend_core.allowed_tools.coverage import closing_entries
 from skillmend_core.allowed_tools.entries import Grant
-from skillmend_core.issues.finding import Finding, digest
+from skillmend_core.issues.finding import Finding
 from skillmend_core.run import Run
 from skillmend_core.targets.fault_descriptions import describe
 from skillmend_core.targets.mechanical import Fault, denied_faults, static_faults
 from skillmend_core.targets.target import Target, mirror_paths
+from skillmend_core.text import digest
 
 # A newer skillmend may find more in the same text.
 _VERSION = version("skillmend")

@@ -64,7 +64,7 @@ class Filer:
         target = self.project.target(draft.skill)
         if target.kind != "instructions" or "/" in target.path:
             return target
-        files = [each for each in self.project.skills if each.kind == "instructions"]
+        files = [each for each in self.project.targets if each.kind == "instructions"]
         found = matching(files, f"./{target.path}") or [f for f in files if "/" not in f.path]
         return found[0] if found else target
 

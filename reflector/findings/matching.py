@@ -11,7 +11,7 @@ from reflector.findings.ledger import private_folder
 from reflector.findings.outbox import OutboxDraft
 from skillmend_core.forge import Comment
 from skillmend_core.issues.backlog import Backlog, Trust, load_backlog
-from skillmend_core.issues.finding import Finding, digest
+from skillmend_core.issues.finding import Finding
 from skillmend_core.issues.markers import IssueHeader, read_marker
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.models import Control, Question
@@ -22,6 +22,7 @@ from skillmend_core.system.git import Git
 from skillmend_core.targets.excerpt import closeness
 from skillmend_core.targets.mechanical import Fault
 from skillmend_core.templates import brief, render
+from skillmend_core.text import digest
 
 CANDIDATES = 20
 # The writer of findings is told of so many of a target's latest.
@@ -60,7 +61,7 @@ def only_reads(project: Project) -> bool:
 
 def known_findings(project: Project) -> Backlog:
     trust = _Unverified(project.forge, project.settings) if only_reads(project) else project.trust
-    return load_backlog(trust, project.skills, closed_too=True)
+    return load_backlog(trust, project.targets, closed_too=True)
 
 
 def remember_problems(project: Project, findings: Sequence[TrackedFinding]) -> None:
@@ -69,7 +70,7 @@ def remember_problems(project: Project, findings: Sequence[TrackedFinding]) -> N
     for tracked in sorted(findings, key=lambda tracked: -tracked.thread.number):
         alive = tracked.thread.state == "open" or tracked.merged
         if alive and tracked.approved and not _claimed_fault(tracked):
-            for target in project.targets(tracked):
+            for target in project.targets_of(tracked):
                 problems.setdefault(target.path, []).append(brief(tracked.finding.description, 300))
     latest = {path: texts[:_REMEMBERED] for path, texts in problems.items()}
     home.write_whole(private_folder(project.git) / "problems.json", json.dumps(latest))
@@ -94,7 +95,7 @@ def findings_about(
     return [
         tracked
         for tracked in findings
-        if any(t.path == path for t in project.targets(tracked)) and _counts(project, tracked)
+        if any(t.path == path for t in project.targets_of(tracked)) and _counts(project, tracked)
     ]
 
 

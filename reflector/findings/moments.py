@@ -11,10 +11,10 @@ from reflector.signals.excerpts import clip
 from reflector.signals.jobs import GO_AHEAD
 from reflector.signals.model import Denial, Failure, Log, Signal
 from reflector.signals.recurring import is_about_the_machine
-from skillmend_core.issues.finding import digest
 from skillmend_core.leaks import Scanner
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.targets.excerpt import all_text
+from skillmend_core.text import digest
 
 # A human turn that no detector flagged. A model screens it all the same.
 TURN = "turn"

@@ -12,11 +12,12 @@ from reflector.findings.moments import TURN, Moment
 from reflector.findings.places import Place
 from reflector.findings.quotation import has_passage
 from skillmend_core.errors import SkillmendError
-from skillmend_core.issues.finding import Finding, digest
+from skillmend_core.issues.finding import Finding
 from skillmend_core.issues.markers import Sighting
 from skillmend_core.system import home
 from skillmend_core.system.git import Git
 from skillmend_core.targets.mechanical import Fault
+from skillmend_core.text import digest
 
 
 class Seen(BaseModel):

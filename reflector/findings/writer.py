@@ -12,7 +12,7 @@ from reflector.findings.outbox import OutboxDraft
 from reflector.findings.quotation import quotations
 from reflector.findings.screening import Incident, control_incidents
 from reflector.signals.excerpts import clip
-from skillmend_core.issues.finding import Category, Finding, digest
+from skillmend_core.issues.finding import Category, Finding
 from skillmend_core.leaks import Scanner
 from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
@@ -21,6 +21,7 @@ from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.targets.excerpt import all_text, choose_excerpt
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import brief, fence, printable, render
+from skillmend_core.text import digest
 
 # In bytes. Triage reads more of the text, and checks the finding against it.
 _SHOWN = 12_000

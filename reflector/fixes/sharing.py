@@ -18,7 +18,6 @@ from reflector.fixes.removal import removal_patch
 from reflector.fixes.snapshot import MergedFix
 from reflector.fixes.usage import Usage
 from skillmend_core.forge import Comment, Issue
-from skillmend_core.issues.finding import digest
 from skillmend_core.issues.markers import Attempt, Fix, UsageCounts, read_marker
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.project import Project
@@ -26,6 +25,7 @@ from skillmend_core.system import home
 from skillmend_core.system.journal import Journal
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
+from skillmend_core.text import digest
 
 # By attempt, then by machine.
 _Table = dict[str, dict[str, Counts]]

@@ -12,9 +12,9 @@ from reflector.findings.moments import instructions_use, session_of
 from reflector.findings.ownership import Owners, uses_in
 from reflector.logs.events import MAIN_FILE
 from reflector.signals.model import Log
-from skillmend_core.issues.finding import digest
 from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
+from skillmend_core.text import digest
 
 
 class StoredUse(Struct, array_like=True):

@@ -11,10 +11,11 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from reflector.logs import events
-from reflector.logs.events import Action, Called, Event, Header, loaded, stable_id
+from reflector.logs.events import Action, Called, Event, Header, loaded
 from reflector.logs.files_read import SkillReads
 from reflector.logs.injected_text import human_words, tagged
 from reflector.logs.lines import Lines
+from skillmend_core.text import digest
 
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Shell", "Bash", "run_terminal_cmd"), "shell"),
@@ -83,7 +84,7 @@ def read(lines: Lines, header: Header) -> Iterator[Event]:
     header.session, project = lines.path.stem, _project(lines.path)
     if not project and len(header.session) < _ID_LENGTH:
         # A file that was saved under another name may share it with others.
-        header.session = stable_id(str(lines.path.resolve()))
+        header.session = digest(str(lines.path.resolve()))
     if lines.path.parent.name == "subagents":
         header.agent, header.parent = header.session, lines.path.parent.parent.name
     skills, time = SkillReads(header), ""

@@ -1,12 +1,12 @@
 """What happens in a log, whichever client wrote it."""
 
 from datetime import UTC, datetime
-from hashlib import sha256
 from typing import Literal
 
 from msgspec import Raw, Struct, field
 
 from reflector.logs.lines import parse
+from skillmend_core.text import digest
 
 Client = Literal["claude-code", "codex", "gemini", "cursor", "copilot", "opencode", "pi"]
 Action = Literal["shell", "read", "edit", "spawn", "ask", "plan", "other"]
@@ -209,10 +209,6 @@ def text_of(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
-def stable_id(*parts: str) -> str:
-    return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
-
-
 def moment(time: str) -> datetime | None:
     try:
         parsed = datetime.fromisoformat(time)
@@ -224,5 +220,5 @@ def moment(time: str) -> datetime | None:
 def loaded(line: int, time: str, key: str, name: str, call: str = "") -> Loaded:
     """`name` may be `plugin:skill`."""
     plugin, _, skill = name.strip().lstrip("/")[:200].rpartition(":")
-    use = Use(stable_id("use", key, name), skill, plugin or None, line, moment(time))
+    use = Use(digest("use", key, name), skill, plugin or None, line, moment(time))
     return Loaded(line, time, key, use, call)

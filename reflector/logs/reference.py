@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from reflector.logs.events import stable_id
+from skillmend_core.text import digest
 
 
 class LogRef(NamedTuple):
@@ -25,4 +25,4 @@ class LogRef(NamedTuple):
             return ""
         file = f"{status.st_size} {status.st_mtime_ns} {status.st_mode}"
         state = f"{self.session} {self.version}" if self.session else file
-        return stable_id(str(self.path.resolve()), state)
+        return digest(str(self.path.resolve()), state)

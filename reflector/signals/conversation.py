@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from reflector.logs import events
-from reflector.logs.events import Called, Event, Header, Use, moment, stable_id
+from reflector.logs.events import Called, Event, Header, Use, moment
 from reflector.logs.names import logins_in, remotes_in
 from reflector.signals.agent_turn import AgentTurn, is_dialog
 from reflector.signals.blame import blaming_passage
@@ -19,6 +19,7 @@ from reflector.signals.jobs import Jobs
 from reflector.signals.model import Denial, Kind, Log, Signal, Spawn
 from reflector.signals.repetition import Repetitions, says_it_is_repeated
 from reflector.signals.subagents import Subagents, agent_use
+from skillmend_core.text import digest
 
 _OPEN_CALLS = 200
 # Git names the project's remote here. After a `cd`, it may be that of another project.
@@ -71,7 +72,7 @@ class Conversation:
             use = self._jobs.user_wrote(event.text, now, complains=bool(kind))
         self._begin_turn(event, event.text)
         self._header.remotes.update(logins_in(event.text))
-        name = stable_id(event.key, event.text)
+        name = digest(event.key, event.text)
         if kind:
             use = self._jobs.named_in(event.text, use)
             self._signal(kind, event, use, name)
@@ -210,7 +211,7 @@ class Conversation:
         if event.failed:
             self._trail.append(event)
             use = spawn.use if spawn else self._jobs.current
-            self._signal("subagent", event, use, event.agent and stable_id("subagent", event.agent))
+            self._signal("subagent", event, use, event.agent and digest("subagent", event.agent))
         else:
             self._blame(event, event.text)
 
@@ -251,7 +252,7 @@ class Conversation:
         if not self._trail or self._trail[-1] is not event:
             self._trail.append(event)
         if agent := self._subagent:
-            self._signal("subagent", event, self._jobs.current, stable_id("subagent", agent))
+            self._signal("subagent", event, self._jobs.current, digest("subagent", agent))
         else:
             self._signal("loop", event, self._jobs.current)
 
@@ -271,7 +272,7 @@ class Conversation:
         return self._agent or self._header.agent
 
     def _signal(self, kind: Kind, event: Event, use: Use | None, name: str = "") -> Signal:
-        name = name or stable_id(kind, event.key, getattr(event, "call", ""))
+        name = name or digest(kind, event.key, getattr(event, "call", ""))
         signal = self._new_signal(name, kind, event, use, excerpt(self._trail))
         self._log.signals.append(signal)
         return signal

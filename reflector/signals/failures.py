@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from reflector.logs.events import Called, Header, Returned, moment, stable_id
+from reflector.logs.events import Called, Header, Returned, moment
 from reflector.logs.files_read import files_read
 from reflector.logs.lines import parse
 from reflector.signals.commands import runs_script, simple_commands
@@ -11,6 +11,7 @@ from reflector.signals.errors import Error, missing_file, shell_error, tool_erro
 from reflector.signals.excerpts import clip
 from reflector.signals.jobs import Jobs
 from reflector.signals.model import Failure
+from skillmend_core.text import digest
 
 # The agent recovers within so many calls of the same tool, or has moved on.
 _RECOVERY_CALLS = 5
@@ -47,8 +48,8 @@ class Failures:
 
     def _add(self, error: Error, call: Called, result: Returned, jobs: Jobs) -> None:
         failure = Failure(
-            id=stable_id("failure", result.key, result.call),
-            signature=stable_id(error.problem),
+            id=digest("failure", result.key, result.call),
+            signature=digest(error.problem),
             line=result.line,
             time=moment(result.time),
             use=jobs.owner_of_failure(error.command),

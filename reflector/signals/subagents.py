@@ -5,8 +5,9 @@ from collections import deque
 
 from rapidfuzz.fuzz import ratio
 
-from reflector.logs.events import Called, Returned, Use, moment, stable_id
+from reflector.logs.events import Called, Returned, Use, moment
 from reflector.signals.model import Spawn
+from skillmend_core.text import digest
 
 _ALIKE = 90
 _LONGEST = 4000
@@ -25,7 +26,7 @@ def agent_use(call: Called, model: str) -> Use | None:
     if name.lower() in _BUILT_IN:
         return None
     plugin, _, agent = name.rpartition(":")
-    use_id = stable_id("use", call.key, call.call, name)
+    use_id = digest("use", call.key, call.call, name)
     return Use(
         use_id, agent, plugin or None, call.line, moment(call.time), kind="agent", model=model
     )

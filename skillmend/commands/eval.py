@@ -17,7 +17,6 @@ from skillmend.output import print_json, say
 from skillmend.runs.summary import result_of
 from skillmend.wiring import open_run
 from skillmend_core.errors import NoModel, SkillmendError
-from skillmend_core.issues.finding import digest
 from skillmend_core.run import Run
 from skillmend_core.summary import Note
 from skillmend_core.system import home
@@ -25,6 +24,7 @@ from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.targets.discovery import find_targets, target_called
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
+from skillmend_core.text import digest
 
 Names = Annotated[
     list[str] | None,

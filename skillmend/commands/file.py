@@ -47,7 +47,7 @@ def command(
 
 def _file(project: Project, target: Target, text: str) -> None:
     summary, publisher, known = project.summary, project.publisher, project.known(target.path)
-    is_unique = len(matching(project.skills, target.name)) == 1
+    is_unique = len(matching(project.targets, target.name)) == 1
     name = target.name if is_unique else target.path
     typed = Finding(skill=name, category="other", description=text, direction="")
     finding = publisher.screen(typed, None, known)

@@ -16,12 +16,13 @@ from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models.connect import check_login
 from skillmend_core.run import Run
 from skillmend_core.templates import render
+from skillmend_core.text import map_strings
 from triage.review.fix import fix
 from triage.review.passes import record
 from triage.review.post import post, screened
-from triage.review.report import Report, Result
+from triage.review.report import GateResult, Report
 from triage.review.reviewer import review
-from triage.review.scope import Scope, find_target, names_a_pull_request
+from triage.review.scope import Scope, find_scope, names_a_pull_request
 
 _FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
 
@@ -52,19 +53,19 @@ def command(
     # Fetched commits must last. A snapshot of the working tree would only fill .git.
     lasting = names_a_pull_request(names or [])
     with nullcontext(run.git) if lasting else run.git.with_temporary_objects() as run.git:
-        target = find_target(run.git, run.settings, names or [])
-        ask = _can_ask(run, target)
-        _refuse_misuse(target, ask, fixing, posting)
-        report = review(run, target, ask)
+        scope = find_scope(run.git, run.settings, names or [])
+        ask = _can_ask(run, scope)
+        _refuse_misuse(scope, ask, fixing, posting)
+        report = review(run, scope, ask)
         if fixing and report.failures and report.finished:
             with run.summary.noting("The revision"):
                 report = fix(run, report)
         record(run.git, report, run.settings.checks)
     if posting or os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"):
         report = screened(run, report)
-    if posting and target.pull and not run.summary.answers_pending:
+    if posting and scope.pull and not run.summary.answers_pending:
         with run.summary.noting("The comment"):
-            post(run, target.pull, report)
+            post(run, scope.pull, report)
     result = _masked_result(run, report)
     if as_json:
         print_json(result)
@@ -73,19 +74,21 @@ def command(
     raise Exit(1 if result["verdict"] == "fail" else run.summary.exit_code)
 
 
-def _refuse_misuse(target: Scope, ask: bool, fixing: bool, posting: bool) -> None:
-    if posting and not target.pull:
+def _refuse_misuse(scope: Scope, ask: bool, fixing: bool, posting: bool) -> None:
+    if posting and not scope.pull:
         raise UsageError("--post needs a pull request. Give its number.")
-    if fixing and not target.in_checkout:
-        raise UsageError("--fix edits your working tree. Check that work out, and name no target.")
+    if fixing and not scope.in_checkout:
+        raise UsageError(
+            "--fix edits your working tree. Check that work out, and name no pull request or ref."
+        )
     if fixing and not ask:
         raise UsageError("--fix needs a model. Choose one with --model.")
 
 
-def _can_ask(run: Run, target: Scope) -> bool:
+def _can_ask(run: Run, scope: Scope) -> bool:
     """CI gives a stranger's pull request no key, and that is no error."""
     model = run.askers[0].model
-    if not target.trusted:
+    if not scope.trusted:
         try:
             check_login(model)
         except ModelUnavailable:
@@ -96,16 +99,8 @@ def _can_ask(run: Run, target: Scope) -> bool:
 def _masked_result(run: Run, report: Report) -> dict[str, Any]:
     """What `--json` prints, with every leak masked."""
     scanner = run.scanner()
-
-    def masked(value: object) -> Any:
-        if isinstance(value, dict):
-            return {key: masked(inner) for key, inner in value.items()}
-        if isinstance(value, list | tuple):
-            return [masked(inner) for inner in value]
-        return scanner.redact(str(value))
-
     texts = {
-        "target": report.target.label,
+        "target": report.scope.label,
         "gates": [_gate(result) for result in report.results],
         "skipped": report.skipped,
         "fixed": report.fixed,
@@ -114,15 +109,15 @@ def _masked_result(run: Run, report: Report) -> dict[str, Any]:
     whole = result_of(run, scanner)
     return {
         "verdict": None if run.summary.answers_pending else report.verdict,
-        "base": report.target.base,
-        "head": report.target.head,
+        "base": report.scope.base,
+        "head": report.scope.head,
         "files": report.files,
-        **masked(texts),
+        **map_strings(texts, scanner.redact),
         **{key: whole[key] for key in _FROM_THE_RUN},
     }
 
 
-def _gate(result: Result) -> dict[str, Any]:
+def _gate(result: GateResult) -> dict[str, Any]:
     fields = asdict(result.verdict) | {"objections": result.verdict.shown_objections}
     del fields["repeats"]
     return {"subject": result.subject, **fields}

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.issues.finding import digest
 from skillmend_core.models import A, Question, Reply
 from skillmend_core.size import tokens
+from skillmend_core.text import digest
 
 FILE = Path(__file__).with_name("recording.json")
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from skillmend.wiring import open_run
 from skillmend_core.errors import SkillmendError
-from skillmend_core.issues.finding import digest
 from skillmend_core.system import home
 from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
 from skillmend_core.templates import render
+from skillmend_core.text import digest
 from triage.review.commits import empty_commit, parent_of
 from triage.review.passes import record
 from triage.review.reviewer import review

@@ -99,7 +99,7 @@ def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
 
     issues = sorted(summary.issues, key=lambda line: line.number or 0)
     needs_person, advice, withheld = summary.needs_person, summary.advice, summary.withheld
-    if in_ci and summary.discreet:
+    if in_ci and summary.issues_more_private:
         issues = [replace(line, title=PRIVATE, reason="") for line in issues]
         needs_person = [Note(note.what, PRIVATE) for note in needs_person]
         advice = [Note(note.what, PRIVATE) for note in advice]

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from skillmend.status.steps import NextStep, Steps
-from skillmend_core.forge import BRANCH_PREFIXES, Issue, PullRequest
+from skillmend_core.forge import Issue, PullRequest
 from skillmend_core.forge.connect import connect
-from skillmend_core.issues.backlog import Backlog, Trust, load_backlog
-from skillmend_core.issues.markers import PullRequestHeader, read_marker
+from skillmend_core.issues.backlog import Backlog, Trust, load_backlog, open_proposals
+from skillmend_core.issues.markers import PullRequestHeader
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import PENDING, WORDS
 from skillmend_core.system.git import Git
@@ -64,7 +64,7 @@ class StatusOverview:
     def _target_of(self, tracked: TrackedFinding) -> Target | None:
         key = tracked.finding.skill, tracked.report.skill if tracked.report else ""
         if key not in self._named:
-            self._named[key] = tracked.targets(self._targets)
+            self._named[key] = tracked.candidates(self._targets)
         return self._named[key][0] if len(self._named[key]) == 1 else None
 
     def _pull_of(self, tracked: TrackedFinding) -> PullRequest | None:
@@ -73,14 +73,7 @@ class StatusOverview:
 
     @cached_property
     def _proposals(self) -> list[tuple[PullRequest, PullRequestHeader]]:
-        return [
-            (pull, header)
-            for pull in self._connection.forge.pull_requests()
-            if pull.branch.startswith(BRANCH_PREFIXES)
-            and not pull.from_fork
-            and isinstance(header := read_marker(pull.body, trusted=False), PullRequestHeader)
-            and self._trust(pull.author)
-        ]
+        return open_proposals(self._trust)
 
     @cached_property
     def _blockers(self) -> dict[str, PullRequest]:

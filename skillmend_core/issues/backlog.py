@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import LABEL, Comment, Forge, Issue
-from skillmend_core.issues.finding import Finding, UnreadableIssue, digest, read_findings, visible
+from skillmend_core.forge import BRANCH_PREFIXES, LABEL, Comment, Forge, Issue, PullRequest
+from skillmend_core.issues.finding import Finding, UnreadableIssue, read_findings, visible
 from skillmend_core.issues.markers import (
     Attempt,
     IssueHeader,
     Marker,
     Notice,
+    PullRequestHeader,
     Sightings,
     has_marker,
     read_marker,
@@ -21,6 +22,7 @@ from skillmend_core.issues.state import REVIEW_PREFIX, TrackedFinding
 from skillmend_core.issues.status import PENDING
 from skillmend_core.settings import Settings
 from skillmend_core.targets.target import Target
+from skillmend_core.text import digest
 
 # An approval's code, or a finding. The first other word starts the remarks, which may hold numbers.
 _ARGUMENT = rf"[0-9a-f]{{16}}\b|(?:{REVIEW_PREFIX})?\d+(?:\.\d+)?\b"
@@ -75,6 +77,18 @@ def attempts_in(markers: Sequence[Marker], finding: int) -> list[Attempt]:
     """In order. Where two runs raced to record one, the first comment holds."""
     own = [m for m in markers if isinstance(m, Attempt) and m.finding == finding]
     return sorted({a.number: a for a in reversed(own)}.values(), key=lambda a: a.number)
+
+
+def open_proposals(trust: Trust) -> list[tuple[PullRequest, PullRequestHeader]]:
+    """The open pull requests that are ours."""
+    return [
+        (pull, header)
+        for pull in trust.forge.pull_requests()
+        if pull.branch.startswith(BRANCH_PREFIXES)
+        and not pull.from_fork
+        and isinstance(header := read_marker(pull.body, trusted=False), PullRequestHeader)
+        and trust(pull.author)
+    ]
 
 
 def load_backlog(trust: Trust, targets: Sequence[Target], *, closed_too: bool = False) -> Backlog:

@@ -1,7 +1,6 @@
 """A finding, and the form that it has in an issue."""
 
 import re
-from hashlib import sha256
 from typing import Literal, get_args
 
 from pydantic import BaseModel
@@ -42,10 +41,6 @@ class Finding(BaseModel, frozen=True):
 
 class UnreadableIssue(Exception):
     """The message says what the issue lacks, and holds none of its text."""
-
-
-def digest(*texts: str) -> str:
-    return sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
 
 
 def visible(body: str) -> str:

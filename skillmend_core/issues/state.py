@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from skillmend_core.forge import PullRequest, Thread
-from skillmend_core.issues.finding import Finding, digest
+from skillmend_core.issues.finding import Finding
 from skillmend_core.issues.markers import Attempt, IssueHeader, RetryBasis, Sighting
 from skillmend_core.issues.status import (
     PENDING,
@@ -17,6 +17,7 @@ from skillmend_core.issues.status import (
 )
 from skillmend_core.targets.discovery import matching
 from skillmend_core.targets.target import Target
+from skillmend_core.text import digest
 
 # The first, and two more on new grounds.
 MAX_ATTEMPTS = 3
@@ -155,7 +156,7 @@ class TrackedFinding:
     def is_settled(self) -> bool:
         return self.status in SETTLED and not self.has_new_grounds
 
-    def targets(self, targets: Sequence[Target]) -> list[Target]:
-        """The skills that it may mean: by path where that is known, else by name."""
+    def candidates(self, targets: Sequence[Target]) -> list[Target]:
+        """The targets that it may mean: by path where that is known, else by name."""
         name, path = self.finding.skill, self.report.skill if self.report else None
         return matching([s for s in targets if s.path == path], name) or matching(targets, name)

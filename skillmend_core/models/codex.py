@@ -46,14 +46,14 @@ class _Part(BaseModel):
     output_tokens: int = 0
 
 
-class Event(BaseModel):
+class CodexEvent(BaseModel):
     type: str
     item: _Part = _Part()
     usage: _Part = _Part()
     error: _Part = _Part()
 
     @classmethod
-    def read(cls, line: str) -> "Event":
+    def read(cls, line: str) -> "CodexEvent":
         """A line that is no event gets an empty type."""
         try:
             return cls.model_validate_json(line)
@@ -79,7 +79,7 @@ class Codex(Cli):
 
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         done = self._exec(question, answer_type)
-        *events, last = map(Event.read, done.stdout.strip().split("\n"))
+        *events, last = map(CodexEvent.read, done.stdout.strip().split("\n"))
         if last.type != "turn.completed":
             raise self.explain(last.error.message or _last_words(done))
         texts = ["", *(event.item.text for event in events if event.item.type == "agent_message")]

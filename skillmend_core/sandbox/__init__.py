@@ -98,7 +98,7 @@ def temporary_folder() -> Iterator[TaskFolder]:
 
 
 @dataclass(frozen=True)
-class Result:
+class CommandResult:
     code: int
     # Standard output and standard error together. The middle of a long one is left out.
     output: str
@@ -117,5 +117,5 @@ class Sandbox(Protocol):
         *,
         seconds: float = COMMAND_SECONDS,
         variables: Mapping[str, str] | None = None,
-    ) -> Result:
+    ) -> CommandResult:
         """Run a bash script in `folder.work`. Only files last from one call to the next."""

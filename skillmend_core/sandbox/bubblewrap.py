@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillmend_core.sandbox import COMMAND_SECONDS, Result, TaskFolder
+from skillmend_core.sandbox import COMMAND_SECONDS, CommandResult, TaskFolder
 from skillmend_core.sandbox.process import SHELL, run_limited
 
 INSTALL = "Install bubblewrap, for example with `sudo apt-get install bubblewrap`."
@@ -34,7 +34,7 @@ class Bubblewrap:
         *,
         seconds: float = COMMAND_SECONDS,
         variables: Mapping[str, str] | None = None,
-    ) -> Result:
+    ) -> CommandResult:
         command = [self.program, "--unshare-all", "--unshare-user", "--die-with-parent"]
         command += ["--new-session", "--cap-drop", "ALL", "--uid", "1000", "--gid", "1000"]
         command += ["--hostname", "localhost", *_mounts(folder), "--chdir", str(folder.work)]

@@ -12,7 +12,7 @@ from threading import Event, Thread
 from time import monotonic
 from typing import IO
 
-from skillmend_core.sandbox import Result, TaskFolder
+from skillmend_core.sandbox import CommandResult, TaskFolder
 
 MAX_OUTPUT_BYTES, SHOWN_BYTES, MAX_PROCESSES = 10_000_000, 30_000, 256
 MAX_DISK_BYTES = 2**30
@@ -31,9 +31,9 @@ def run_limited(
     folder: TaskFolder,
     env: Mapping[str, str],
     seconds: float,
-) -> Result:
+) -> CommandResult:
     if _is_full(folder):
-        return Result(1, "[Not run: the task has reached the limit on disk.]", "disk")
+        return CommandResult(1, "[Not run: the task has reached the limit on disk.]", "disk")
     with TemporaryFile() as given, TemporaryFile() as out:
         given.write(script.replace("\0", "").encode(errors="replace"))
         given.seek(0)
@@ -54,7 +54,7 @@ def run_limited(
         # Many quick commands could otherwise fill the disk between two looks.
         limit = limit or ("disk" if _is_full(folder) else "")
         note = f"\n[Stopped: it reached the limit on {limit}.]" if limit else ""
-        return Result(child.returncode or int(bool(limit)), _both_ends(out) + note, limit)
+        return CommandResult(child.returncode or int(bool(limit)), _both_ends(out) + note, limit)
 
 
 @contextmanager

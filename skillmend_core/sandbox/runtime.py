@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillmend_core.sandbox import COMMAND_SECONDS, Result, TaskFolder
+from skillmend_core.sandbox import COMMAND_SECONDS, CommandResult, TaskFolder
 from skillmend_core.sandbox.process import SHELL, run_limited
 from skillmend_core.system.home import write_whole
 
@@ -32,7 +32,7 @@ class SandboxRuntime:
         *,
         seconds: float = COMMAND_SECONDS,
         variables: Mapping[str, str] | None = None,
-    ) -> Result:
+    ) -> CommandResult:
         package = Path(self.program).resolve().parent.parent
         readable = [
             *map(Path, _SYSTEM),

@@ -80,7 +80,7 @@ def run_child(
         return subprocess.CompletedProcess(command, code, _written(out), _written(err))
 
 
-class Conversation:
+class InteractiveProcess:
     """A running child that is written to, and read line by line."""
 
     def __init__(self, child: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
@@ -115,13 +115,13 @@ class Conversation:
 @contextmanager
 def converse(
     command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float
-) -> Iterator[Conversation]:
+) -> Iterator[InteractiveProcess]:
     """The child and its processes are ended with the block, or after `timeout` seconds."""
     with (
         TemporaryFile() as errors,
         _start(command, cwd, env, subprocess.PIPE, subprocess.PIPE, errors) as child,
     ):
-        conversation = Conversation(child, errors)
+        conversation = InteractiveProcess(child, errors)
         timer = Timer(timeout, conversation.time_out)
         timer.daemon = True
         timer.start()

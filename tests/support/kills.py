@@ -12,7 +12,7 @@ from pathlib import Path
 
 import skillmend.wiring
 from skillmend.main import main
-from skillmend_core.issues.finding import digest
+from skillmend_core.text import digest
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["tests.support.kills_warm"])

@@ -153,7 +153,7 @@ def test_a_request_to_shorten_a_fix_is_met_with_the_allowance_spent(local):
 
 def counts_as_merged(people):
     with open_project(open_run(people.git, World().model())) as project:
-        findings = load_backlog(project.trust, project.skills, closed_too=True).findings
+        findings = load_backlog(project.trust, project.targets, closed_too=True).findings
         return [tracked.merged is not None for tracked in findings]
 
 

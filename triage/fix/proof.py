@@ -184,6 +184,6 @@ def _usual(names: Iterable[str]) -> str:
 
 def _evals_on_issues(project: Project, path: str) -> list[Eval]:
     """Tests that were too private to commit."""
-    findings = load_backlog(project.trust, project.skills, closed_too=True).findings
+    findings = load_backlog(project.trust, project.targets, closed_too=True).findings
     fixes = (each.merged.fix for each in findings if each.merged and each.merged.skill == path)
     return [Eval.model_validate(fix.scenario) for fix in fixes if fix and fix.scenario]

@@ -103,7 +103,7 @@ class Branch:
             return
         kept = fix.scenario and not project.issues_more_private
         keep(target, Eval.model_validate(fix.scenario) if kept else None, kept_identities(tracked))
-        values = {"title": title, "fix": fix, "discreet": project.issues_more_private}
+        values = {"title": title, "fix": fix, "issues_more_private": project.issues_more_private}
         message = render(__package__, "commit", name=target.name, tracked=tracked, **values)
         commit_all(tree, message, [target.repo_path(edit.file) for edit in fix.edits])
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from skillmend_core.forge import Comment
 from skillmend_core.issues.backlog import attempts_in
-from skillmend_core.issues.finding import Finding, digest, visible
+from skillmend_core.issues.finding import Finding, visible
 from skillmend_core.issues.markers import Attempt, Notice, has_marker
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
@@ -17,6 +17,7 @@ from skillmend_core.targets.excerpt import choose_excerpt
 from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
+from skillmend_core.text import digest
 from triage.fix.decision import Accepted, controls
 from triage.fix.result import NoFix
 from triage.issues import record
@@ -66,8 +67,13 @@ def read_feedback(branch: Branch) -> Comment | None:
 def answer_command(branch: Branch, command: Comment) -> None:
     """Say what the branch holds, or a mistyped command would pass for a dropped fix."""
     if branch.pull and branch.pending:
-        discreet, known = branch.project.issues_more_private, branch.project.known(branch.path)
-        text = TemplateText(__package__, "holds", fixes=branch.pending, discreet=discreet)
+        issues_more_private, known = (
+            branch.project.issues_more_private,
+            branch.project.known(branch.path),
+        )
+        text = TemplateText(
+            __package__, "holds", fixes=branch.pending, issues_more_private=issues_more_private
+        )
         branch.project.publisher.post_notice(branch.pull, _reply_to(command), text, known)
 
 

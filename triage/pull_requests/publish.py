@@ -26,7 +26,7 @@ def publish(branch: Branch) -> None:
         "triage",
         "pull_request",
         fixes=fixes,
-        discreet=project.issues_more_private,
+        issues_more_private=project.issues_more_private,
         reference=Vouched(project.forge.issue_reference),
         closes=_settled_by([tracked for tracked, _ in fixes], project.backlog.findings),
     )
@@ -69,9 +69,16 @@ def propose(
 
 
 def _title(branch: Branch) -> TemplateText:
-    name, discreet = branch.project.target(branch.path).name, branch.project.issues_more_private
+    name, issues_more_private = (
+        branch.project.target(branch.path).name,
+        branch.project.issues_more_private,
+    )
     return TemplateText(
-        __package__, "title", name=Vouched(name), fixes=branch.pending, discreet=discreet
+        __package__,
+        "title",
+        name=Vouched(name),
+        fixes=branch.pending,
+        issues_more_private=issues_more_private,
     )
 
 

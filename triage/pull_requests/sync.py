@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import BRANCH_PREFIXES, PullRequest
-from skillmend_core.issues.markers import Fix, Notice, PullRequestHeader, read_marker
+from skillmend_core.forge import PullRequest
+from skillmend_core.issues.backlog import open_proposals
+from skillmend_core.issues.markers import Fix, Notice
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import PENDING, Status
 from skillmend_core.project import Project
@@ -23,22 +24,10 @@ _DEPTH = "--max-count=300"
 _WITHDRAWN = Notice(key="withdrawn")
 
 
-def open_proposals(project: Project) -> list[tuple[PullRequest, PullRequestHeader]]:
-    ours = (
-        pull
-        for pull in project.forge.pull_requests()
-        if pull.branch.startswith(BRANCH_PREFIXES) and not pull.from_fork
-    )
-    marked = ((pull, read_marker(pull.body, trusted=False)) for pull in ours)
-    return [
-        (p, m) for p, m in marked if isinstance(m, PullRequestHeader) and project.trust(p.author)
-    ]
-
-
 def sync_pull_requests(project: Project, is_mine: Callable[[str], bool]) -> dict[str, Branch]:
     """The branches that are still open, by their targets' paths."""
     by_name, by_path = dict[str, Branch](), dict[str, Branch]()
-    for pull, header in open_proposals(project):
+    for pull, header in open_proposals(project.trust):
         branch = Branch(project, header.skill, pull.branch, pull)
         if not header.trim:
             by_name[pull.branch] = branch

@@ -52,7 +52,7 @@ class OtherFiles:
 class ChangedFiles:
     git: Git
     settings: Settings
-    target: Scope
+    scope: Scope
     # Holds the checkouts, which are made only when they are needed.
     stack: ExitStack
     # Leaves out the other skills' descriptions, which only a model is shown.
@@ -60,11 +60,11 @@ class ChangedFiles:
 
     @cached_property
     def before(self) -> Path:
-        return self._checkout(self.target.base, self._selection(self.target.base).paths)
+        return self._checkout(self.scope.base, self._selection(self.scope.base).paths)
 
     @cached_property
     def after(self) -> Path:
-        return self._checkout(self.target.head, () if self.narrow else self._selected.main_files)
+        return self._checkout(self.scope.head, () if self.narrow else self._selected.main_files)
 
     def _checkout(self, commit: str, more: Iterable[str]) -> Path:
         only = {*self._selected.paths, *more}
@@ -72,7 +72,7 @@ class ChangedFiles:
 
     @cached_property
     def _selected(self) -> Selection:
-        return self._selection(self.target.head)
+        return self._selection(self.scope.head)
 
     def _selection(self, commit: str) -> Selection:
         return Selection(self.git, commit, self._names, self.settings.mirrors)
@@ -83,9 +83,9 @@ class ChangedFiles:
 
     def added(self) -> Iterator[documents.Document]:
         """All that the change would publish: its new lines, and its commits' messages."""
-        yield from documents.between(self.git, self.target.base, self.target.head)
-        if last := self.target.last_commit:
-            yield from commit_messages(self.git, last, f"^{self.target.base}")
+        yield from documents.between(self.git, self.scope.base, self.scope.head)
+        if last := self.scope.last_commit:
+            yield from commit_messages(self.git, last, f"^{self.scope.base}")
 
     def runnable(self, commit: str) -> Path:
         """A checkout of its own for the repository's checks."""
@@ -95,7 +95,7 @@ class ChangedFiles:
 
     @cached_property
     def entries(self) -> list[ChangedFile]:
-        listing = self.git.run("diff-tree", "-r", "-z", "-M", self.target.base, self.target.head)
+        listing = self.git.run("diff-tree", "-r", "-z", "-M", self.scope.base, self.scope.head)
         fields, entries = iter(listing.split("\0")), []
         while header := next(fields):
             old_mode, mode, old_blob, blob, status = header[1:].split()
@@ -110,7 +110,7 @@ class ChangedFiles:
         return find_targets(self.after, self.settings) if self._selected.paths else []
 
     @cached_property
-    def skill_changes(self) -> list[TargetChange]:
+    def target_changes(self) -> list[TargetChange]:
         """One for each target. A skill whose scripts alone changed has no text in its `files`."""
         touched = filter(self._is_touched, self.targets)
         return [TargetChange.between(self._as_it_was(target), target, "") for target in touched]
@@ -168,7 +168,7 @@ class ChangedFiles:
 
     def _target_texts(self) -> Iterator[str]:
         """The changed texts of skills, and of mirrors that say the same."""
-        for change in self.skill_changes:
+        for change in self.target_changes:
             mirrors = mirror_paths(change.after, self.settings.mirrors)
             copies = [m for m in mirrors if Target(self.after, m).texts == change.after.texts]
             yield from map(change.after.repo_path, change.files)

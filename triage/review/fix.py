@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from gates.skill_review.edit_rules import guard
+from gates.skill_review.edit_rules import check_edit
 from gates.verdict import Change, TargetChange, Verdict
 from skillmend_core.errors import SkillmendError
 from skillmend_core.models import Question
@@ -20,7 +20,7 @@ from triage.editor import Editor
 from triage.review.changed_files import MAX_DIFF_CHARACTERS, ChangedFiles
 from triage.review.commits import snapshot
 from triage.review.report import Report
-from triage.review.reviewer import Review, open_review, review
+from triage.review.reviewer import ReviewRun, open_review, review
 
 ROUNDS = 3
 # What a change is judged by.
@@ -43,7 +43,7 @@ class Unfinished(Exception):
 
 def fix(run: Run, failed: Report) -> Report:
     """The user's files are written only once a revision has passed."""
-    with open_review(run, failed.target) as first, run.git.worktree(failed.target.head) as tree:
+    with open_review(run, failed.scope) as first, run.git.worktree(failed.scope.head) as tree:
         if not (on_disk := {name: _read(run.git, name) for name in _editable(first.contents)}):
             return replace(failed, fix_note="No file was changed: a model may edit none of them.")
         against = failed.objections(each_once=False)
@@ -61,10 +61,10 @@ def fix(run: Run, failed: Report) -> Report:
     revised = {name: new for name, (old, new) in result.change.files.items() if old != new}
     if any(_read(run.git, name) != on_disk[name] for name in revised):
         raise SkillmendError("Your files changed during the review. Run it again.")
-    patch = _save_patch(run.git, failed.target.head, gate.report.target.head)
+    patch = _save_patch(run.git, failed.scope.head, gate.report.scope.head)
     for name, text in revised.items():
         _write(run.git, name, text)
-    scope = replace(failed.target, head=gate.report.target.head)
+    scope = replace(failed.scope, head=gate.report.scope.head)
     note = f"The revision is in {patch}. To undo it, give that file to `git apply -R`."
     # The models' answers are cached, and the checks have yet to run in the user's checkout.
     return replace(review(run, scope), fixed=sorted(revised), fix_note=note)
@@ -82,7 +82,7 @@ def _save_patch(git: Git, before: str, after: str) -> Path:
 class WholeReview:
     """The whole review as one gate. Its changes lead from the user's files to the model's."""
 
-    first: Review
+    first: ReviewRun
     tree: Git
     report: Report
 
@@ -90,15 +90,15 @@ class WholeReview:
         """What a model writes into a skill is held to the bot's rules."""
         for name, (_, new) in change.files.items():
             _write(self.tree, name, new)
-        for each in self.first.contents.skill_changes:
+        for each in self.first.contents.target_changes:
             edit = TargetChange.between(each.after, replace(each.after, root=self.tree.root), "")
-            if edit.files and not (verdict := guard(edit, by_bot=True)).passed:
+            if edit.files and not (verdict := check_edit(edit, by_bot=True)).passed:
                 return verdict
         return Verdict("skill-review", "pass", "")
 
     def judge(self, change: Change) -> Verdict:
         head = snapshot(self.tree, list(change.files))
-        scope = replace(self.first.report.target, head=head, in_checkout=False)
+        scope = replace(self.first.report.scope, head=head, in_checkout=False)
         self.report = review(self.first.run, scope)
         if not self.report.finished:
             raise Unfinished
@@ -108,13 +108,13 @@ class WholeReview:
         return replace(self.report.failures[0].verdict, result="revise", objections=objections)
 
 
-def _apply(first: Review, on_disk: dict[str, str], revision: Revision) -> Change | None:
+def _apply(first: ReviewRun, on_disk: dict[str, str], revision: Revision) -> Change | None:
     texts = dict(on_disk)
     for edit in first.gates.asker.mask.restore_edits(revision.edits):
         if edit.file not in texts:
             raise BadEdit(f"{edit.file!r} is not one of the files shown.")
         texts[edit.file] = edited_text(texts[edit.file], edit)
-    for change in first.contents.skill_changes:
+    for change in first.contents.target_changes:
         for mirror in mirror_paths(change.after, first.run.settings.mirrors):
             for file in change.files:
                 source, copy = change.after.repo_path(file), f"{mirror}/{file}"
@@ -126,7 +126,7 @@ def _apply(first: Review, on_disk: dict[str, str], revision: Revision) -> Change
 
 def _editable(contents: ChangedFiles) -> list[str]:
     """The change's own text files, those of skills first, for as long as they fit in a question."""
-    own = {each.after.repo_path(file) for each in contents.skill_changes for file in each.files}
+    own = {each.after.repo_path(file) for each in contents.target_changes for file in each.files}
     names, room = [], MAX_DIFF_CHARACTERS
     for entry in sorted(contents.entries, key=lambda entry: entry.name not in own):
         if entry.mode.startswith("100") and not _JUDGES.search(entry.name):

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from skillmend_core.issues.finding import digest
 from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
+from skillmend_core.text import digest
 from triage.review.commits import tree_of
 from triage.review.report import Report
 
@@ -12,8 +12,8 @@ from triage.review.report import Report
 def record(git: Git, report: Report, checks: Sequence[str]) -> None:
     """A failure takes back an earlier pass of the same change."""
     if report.files and report.verdict in ("pass", "fail"):
-        key = _key(git, report.target.head, checks)
-        _journal(git).add(content=key, base=report.target.base, verdict=report.verdict)
+        key = _key(git, report.scope.head, checks)
+        _journal(git).add(content=key, base=report.scope.base, verdict=report.verdict)
 
 
 def passed_from(git: Git, commit: str, checks: Sequence[str]) -> list[str]:

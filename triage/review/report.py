@@ -8,7 +8,7 @@ from triage.review.scope import Scope
 
 
 @dataclass(frozen=True)
-class Result:
+class GateResult:
     # A skill's folder, or words for the files that were judged.
     subject: str
     verdict: Verdict
@@ -16,9 +16,9 @@ class Result:
 
 @dataclass
 class Report:
-    target: Scope
+    scope: Scope
     files: int
-    results: list[Result] = field(default_factory=list)
+    results: list[GateResult] = field(default_factory=list)
     # What was left out on purpose, and why. It makes a review partial.
     skipped: list[str] = field(default_factory=list)
     # False while something could not be checked, or waits for an answer.
@@ -30,7 +30,7 @@ class Report:
     fix_note: str = ""
 
     @property
-    def failures(self) -> list[Result]:
+    def failures(self) -> list[GateResult]:
         return [result for result in self.results if not result.verdict.passed]
 
     def objections(self, *, each_once: bool) -> list[str]:

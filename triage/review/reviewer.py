@@ -1,4 +1,4 @@
-"""Run the gates on a target: every free check, and if they all pass, the paid ones."""
+"""Run the gates on a scope: every free check, and if they all pass, the paid ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from gates.publicity_review.gate import leak_verdict
 from gates.suite import Gates
 from gates.verdict import TargetChange, Verdict
-from gates.verify_diff.commands import Commands
+from gates.verify_diff.commands import CheckCommands
 from gates.verify_diff.reproduce import reproduce
 from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
@@ -19,7 +19,7 @@ from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.templates import brief, count, render
 from triage.review.changed_files import MAX_DIFF_CHARACTERS, ChangedFiles
 from triage.review.intent import Intent, find_intent
-from triage.review.report import Report, Result
+from triage.review.report import GateResult, Report
 from triage.review.scope import Scope
 
 WHOLE = "the change"
@@ -38,14 +38,14 @@ def review(run: Run, scope: Scope, ask: bool = True) -> Report:
 
 
 @contextmanager
-def open_review(run: Run, scope: Scope, *, narrow: bool = False) -> Iterator["Review"]:
+def open_review(run: Run, scope: Scope, *, narrow: bool = False) -> Iterator["ReviewRun"]:
     with ExitStack() as stack:
         contents = ChangedFiles(run.git, run.settings, scope, stack, narrow)
-        yield Review(run, contents, Report(scope, len(contents.entries)))
+        yield ReviewRun(run, contents, Report(scope, len(contents.entries)))
 
 
 @dataclass(frozen=True)
-class Review:
+class ReviewRun:
     run: Run
     contents: ChangedFiles
     report: Report
@@ -54,11 +54,11 @@ class Review:
         if not self.report.files:
             return
         self._add(self._noting(WHOLE, self._leaks))
-        for change in self.contents.skill_changes:
+        for change in self.contents.target_changes:
             check = partial(self.gates.skill_review("person").check, change)
             self._add(self._noting(change.after.path, check))
         # Last, since a check may write where it runs.
-        if self.run.settings.checks and not self.report.target.trusted:
+        if self.run.settings.checks and not self.report.scope.trusted:
             self.report.skipped.append(NOT_RUN)
         elif self.run.settings.checks:
             self._add(self._noting(WHOLE, self._commands))
@@ -72,7 +72,7 @@ class Review:
             return
         self.report.asked = True
         others, jobs = self.contents.others, []
-        for change in (change for change in self.contents.skill_changes if change.files):
+        for change in (change for change in self.contents.target_changes if change.files):
             shown = replace(change, intent=intent)
             for gate in (self._verify, self.gates.skill_review("person").judge):
                 jobs.append(partial(self._noting, change.after.path, partial(gate, shown)))
@@ -85,7 +85,9 @@ class Review:
             self._add(result)
         if others.opaque:
             scanned = "binary, generated or secret, so only scanned"
-            self._add(Result(_names(others.opaque), Verdict("publicity-review", "pass", scanned)))
+            self._add(
+                GateResult(_names(others.opaque), Verdict("publicity-review", "pass", scanned))
+            )
         self.report.skipped += [
             f"No model read {name}: its diff is over {MAX_DIFF_CHARACTERS:,} characters."
             for name in others.too_large
@@ -94,7 +96,7 @@ class Review:
     @cached_property
     def intent(self) -> Intent:
         forge = open_forge(self.run.git, self.run.settings)
-        return find_intent(forge, self.report.target.description, self.gates.asker.mask)
+        return find_intent(forge, self.report.scope.description, self.gates.asker.mask)
 
     def _leaks(self) -> Verdict:
         survey = Survey()
@@ -105,10 +107,10 @@ class Review:
         return leak_verdict(sorted(survey.leaks, key=lambda found: (found[0], found[1].start)))
 
     def _commands(self) -> Verdict:
-        contents, target = self.contents, self.report.target
-        after = contents.git.root if target.in_checkout else contents.runnable(target.head)
-        before = cache(partial(contents.runnable, target.base))
-        return Commands(self.run.settings.checks).verdict(before, after)
+        contents, scope = self.contents, self.report.scope
+        after = contents.git.root if scope.in_checkout else contents.runnable(scope.head)
+        before = cache(partial(contents.runnable, scope.base))
+        return CheckCommands(self.run.settings.checks).verdict(before, after)
 
     def _verify(self, change: TargetChange) -> Verdict:
         """The author may have tuned the text, and no test is held out, so this is never a proof."""
@@ -126,12 +128,12 @@ class Review:
             return _prefixed("not a proof", verdict) if verdict.passed else verdict
         return _prefixed("a test fails on both texts", gate.judge(change))
 
-    def _noting(self, subject: str, gate: Callable[[], Verdict]) -> Result | None:
+    def _noting(self, subject: str, gate: Callable[[], Verdict]) -> GateResult | None:
         with self.run.summary.noting(subject):
-            return Result(subject, gate())
+            return GateResult(subject, gate())
         return None
 
-    def _add(self, result: Result | None) -> None:
+    def _add(self, result: GateResult | None) -> None:
         if result:
             self.report.results.append(result)
         else:

@@ -45,17 +45,17 @@ def names_a_pull_request(names: Sequence[str]) -> bool:
     return len(names) == 1 and bool(_PULL.fullmatch(names[0]))
 
 
-def find_target(git: Git, settings: Settings, names: Sequence[str]) -> Scope:
+def find_scope(git: Git, settings: Settings, names: Sequence[str]) -> Scope:
     if len(names) == 1 and (match := _PULL.fullmatch(names[0])):
         return _pull_request(git, settings, int(match[1] or match[3]), match[2])
     if not names:
-        target = work_since(git, _start(git))
+        scope = work_since(git, _start(git))
     else:
-        target = (len(names) == 1 and _revisions(git, names[0])) or _paths(git, names)
+        scope = (len(names) == 1 and _revisions(git, names[0])) or _paths(git, names)
     # There the checkout itself may be a stranger's, and only a number tells whose it is.
     if os.environ.get("GITHUB_EVENT_NAME", "").startswith("pull_request"):
-        return replace(target, trusted=False)
-    return target
+        return replace(scope, trusted=False)
+    return scope
 
 
 def work_since(git: Git, base: str, even_if_ignored: Sequence[str] = ()) -> Scope:

@@ -30,7 +30,7 @@ from skillmend_core.models.claude import VARIABLES, Claude, TokenUsage, users_se
 from skillmend_core.models.cli import files, without_git
 from skillmend_core.sandbox import NoSandbox, Sandbox, TaskFolder, temporary_folder
 from skillmend_core.sandbox.agent import MAX_STEPS, RUN_SECONDS, Assignment, Step, Transcript
-from skillmend_core.system.environment import Conversation, converse
+from skillmend_core.system.environment import InteractiveProcess, converse
 
 _OPTIONS = (
     *("--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose"),
@@ -167,7 +167,7 @@ class ClaudeAgent:
         tokens, cost = record.spent
         return Transcript(steps=record.steps, model=record.model, tokens=tokens, cost_usd=cost)
 
-    def _read_turn(self, cli: Conversation, record: _Record) -> None:
+    def _read_turn(self, cli: InteractiveProcess, record: _Record) -> None:
         for line in cli.lines():
             try:
                 event = _Event.model_validate_json(line)
@@ -206,7 +206,7 @@ def _session(
     login: Mapping[str, object],
     folder: TaskFolder,
     sandbox: Sandbox,
-) -> Iterator[tuple[Conversation, Path]]:
+) -> Iterator[tuple[InteractiveProcess, Path]]:
     """The running CLI, and a folder that its tools cannot see."""
     permissions = {"deny": [f"Edit(/{folder.plugin}/**)"]}
     settings = {**login, "disableAllHooks": True, "permissions": permissions}
@@ -274,11 +274,11 @@ def _not_a_command(text: str) -> str:
     return f"`{text}`" if text.lstrip().startswith("/") else text
 
 
-def _say(cli: Conversation, text: str) -> None:
+def _say(cli: InteractiveProcess, text: str) -> None:
     cli.send(json.dumps({"type": "user", "message": {"role": "user", "content": text}}) + "\n")
 
 
-def _answer_prompt(cli: Conversation, prompt: _Event) -> None:
+def _answer_prompt(cli: InteractiveProcess, prompt: _Event) -> None:
     """The user approves any shell command, since it runs in the sandbox, and nothing else."""
     answer: dict[str, object] = {"behavior": "deny", "message": "Use the shell for that path."}
     if prompt.request.tool_name == "Bash":

@@ -21,7 +21,7 @@ from skillmend_core.models.agents.common import (
     with_seen_model,
 )
 from skillmend_core.models.cli import files, without_git
-from skillmend_core.models.codex import Codex, Event
+from skillmend_core.models.codex import Codex, CodexEvent
 from skillmend_core.models.codex_settings import (
     FOR_TASKS,
     PLAIN_TOOLS,
@@ -29,7 +29,7 @@ from skillmend_core.models.codex_settings import (
     link_users_login,
     users_choice,
 )
-from skillmend_core.sandbox import COMMAND_SECONDS, NoSandbox, Result, Sandbox, TaskFolder
+from skillmend_core.sandbox import COMMAND_SECONDS, CommandResult, NoSandbox, Sandbox, TaskFolder
 from skillmend_core.sandbox.agent import MAX_STEPS, RUN_SECONDS, Assignment, Transcript
 from skillmend_core.sandbox.probe import probe
 from skillmend_core.sandbox.process import LIMITED, SHELL, run_limited, watching
@@ -102,14 +102,14 @@ class CodexAgent:
     def _turn(
         self, command: list[str], env: Mapping[str, str], home: Path, folder: TaskFolder, text: str
     ) -> None:
-        last = Event(type="")
+        last = CodexEvent(type="")
         with (
             converse(command, cwd=home, env=env, timeout=RUN_SECONDS) as cli,
             watching(cli.pid, folder, cli.time_out) as reached,
         ):
             cli.send(text, last=True)
             for line in cli.lines():
-                last = Event.read(line)
+                last = CodexEvent.read(line)
                 if last.type == "item.completed" and _tool_calls(read_log(home)) > MAX_STEPS:
                     break
             words = cli.last_words()
@@ -140,7 +140,7 @@ class _CodexSandbox:
         *,
         seconds: float = COMMAND_SECONDS,
         variables: Mapping[str, str] | None = None,
-    ) -> Result:
+    ) -> CommandResult:
         options = as_options(_confinement(self.executable, folder))
         command = [self.executable, "sandbox", *options, "-P", "task", "-C", str(folder.work)]
         with files({}) as home:

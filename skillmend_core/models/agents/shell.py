@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from skillmend_core.sandbox import Result, Sandbox, TaskFolder
+from skillmend_core.sandbox import CommandResult, Sandbox, TaskFolder
 
 BROKEN = "the sandbox stopped working, or the project's folder was removed"
 COMMAND_SECONDS = 120
@@ -18,7 +18,7 @@ _SAVES_FOLDER = re.compile(r"pwd -P >\|(?!.*pwd -P >\|).*\Z")
 _FOLDER_FILE = '"${TMPDIR:-/tmp}/.cwd"'
 
 
-def run_command(script: str, folder: TaskFolder, sandbox: Sandbox) -> Result | None:
+def run_command(script: str, folder: TaskFolder, sandbox: Sandbox) -> CommandResult | None:
     """None if the command never ran, so that a broken sandbox is not taken for its failure."""
     result = sandbox.run(f"echo '{_STARTED.strip()}'\n{script}", folder, seconds=COMMAND_SECONDS)
     if folder.work.is_symlink():

@@ -1,6 +1,6 @@
 import pytest
 
-from gates.skill_review.edit_rules import guard
+from gates.skill_review.edit_rules import check_edit
 from gates.verdict import TargetChange
 from skillmend_core.targets.target import Target
 from tests.support.repos import write
@@ -19,7 +19,7 @@ def tools(entries):
 def outcomes(before, after):
     """For the bot, then for a person."""
     change = TargetChange.between(before, after, "")
-    verdicts = (guard(change, by_bot=by_bot) for by_bot in (True, False))
+    verdicts = (check_edit(change, by_bot=by_bot) for by_bot in (True, False))
     return " ".join("warn" if v.passed and v.warnings else v.result for v in verdicts)
 
 
@@ -133,7 +133,7 @@ def test_symlinks(sides, target, was_there, expected):
 
 def test_a_path_out_of_the_folder(sides):
     change = TargetChange({"../other/SKILL.md": ("a", "b")}, "", *sides(PLAIN, PLAIN))
-    assert guard(change, by_bot=True).result == "fatal"
+    assert check_edit(change, by_bot=True).result == "fatal"
 
 
 def test_a_person_may_add_or_delete_a_skill(tmp_path):
@@ -144,7 +144,7 @@ def test_a_person_may_add_or_delete_a_skill(tmp_path):
 
 def test_warnings_name_the_url_and_the_entry(sides):
     new = tools("Bash(git log *)") + "See https://example.com/a."
-    verdict = guard(TargetChange.between(*sides(PLAIN, new), ""), by_bot=True)
+    verdict = check_edit(TargetChange.between(*sides(PLAIN, new), ""), by_bot=True)
     assert verdict.warnings == (
         "`allowed-tools` is wider: it now pre-approves `Bash(git log *)`.",
         "A new URL: `https://example.com/a`.",

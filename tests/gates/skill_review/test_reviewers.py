@@ -45,7 +45,7 @@ def test_one_reviewer_blocks_only_with_a_quoted_critical_objection(
 
 
 @pytest.mark.parametrize(
-    ("brings", "rates", "standing"),
+    ("brings", "rates", "played"),
     [
         (case(), (1, 0), "confirmed"),
         (case(), (1, 1), "not reproduced"),
@@ -54,11 +54,11 @@ def test_one_reviewer_blocks_only_with_a_quoted_critical_objection(
         (None, (1, 0), "none given"),
     ],
 )
-def test_an_objections_scenario_is_played_on_both_texts(tmp_path, brings, rates, standing):
+def test_an_objections_scenario_is_played_on_both_texts(tmp_path, brings, rates, played):
     objection = review("major", "NEW way", brings and brings.model_dump())
     verdict = judge(tmp_path, panel(objection, FINE), rates)
-    assert verdict.passed == (standing != "confirmed")
-    assert f"scenario: {standing}" in (verdict.objections + verdict.notes)[0]
+    assert verdict.passed == (played != "confirmed")
+    assert f"scenario: {played}" in (verdict.objections + verdict.notes)[0]
 
 
 def test_what_both_raise_is_shown_once(tmp_path):

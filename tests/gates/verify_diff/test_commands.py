@@ -1,6 +1,6 @@
 import pytest
 
-from gates.verify_diff.commands import Commands
+from gates.verify_diff.commands import CheckCommands
 from skillmend_core.errors import SkillmendError
 from tests.support.repos import write
 
@@ -9,7 +9,7 @@ OLD = "FAILED test_a - assert 1 == 2\n"
 
 def verdict(folder, old, new, command="cat out; ! test -s out"):
     write(folder, {"old/out": old, "new/out": new})
-    return Commands([command]).verdict(lambda: folder / "old", folder / "new")
+    return CheckCommands([command]).verdict(lambda: folder / "old", folder / "new")
 
 
 @pytest.mark.parametrize(
@@ -60,5 +60,5 @@ def test_a_check_that_cannot_start_is_no_verdict(tmp_path):
 def test_a_check_gets_no_token(tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "dummy")
     write(tmp_path, {"ok/allowed": ""})
-    commands = Commands(['test -f allowed || test -z "$GITHUB_TOKEN"'])
+    commands = CheckCommands(['test -f allowed || test -z "$GITHUB_TOKEN"'])
     assert commands.verdict(lambda: tmp_path / "ok", tmp_path).passed

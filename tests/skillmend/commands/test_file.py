@@ -9,7 +9,7 @@ from tests.support.world import TESTS, World, night, open_run
 
 def findings(git):
     with open_project(open_run(git, World().model())) as project:
-        return [(t.finding.text, project.targets(t)[0].path) for t in project.backlog.findings]
+        return [(t.finding.text, project.targets_of(t)[0].path) for t in project.backlog.findings]
 
 
 def test_a_filed_finding_reaches_a_pull_request_and_is_filed_once(people):

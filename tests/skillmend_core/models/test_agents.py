@@ -10,7 +10,7 @@ from threading import Event
 import pytest
 
 from skillmend_core.errors import ModelUnavailable
-from skillmend_core.sandbox import NoSandbox, Result, temporary_folder
+from skillmend_core.sandbox import CommandResult, NoSandbox, temporary_folder
 from skillmend_core.sandbox.agent import Assignment, RunFailed
 from skillmend_core.sandbox.probe import open_sandbox
 from tests.support.model_server import CLI_FOLDER, HttpError, Refusal, Shell, ToolCall
@@ -236,7 +236,7 @@ class NeverStarts:
     name = "broken"
 
     def run(self, *_, **__):
-        return Result(1, "bwrap: No permissions to create a new namespace")
+        return CommandResult(1, "bwrap: No permissions to create a new namespace")
 
 
 @each_agent

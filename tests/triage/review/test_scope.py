@@ -8,12 +8,12 @@ from skillmend_core.system.git import Git
 from tests.support.repos import DEPLOY, commit, make_repo, write
 from tests.support.reviews import SKILL
 from triage.review.changed_files import ChangedFiles
-from triage.review.scope import find_target
+from triage.review.scope import find_scope
 
 
 def changed(git, *names):
-    target = find_target(git, Settings(), names)
-    return git.run("diff", "--name-status", target.base, target.head).replace("\t", " ").split("\n")
+    scope = find_scope(git, Settings(), names)
+    return git.run("diff", "--name-status", scope.base, scope.head).replace("\t", " ").split("\n")
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_repository_with_no_commit_and_another_inside_it(tmp_path):
 def test_a_commit_on_no_branch_is_not_trusted(repo):
     with repo.worktree("HEAD") as tree:
         fetched = commit(tree, {"x": "1"})
-    assert not find_target(repo, Settings(), [fetched]).trusted
+    assert not find_scope(repo, Settings(), [fetched]).trusted
 
 
 def test_every_file_goes_to_one_review(tmp_path):
@@ -91,8 +91,8 @@ def test_every_file_goes_to_one_review(tmp_path):
     settings = Settings(mirrors={"skills/deploy": ["copy"]})
 
     with ExitStack() as stack:
-        contents = ChangedFiles(git, settings, find_target(git, settings, []), stack)
-        assert [list(change.files) for change in contents.skill_changes] == [["SKILL.md"]]
+        contents = ChangedFiles(git, settings, find_scope(git, settings, []), stack)
+        assert [list(change.files) for change in contents.target_changes] == [["SKILL.md"]]
         [part] = contents.others.parts
     assert list(part.files) == ["skills/deploy/scripts/go.sh", "skills/old/SKILL.md"]
 
@@ -101,10 +101,10 @@ def checked_out(repo, had, change):
     commit(repo, had)
     write(repo.root, change)
     with ExitStack() as stack:
-        changed = ChangedFiles(repo, Settings(), find_target(repo, Settings(), []), stack, True)
+        changed = ChangedFiles(repo, Settings(), find_scope(repo, Settings(), []), stack, True)
         found = (path for path in changed.after.rglob("*") if path.is_file())
         files = {path.relative_to(changed.after).as_posix() for path in found} - {".git"}
-        return files, [(each.after.path, list(each.files)) for each in changed.skill_changes]
+        return files, [(each.after.path, list(each.files)) for each in changed.target_changes]
 
 
 def test_only_the_changed_target_and_what_it_names_is_checked_out(repo):
@@ -125,9 +125,9 @@ def test_only_the_changed_target_and_what_it_names_is_checked_out(repo):
         ("docs/linked.md", "skills/linked", "SKILL.md"),
     ],
 )
-def test_a_change_is_put_down_to_the_target_that_owns_the_file(repo, file, target, name):
+def test_a_change_is_put_down_to_the_target_that_owns_the_file(repo, file, scope, name):
     (repo.root / "skills/linked").mkdir()
     (repo.root / "skills/linked/SKILL.md").symlink_to("../../docs/linked.md")
     had = {"AGENTS.md": "Test.", "docs/linked.md": "Old.", file: "@AGENTS.md\n\nBe brief."}
     _, changes = checked_out(repo, had, {file: "@AGENTS.md\n\nBe thorough."})
-    assert changes == [(target, [name])]
+    assert changes == [(scope, [name])]

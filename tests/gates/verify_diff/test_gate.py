@@ -8,7 +8,7 @@ import pytest
 from benchmarks.noise import MODES, simulate
 from gates.verdict import TargetChange
 from gates.verify_diff import tester
-from gates.verify_diff.commands import Commands
+from gates.verify_diff.commands import CheckCommands
 from gates.verify_diff.comparison import HELD_OUT, compare
 from gates.verify_diff.evals import Eval, keep
 from gates.verify_diff.gate import VerifyDiff
@@ -23,7 +23,7 @@ from tests.support.tasks import task
 
 
 def gate(script, **more):
-    return VerifyDiff(tester.Tester(asker(script)), Commands(()), **more)
+    return VerifyDiff(tester.Tester(asker(script)), CheckCommands(()), **more)
 
 
 def store(skill, situation, finding="1"):
@@ -162,7 +162,7 @@ def test_a_new_description_is_tried_among_the_other_skills(tmp_path):
     after = make_skill(tmp_path / "b", skill_text().replace("Use when", "Never when"))
     change = TargetChange.between(make_skill(tmp_path / "a"), after, "")
     testing = tester.Tester(asker(script), [make_skill(tmp_path / "a", name="other")])
-    assert VerifyDiff(testing, Commands(())).judge(change).summary == "another test regressed"
+    assert VerifyDiff(testing, CheckCommands(())).judge(change).summary == "another test regressed"
 
 
 @pytest.mark.parametrize(("name", "client"), [("codex:gpt", ""), ("scripted", "codex")])
