@@ -21,11 +21,13 @@ from skillmend_core.publisher import Publisher
 from skillmend_core.system.git import Git
 from tests.support.github.wire import BAD_GATEWAY, error
 from tests.support.repos import DEPLOY, write
-from tests.support.world import SKILL, TESTS, World, night, review, wish
+from tests.support.world import SKILL, TESTS, World, corrected, night, review, wish
+from tests.triage.test_limits import nights_on
+from tests.triage.trim.test_run import LONG, MOVE
 
 pytestmark = pytest.mark.slow
 
-UNFINISHED = {"working", "ready"}
+UNFINISHED = {"open", "working", "ready"}
 
 
 def fail(*_, **__):
@@ -97,9 +99,47 @@ def declined(people, world):
     people.decline(proposed(people, world).number, delete_branch=True)
 
 
+def unreproduced(people, world):
+    new(people, world)
+    world.Play = lambda _: {"actions": [{"kind": "tool", "text": "right"}]}
+
+
+def parked(people, world):
+    new(people, world)
+    world.Draft = lambda _: "I would rather not."
+    nights_on(people, world, range(3))
+
+
+def no_room(people, world):
+    """The night finds no room for the fix, and proposes a trim."""
+    people.push("main", {SKILL: LONG})
+    people.configure("[size]\nskill_tokens = 10\nallowance_tokens = 0")
+    new(people, world)
+    world.problems = [replace(TESTS, new=f"{TESTS.new} Wait until all of them have passed.")]
+    world.Cuts = lambda _: {"cuts": [MOVE | {"reason": "Rare."}]}
+
+
+def trim_proposed(people, world):
+    no_room(people, world)
+    night(people.git, world.model())
+    people.push("main", {"notes.md": "Mine.\n"})
+
+
+def unread_log(people, world):
+    """The night files a finding from a log, which the model then rejects."""
+    world.logs = [corrected(people.git, people.git.root.parent / "a.jsonl")]
+    world.problems = [replace(TESTS, verdict="too vague")]
+
+
+def log_of_a_known_finding(people, world):
+    proposed(people, world)
+    world.logs = [corrected(people.git, people.git.root.parent / "a.jsonl")]
+
+
 STATES = [
     *(new, rejected, working, failed, ready, proposed, behind, behind_with_a_persons_commit),
-    *(stale, commented, merged, declined),
+    *(stale, commented, merged, declined, unreproduced, parked, no_room, trim_proposed),
+    *(unread_log, log_of_a_known_finding),
 ]
 
 
@@ -132,7 +172,8 @@ class Nights:
     def run(self):
         """Whether it reported an error."""
         with suppress(SkillmendError):
-            return bool(night(Git(self.people.git.root), self.world.model(), errors=True).errors)
+            git, logs = Git(self.people.git.root), getattr(self.world, "logs", None)
+            return bool(night(git, self.world.model(), logs=logs, errors=True).errors)
         return True
 
     def state(self):

@@ -292,6 +292,18 @@ def test_too_many_steps_give_no_transcript_and_are_paid_for(spec, run, monkeypat
 
 
 @each_agent
+def test_an_agents_commands_have_a_limit_on_memory(spec, run):
+    assert "4194304" in run(spec, [Shell("ulimit -d"), "Done."]).steps[0].output
+
+
+@pytest.mark.slow
+def test_codex_is_stopped_at_the_limit_on_processes(run):
+    crowd = Shell("for i in $(seq 300); do sleep 20 & done; wait")
+    with pytest.raises(RunFailed, match="limit on processes"):
+        run("codex", [crowd, "Done."])
+
+
+@each_agent
 def test_a_run_that_takes_too_long_gives_no_transcript(spec, run, monkeypatch):
     run(spec, ["The probe has its own time."])
     over = Event()
