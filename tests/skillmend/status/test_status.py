@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reflector.findings.advice import advise
-from reflector.findings.outbox import Draft, Outbox
+from reflector.findings.outbox import Outbox, OutboxDraft
 from skillmend.commands.status import command
 from skillmend.night import night as framed
 from skillmend.runs.records import RunRecord, last_runs, nights
@@ -49,7 +49,7 @@ def follow(step, start):
 
 def failing(*problems):
     world = World(*problems)
-    world.Draft = lambda _: {"title": "None", "edits": [], "why_none": "It needs a script."}
+    world.OutboxDraft = lambda _: {"title": "None", "edits": [], "why_none": "It needs a script."}
     return world
 
 
@@ -204,7 +204,7 @@ def test_real_handoff_steps_add_up(local, status):
 def test_the_outbox_and_notes_are_shown_and_a_damaged_draft_is_an_error(local, status):
     finding = Finding(skill="deploy", category="other", description="It is slow.", direction="")
     outbox = Outbox(local.git)
-    outbox.put(Draft(skill="skills/deploy", title="Slow", finding=finding))
+    outbox.put(OutboxDraft(skill="skills/deploy", title="Slow", finding=finding))
     advise(open_run(local.git, World().model()), "Your machine", "Install jq.")
     shown = status(local.git, as_json=False)
     assert "not yet filed: skills/deploy: Slow" in shown and "Your machine: Install jq." in shown

@@ -125,9 +125,9 @@ def test_only_the_changed_target_and_what_it_names_is_checked_out(repo):
         ("docs/linked.md", "skills/linked", "SKILL.md"),
     ],
 )
-def test_a_change_is_put_down_to_the_target_that_owns_the_file(repo, file, scope, name):
+def test_a_change_is_put_down_to_the_target_that_owns_the_file(repo, file, target, name):
     (repo.root / "skills/linked").mkdir()
     (repo.root / "skills/linked/SKILL.md").symlink_to("../../docs/linked.md")
     had = {"AGENTS.md": "Test.", "docs/linked.md": "Old.", file: "@AGENTS.md\n\nBe brief."}
     _, changes = checked_out(repo, had, {file: "@AGENTS.md\n\nBe thorough."})
-    assert changes == [(scope, [name])]
+    assert changes == [(target, [name])]
