@@ -246,4 +246,4 @@ def test_a_night_that_cannot_read_its_settings_is_told_of(local, notices):
 
 def test_the_local_forge_is_refused_on_a_runner(repo):
     done = skillmend("triage", cwd=repo.root, env={"GITHUB_ACTIONS": "true"})
-    assert (done.returncode, "vanish" in done.stderr) == (2, True)
+    assert (done.returncode, "which this runner deletes" in done.stderr) == (2, True)

@@ -55,7 +55,7 @@ def test_skills_that_were_never_committed_do_not_pass_for_a_quiet_night(tmp_path
     git = make_repo(tmp_path / "repo", {"README.md": "Skills."})
     write(git.root, MOVED)
     assert "a skill on main. Commit" in skillmend("run", cwd=git.root).stdout
-    assert "FAIL  skills: Only skills on main" in skillmend("doctor", cwd=git.root).stdout
+    assert "FAIL  skills: Only files on main" in skillmend("doctor", cwd=git.root).stdout
 
 
 @pytest.mark.parametrize("attribute", ["text", "text=auto", "text eol=crlf"])
