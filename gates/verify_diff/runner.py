@@ -16,12 +16,10 @@ from gates.verify_diff.task import Example, Fixture, Task
 from skillmend_core.errors import SkillmendError
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.models import Question, Reply
-from skillmend_core.models.answers import AnswerCache, key_of
 from skillmend_core.models.asker import Asker
 from skillmend_core.sandbox import CommandResult, Sandbox, TaskFolder, temporary_folder
 from skillmend_core.sandbox.agent import Agent, Assignment, Step, Transcript
 from skillmend_core.sandbox.handoff import HandoffAgent
-from skillmend_core.system import home
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import brief, render
 from skillmend_core.text import digest
@@ -105,17 +103,16 @@ class Runner:
     ) -> Observation:
         """Cached: output holds dates and hashes, and a question that quotes it must not vary."""
         text = digest(fixture.model_dump_json(), what, self.label, *self._files(target).values())
-        cache = AnswerCache(home.cache_folder("answers"))
-        key = key_of("sandbox", Question("run", "", text), Observation)
-        if not (reply := cache.get(key, Observation)):
+
+        def work() -> Reply[Observation]:
             with temporary_folder() as folder:
                 try:
                     self._set_up(fixture, target, folder)
-                    reply = Reply(self._observe(fixture, target, folder, act(folder)), 0)
+                    return Reply(self._observe(fixture, target, folder, act(folder)), 0)
                 except BrokenTask as broken:
-                    reply = Reply(Observation(fault=str(broken)), 0)
-            cache.put(key, "sandbox", "run", reply)
-        return reply.answer
+                    return Reply(Observation(fault=str(broken)), 0)
+
+        return self.asker.cached(Question("sandbox", "", text), Observation, work).answer
 
     @contextmanager
     def _done_by(

@@ -47,7 +47,8 @@ class Tester:
     @cached_property
     def runner(self) -> Runner:
         """Raises `NoSandbox`."""
-        return Runner(self.asker, open_sandbox(), self.model, self.label, self._lists_descriptions)
+        sandbox = self.asker.sandbox or open_sandbox()
+        return Runner(self.asker, sandbox, self.model, self.label, self._lists_descriptions)
 
     @cached_property
     def agent(self) -> Agent | HandoffAgent | None:

@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Option
 
 from skillmend.demo.play import play
-from skillmend.demo.recording import Recording
+from skillmend.demo.recording import Playback
 from skillmend.demo.repository import make_sample
 from skillmend.options import Json
 from skillmend.output import print_json, say
@@ -29,13 +29,15 @@ Live = Annotated[str | None, Option("--model", help="Ask this model, and not the
 
 
 def command(folder: Folder = None, model: Live = None, as_json: Json = False) -> None:
-    """Run a whole night on a made-up repository and logs, with a real model's recorded answers."""
-    chosen = open_model(model) if model else Recording()
-    if chosen.name == "handoff" and not folder:
+    """Run a whole night on a made-up repository and logs, with recorded answers and runs."""
+    live = open_model(model) if model else None
+    if live and live.name == "handoff" and not folder:
         raise UsageError("A handoff goes on over several runs. Give it a folder with --dir.")
     git = make_sample(folder or Path(mkdtemp(prefix="skillmend-demo-")))
-    run = play(git, Asker(chosen, Budget(NightLimits()), git.state_folder / "answers"))
-    result = result_of(run, Scanner()) | {"dir": str(git.root), "model": chosen.name}
+    asker = Asker(live, Budget(NightLimits()), git.state_folder / "answers") if live else Playback()
+    run = play(git, asker)
+    asker.finish()
+    result = result_of(run, Scanner()) | {"dir": str(git.root), "model": asker.model.name}
     if as_json:
         print_json(result | {"recorded": model is None})
     else:

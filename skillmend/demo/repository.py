@@ -1,4 +1,4 @@
-"""The sample repository: three skills, their logs, and two issues that a person filed."""
+"""The sample repository: four skills, their logs, and three issues that a person filed."""
 
 import shutil
 from pathlib import Path
@@ -20,7 +20,7 @@ def make_sample(folder: Path) -> Git:
         raise UsageError(f"{folder} is not an empty folder. Give a new one with --dir.")
     _copy("sample", git.root)
     git.run("init", "-q", "--template=", "-b", "main")
-    commit_all(git, "Add three skills\n", ["skills"])
+    commit_all(git, "Add four skills\n", ["skills"])
     _copy("logs", git.root / "logs")
     (git.root / "logs/.gitignore").write_text("*\n")
     _copy("issues", git.state_folder / "issues")

@@ -17,6 +17,7 @@ from skillmend_core.models.caller import Caller
 from skillmend_core.models.cli import Cli
 from skillmend_core.models.handoff import Handoff, HandoffModel, Unanswered
 from skillmend_core.models.mask import Mask
+from skillmend_core.sandbox import Sandbox
 from skillmend_core.sandbox.agent import Agent
 from skillmend_core.system import home
 from skillmend_core.system.parallel import run_in_threads
@@ -82,7 +83,7 @@ class Asker:
     def run(self, question: Question, answer_type: type[A], work: Callable[[], Reply[A]]) -> A:
         """An agent's run, cached and counted like an answer. The question is only its key."""
         question = self._stamped(question)
-        reply = self._cached(question, answer_type, partial(self._caller.run, work))
+        reply = self.cached(question, answer_type, partial(self._caller.run, work))
         self.tally.add(self._key(question, answer_type), reply.tokens, is_run=True)
         return reply.answer
 
@@ -90,6 +91,11 @@ class Asker:
     def agent(self) -> Agent | None:
         """This model as the agent under test, if it can be one."""
         return getattr(self.model, "agent", None)
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        """Only a recording has its own, which runs nothing."""
+        return getattr(self.model, "sandbox", None)
 
     def qualify(self, controls: Sequence[Control[Any]]) -> None:
         """Raise `FailedControls` unless the model passes them all. Its answers are cached."""
@@ -145,13 +151,14 @@ class Asker:
         return key_of(f"{self.model.name} {chosen}".strip(), question, answer_type)
 
     def _reply(self, question: Question, answer_type: type[A]) -> Reply[A]:
-        reply = self._cached(question, answer_type, partial(self._fetch, question, answer_type))
+        reply = self.cached(question, answer_type, partial(self._fetch, question, answer_type))
         self._close_handoff(question, answer_type)
         return reply
 
-    def _cached(
+    def cached(
         self, question: Question, answer_type: type[A], fetch: Callable[[], Reply[A]]
     ) -> Reply[A]:
+        """Every answer, agent's run and sandbox result passes here. `fetch` gets a new one."""
         key = self._key(question, answer_type)
         # The same question from two threads must get the same answer.
         with self._locks.setdefault(key, Lock()):

@@ -24,9 +24,12 @@ _SHORTEST_REPEATED = 6
 class Mask:
     """A value's placeholder is the same in every text and run of one user."""
 
-    def __init__(self, scanner: Scanner | None = None) -> None:
+    def __init__(self, scanner: Scanner | None = None, key: bytes = b"") -> None:
+        """The default key is the user's secret one."""
         self.scanner = scanner or Scanner(private_words=load_user_settings().private_words)
         self._values: dict[str, str] = {}
+        if key:
+            self._key = key
 
     def hide(self, text: str) -> str:
         return self.hide_all([text])[0]
