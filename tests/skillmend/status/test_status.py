@@ -49,7 +49,7 @@ def follow(step, start):
 
 def failing(*problems):
     world = World(*problems)
-    world.OutboxDraft = lambda _: {"title": "None", "edits": [], "why_none": "It needs a script."}
+    world.Draft = lambda _: {"title": "None", "edits": [], "why_none": "It needs a script."}
     return world
 
 
