@@ -1,5 +1,7 @@
 """The entry point and the one error boundary."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -31,6 +33,9 @@ VERBS = {
 
 
 def main() -> None:
+    # Imports and parsers make many objects and few cycles, and none needs collecting at the end.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # By default SIGTERM skips every `finally`, and so leaves worktrees and child processes.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

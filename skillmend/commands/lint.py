@@ -1,6 +1,5 @@
 """`skillmend lint`: the static half of skill-review."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -44,8 +43,6 @@ def command(
     check_one_output(format, as_json)
     targets = list(_targets(paths or [Path()]))
     batches = [targets[at : at + _BATCH] for at in range(0, len(targets), _BATCH)]
-    # The parser makes millions of short-lived objects, none in a cycle.
-    gc.set_threshold(200_000)
     notes = sorted(chain.from_iterable(map_in_processes(_notes, batches, _MANY // _BATCH)))
     problems = [note for note in notes if note.rule != "unread"]
     unread = [note for note in notes if note.rule == "unread"]
@@ -64,17 +61,23 @@ def command(
 
 def _notes(batches: Sequence[Sequence[tuple[Target, Settings]]]) -> list[Annotation]:
     notes, calls, here = [], CallGraph(), Path.cwd()
-    for target, settings in chain.from_iterable(batches):
-        try:
-            # A target keeps all that was read of it, so a copy is checked and let go.
-            found = lint(replace(target), settings.size, settings.lint, calls)
-        except (OSError, UsageError) as error:
-            found = [Problem(target.main_file, 1, "unread", "error", f"Not checked: {error}")]
-        if found:
-            folder = target.folder
-            shown = folder.relative_to(here) if folder.is_relative_to(here) else folder
-            notes += [Annotation(str(shown / p.file), *p[1:]) for p in found]
+    for batch in batches:
+        # A target keeps all that was read of it, so copies are checked and let go.
+        copies = {replace(target): settings for target, settings in batch}
+        calls.reuse(copies)
+        for target, settings in copies.items():
+            if found := _problems(target, settings, calls):
+                folder = target.folder
+                shown = folder.relative_to(here) if folder.is_relative_to(here) else folder
+                notes += [Annotation(str(shown / p.file), *p[1:]) for p in found]
     return notes
+
+
+def _problems(target: Target, settings: Settings, calls: CallGraph) -> list[Problem]:
+    try:
+        return lint(target, settings.size, settings.lint, calls)
+    except (OSError, UsageError) as error:
+        return [Problem(target.main_file, 1, "unread", "error", f"Not checked: {error}")]
 
 
 def _targets(paths: list[Path]) -> Iterator[tuple[Target, Settings]]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -20,7 +20,11 @@ _NAMED = re.compile(
     r"|(?<![\w-])([\w-]{1,64}:[\w-]{1,64})",
     re.I,
 )
-_SLASH_OR_PLUGIN = re.compile(r"[/$](?<![^\s`(*][/$])\w|:(?<=[\w-]:)[\w-]")
+# Apart, since a pattern that starts with fixed text is found many times faster.
+_SLASH_OR_PLUGIN = [
+    re.compile(pattern)
+    for pattern in (r"/(?<![^\s`(*]/)\w", r"\$(?<![^\s`(*]\$)\w", r":(?<=[\w-]:)[\w-]")
+]
 _ORDER = re.compile(r"\b(use|invoke|call|run|load|follow|apply|delegate|hand (off|over))\b", re.I)
 # These send the agent away, or only point: the skill is not a step of this one.
 _POINTER = re.compile(r"\binstead\b|\bsee also\b|\brelated\b|\bnot for\b", re.I)
@@ -56,10 +60,15 @@ class CallGraph:
 
     def __init__(self) -> None:
         self._needs: dict[Target, Needs] = {}
+        self._at_hand: dict[Target, Target] = {}
+
+    def reuse(self, targets: Iterable[Target]) -> None:
+        """Until the next call, one of these that is called is not read a second time."""
+        self._at_hand = {target: target for target in targets}
 
     def needs(self, target: Target) -> Needs:
         if target not in self._needs:
-            self._needs[target] = Needs(target)
+            self._needs[target] = Needs(self._at_hand.get(target, target))
         return self._needs[target]
 
 
@@ -77,7 +86,8 @@ def _names(target: Target) -> Iterator[tuple[str, int]]:
 
 
 def _may_call(text: str) -> bool:
-    hinted = "skill" in text.lower() or _SLASH_OR_PLUGIN.search(text)
+    hinted = b"skill" in text.encode("ascii", "replace").lower()
+    hinted = hinted or any(each.search(text) for each in _SLASH_OR_PLUGIN)
     return bool(hinted and ("Skill(" in text or _ORDER.search(text)))
 
 
@@ -102,13 +112,13 @@ def _is_skill(folder: str) -> bool:
 
 def _find(target: Target, name: str) -> str | None:
     plugin, _, name = name.rpartition(":")
-    root, beside = target.root.resolve(), target.folder.parent
+    beside = target.folder.parent
     if target.kind != "skill":
         beside /= "skills"
-    homes: list[Path] = [beside, *(root / home for home in _HOMES)]
+    homes = [str(beside), *(f"{target.root}/{home}" for home in _HOMES)]
     if plugin:
-        homes.insert(0, beside.parent.parent / plugin / "skills")
-    for folder in ((home / name).resolve() for home in homes if _is_skill(f"{home}/{name}")):
-        if folder.is_relative_to(root):
+        homes.insert(0, f"{beside.parent.parent}/{plugin}/skills")
+    for found in filter(_is_skill, (f"{home}/{name}" for home in homes)):
+        if (folder := Path(found).resolve()).is_relative_to(root := target.root.resolve()):
             return folder.relative_to(root).as_posix()
     return None

@@ -40,12 +40,15 @@ _USE_NEXT = re.compile(
 )
 _POSSIBLE = re.compile(r"\b(can|could|may|might|able to) (also )?(run|execute) $", re.I)
 _OUTPUT = re.compile(r"\b(output|prints|looks? like)\W*$", re.I)
-_SHELL_FENCE = re.compile(rf"(?:```|~~~)[ \t]*(?i:{'|'.join(_SHELLS)})\b")
+# A pattern that starts with fixed text is found many times faster.
+_SHELL_FENCES = {
+    mark: re.compile(rf"{mark * 3}[ \t]*(?i:{'|'.join(_SHELLS)})\b") for mark in "`~"
+}
 # With no space after it, a backtick opens a span, or at least that cannot be ruled out.
 _SPAN_START = re.compile(r"`(?:[A-Z_]+=\S* )*([a-z$.~\"][^\s`;&|]*)")
 _LINE_START = re.compile(r"\n[ \t>]*+([a-z$][\w-]*+)(?! =|[(.,])")
 _PATH_START = re.compile(r"(\.{1,2}|~|\"?\$\{?\w+\}?|scripts|bin)/")
-_RUN_SPAN = re.compile(r"(?:run|execute)[^`\n]{0,20}\s*`")
+_RUN_SPANS = [re.compile(rf"{verb}[^`\n]{{0,20}}[\s?]*`".encode()) for verb in ("run", "execute")]
 # Words further than this from a command are not read as being about it.
 _REACH = 200
 
@@ -61,12 +64,19 @@ class Command:
 
 def may_order(text: str) -> bool:
     """A quick test that is true of any text in which `commands` would find an order."""
-    if _SHELL_FENCE.search(text):
+    if any(mark in text and fence.search(text) for mark, fence in _SHELL_FENCES.items()):
         return True
-    starts = {*_SPAN_START.findall(text), *_LINE_START.findall(text)}
-    if not _KNOWN.isdisjoint(starts) or "$" in starts or any(map(_PATH_START.match, starts)):
+    if _holds_program(_LINE_START.findall(text)):
         return True
-    return "`" in text and bool(_RUN_SPAN.search(text.lower()))
+    if "`" not in text:
+        return False
+    # Each other character becomes a question mark, and may have been a space.
+    lower = text.encode("ascii", "replace").lower()
+    return any(each.search(lower) for each in _RUN_SPANS) or _holds_program(_SPAN_START.findall(text))
+
+
+def _holds_program(words: list[str]) -> bool:
+    return not _KNOWN.isdisjoint(words) or "$" in words or any(map(_PATH_START.match, set(words)))
 
 
 def commands(document: MarkdownDocument) -> Iterator[Command]:
@@ -75,7 +85,7 @@ def commands(document: MarkdownDocument) -> Iterator[Command]:
     # The last sentence of the prose at each depth of list introduces what is below it.
     lead_ins: dict[int, str] = {}
     introduces_message = False
-    for block in document.blocks:
+    for block in document.each_block():
         if introduces_message and (block.in_quote or (block.fence and not _is_shell(block.fence))):
             continue
         introduces_message = block.prose.endswith((":", "：")) and _is_message(

@@ -15,14 +15,16 @@ from skillmend_core.errors import UsageError
 CODE = "\ufffc"
 # The parser takes over a kilobyte for each of these, whatever the text's size.
 MAX_MARKS = 500_000
-_MARKS = b"\n-+*_`[<>|&\\"
+_MARKS = "\n-+*_`[<>|&\\"
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES
 _BLOCKS = {"Paragraph", "Heading", "Item", "TableRow", "TableHead", "List", "CodeBlock"}
 # Claude Code finds these in the raw text, so one inside an example runs too.
 _RUN_ON_LOAD = re.compile(r"!(?<!\S!)`([^`]+)`|(?:```|~~~)[ \t]*!((?:(?!```|~~~).)*)", re.S)
 _HASHES = re.compile(r"\n#{1,6} ")
-_MARKED_HEADING = re.compile(rf"<h\d>{CODE}(\d+)")
+# It is ASCII, since one wider character makes a whole text slower to copy and to search.
+_MARK = "\x01"
+_MARKED_HEADING = re.compile(rf"<h\d>{_MARK}(\d+)")
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.S)
 _PARAGRAPH = re.compile(
     r"<(?:p|li)>([^<]*+(?:<(?!/?(?:p|li|ul|ol|pre|h\d|table|blockquote)\b)[^<]*+)*+)"
@@ -66,33 +68,29 @@ class Block:
     @property
     def plain(self) -> str:
         """The prose, with the text of its code spans put back."""
-        spans = iter(self.spans)
-        return re.sub(CODE, lambda _: next(spans).text, self.prose)
+        if not self.spans:
+            return self.prose
+        *before, rest = self.prose.split(CODE)
+        return "".join([a + span.text for a, span in zip(before, self.spans, strict=False)]) + rest
 
 
 class MarkdownDocument:
     """Each view is read on first use, since blocks cost three times as much as links."""
 
     def __init__(self, text: str) -> None:
-        self._data = _parsable(text)
+        self._text = _parsable(text)
+        # The parser counts in bytes.
+        self._data = self._text.encode()
         # The last offset whose line was asked for, and that line.
         self._last = 0, 1
 
     @cached_property
     def blocks(self) -> list[Block]:
-        reader = _BlockReader(self._line)
-        for event, where in self._events():
-            if isinstance(event, str):
-                reader.pieces.append(" ")
-            elif "Text" in event:
-                reader.pieces.append(event["Text"])
-            elif "Start" in event:
-                reader.start(*_tagged(event["Start"]), where["start"])
-            elif "End" in event:
-                reader.end(_tagged(event["End"])[0], where["end"])
-            elif "Code" in event:
-                reader.code(event["Code"], where["start"])
-        return reader.blocks
+        return list(self.each_block())
+
+    def each_block(self) -> Iterator[Block]:
+        """The text is parsed only as far as the caller reads."""
+        return _blocks(self._events(), self._line)
 
     @cached_property
     def fences(self) -> list[range]:
@@ -140,12 +138,15 @@ class MarkdownDocument:
         return links, spans
 
     def _events(self) -> Any:
-        return pyromark.events_with_range(self._data.decode(), options=_OPTIONS)
+        return pyromark.events_with_range(self._text, options=_OPTIONS)
 
     def _line(self, offset: int) -> int:
         """Offsets come nearly in order, so lines are counted from the last one."""
         start, line = self._last
-        line += self._data.count(b"\n", start, offset) - self._data.count(b"\n", offset, start)
+        if start <= offset:
+            line += self._data.count(b"\n", start, offset)
+        else:
+            line -= self._data.count(b"\n", offset, start)
         self._last = offset, line
         return line
 
@@ -159,37 +160,55 @@ def parse_from(text: str, start: int) -> MarkdownDocument:
     return MarkdownDocument("\n" * text.count("\n", 0, start) + text[start:])
 
 
-def parse_sections(text: str, start: int, is_wanted: Callable[[str], bool]) -> MarkdownDocument:
-    """As `parse_from`, but of a section that is not wanted only the heading is kept.
+class Sections:
+    """A text, less what precedes `start`, for a reader that wants few of its sections."""
 
-    Blocks cost ten times as much as HTML, so HTML shows which `#` lines are really headings.
-    """
-    if not is_wanted(text):
-        return MarkdownDocument("")
-    body = _parsable(text[start:]).decode()
-    marked = _HASHES.sub(lambda found: f"{found[0]}{CODE}{found.start()}{CODE}", body)
-    offsets = map(int, _MARKED_HEADING.findall(pyromark.html(marked, options=_OPTIONS)))
-    kept = ["\n" * text.count("\n", 0, start)]
-    for first, last in pairwise([0, *offsets, len(body)]):
-        section = body[first:last]
-        heading = section[: section.find("\n", 1)] if first else ""
-        blank = "\n" * (section.count("\n") - heading.count("\n"))
-        kept.append(section if is_wanted(section) else heading + blank)
-    return MarkdownDocument("".join(kept))
+    def __init__(self, text: str, start: int = 0) -> None:
+        self._text = "\n" * text.count("\n", 0, start) + text[start:]
+
+    def parse(self, is_wanted: Callable[[str], bool]) -> MarkdownDocument:
+        """Of a section that is not wanted only the heading is kept. Lines keep their numbers."""
+        kept, skipped = [], []
+        for at, section in enumerate(self._sections if is_wanted(self._text) else ()):
+            if is_wanted(section):
+                kept += [*(_heading_alone(each, number) for number, each in skipped), section]
+                skipped = []
+            else:
+                skipped.append((at, section))
+        return MarkdownDocument("".join(kept))
+
+    @cached_property
+    def _sections(self) -> list[str]:
+        """Blocks cost ten times as much as HTML, so HTML shows which `#` lines are headings."""
+        text = _parsable(self._text)
+        marked = _HASHES.sub(
+            lambda found: f"{found[0]}{_MARK}{found.start()}{_MARK}", text.replace(_MARK, "\x02")
+        )
+        offsets = map(int, _MARKED_HEADING.findall(pyromark.html(marked, options=_OPTIONS)))
+        return [text[first:last] for first, last in pairwise([0, *offsets, len(text)])]
+
+
+def _heading_alone(section: str, number: int) -> str:
+    heading = section[: section.find("\n", 1)] if number else ""
+    return heading + "\n" * (section.count("\n") - heading.count("\n"))
 
 
 def rough_paragraphs(text: str) -> list[str]:
     """The text of each paragraph and list item, with HTML's escapes. Quicker than `blocks`."""
-    page = pyromark.html(_parsable(text).decode(), options=_OPTIONS).replace("\n", " ")
+    page = pyromark.html(_parsable(text), options=_OPTIONS).replace("\n", " ")
     return re.sub(r"<[^<>\n]*>", "", "\n".join(_PARAGRAPH.findall(page))).split("\n")
 
 
-def _parsable(text: str) -> bytes:
-    """The parser takes no lone surrogates, and counts in bytes."""
-    data = text.replace(CODE, " ").encode(errors="replace")
-    if len(data) > MAX_MARKS < len(data) - len(data.translate(None, _MARKS)):
+def _parsable(text: str) -> str:
+    text = text.replace(CODE, " ")
+    if len(text) > MAX_MARKS < sum(map(text.count, _MARKS)):
         raise UsageError(f"A file has over {MAX_MARKS:,} lines and Markdown marks. Split it.")
-    return data
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        # The parser takes no lone surrogates.
+        return text.encode(errors="replace").decode()
+    return text
 
 
 def run_on_load(text: str, start: int = 0) -> list[Code]:
@@ -206,55 +225,48 @@ def _tagged(value: Any) -> tuple[str, Any]:
     return (value, None) if isinstance(value, str) else next(iter(value.items()))
 
 
-class _BlockReader:
-    def __init__(self, line_at: Callable[[int], int]) -> None:
-        self._line = line_at
-        self.blocks: list[Block] = []
-        self.block = Block()
-        self.pieces: list[str] = []
-        self.quotes = 0
-        # Where the block that is being read starts.
-        self.offset = 0
+def _blocks(events: Any, line_at: Callable[[int], int]) -> Iterator[Block]:
+    """One loop with local state, since it runs for every event of every text."""
+    pieces: list[str] = []
+    spans: list[Code] = []
+    fence: Code | None = None
+    # `offset` is where the block that is being read starts.
+    offset = level = depth = quotes = 0
+    for event, where in events:
+        if type(event) is str:
+            pieces.append(" ")
+            continue
+        [(kind, value)] = event.items()
+        if kind == "Text":
+            pieces.append(value)
+        elif kind == "Code":
+            pieces.append(CODE)
+            spans.append(Code(value, line_at(where["start"])))
+        elif (starts := kind == "Start") or kind == "End":
+            [tag] = (value,) if type(value) is str else value
+            if tag in _BLOCKS or (starts and tag == "BlockQuote"):
+                if pieces or fence or level:
+                    text = "".join(pieces)
+                    if fence:
+                        text, fence = "", Code(text, fence.line, fence.language)
+                    if fence or (text := text.strip()):
+                        yield Block(line_at(offset), level, depth, text, spans, fence, quotes > 0)
+                    pieces, spans, fence, level = [], [], None, 0
+                offset = where["start" if starts else "end"]
+            if tag == "List":
+                depth += 1 if starts else -1
+            elif tag == "BlockQuote":
+                quotes += 1 if starts else -1
+            elif starts and tag == "TableCell":
+                pieces.append(" | ")
+            elif starts and tag == "Heading":
+                level = int(value[tag]["level"][1])
+            elif starts and tag == "CodeBlock":
+                fence = _opened(value[tag], line_at(offset))
 
-    def code(self, text: str, offset: int) -> None:
-        self.pieces.append(CODE)
-        self.block.spans.append(Code(text, self._line(offset)))
 
-    def end(self, tag: str, offset: int) -> None:
-        if tag in _BLOCKS:
-            self._next_block(offset)
-            self.block.depth -= tag == "List"
-        self.quotes -= tag == "BlockQuote"
-
-    def start(self, tag: str, detail: Any, offset: int) -> None:
-        if tag in _BLOCKS:
-            self._next_block(offset)
-            self.block.depth += tag == "List"
-        if tag == "BlockQuote":
-            self._next_block(offset)
-            self.quotes += 1
-        elif tag == "Heading":
-            self.block.level = int(detail["level"][1])
-        elif tag == "TableCell":
-            self.pieces.append(" | ")
-        elif tag == "CodeBlock" and detail == "Indented":
-            self.block.fence = Code("", self._line(offset))
-        elif tag == "CodeBlock":
-            language = detail["Fenced"].partition(" ")[0].lower()
-            self.block.fence = Code("", self._line(offset) + 1, language)
-
-    def _next_block(self, offset: int) -> None:
-        if self.pieces or self.block.fence or self.block.level:
-            self._close_block()
-        self.offset = offset
-
-    def _close_block(self) -> None:
-        block, text = self.block, "".join(self.pieces)
-        block.line, block.in_quote = self._line(self.offset), self.quotes > 0
-        if block.fence:
-            block.fence = Code(text, block.fence.line, block.fence.language)
-        else:
-            block.prose = text.strip()
-        if block.fence or block.prose:
-            self.blocks.append(block)
-        self.block, self.pieces = Block(depth=block.depth), []
+def _opened(kind: Any, line: int) -> Code:
+    """A code block with no text yet."""
+    if kind == "Indented":
+        return Code("", line)
+    return Code("", line + 1, kind["Fenced"].partition(" ")[0].lower())

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from io import FileIO
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -169,8 +170,14 @@ class Target:
 
     def sections(self, file: str, is_wanted: Callable[[str], bool]) -> markdown.MarkdownDocument:
         """As `document`, but quicker: of the other sections, only the headings are parsed."""
-        start = self.header.body_start if file == self.main_file else 0
-        return markdown.parse_sections(self.texts.get(file, ""), start, is_wanted)
+        if file not in self._sections:
+            start = self.header.body_start if file == self.main_file else 0
+            self._sections[file] = markdown.Sections(self.texts.get(file, ""), start)
+        return self._sections[file].parse(is_wanted)
+
+    @cached_property
+    def _sections(self) -> dict[str, markdown.Sections]:
+        return {}
 
     @cached_property
     def _documents(self) -> dict[str, markdown.MarkdownDocument]:
@@ -204,7 +211,7 @@ class Target:
 
     def _bytes(self, file: str) -> bytes:
         """At most one more than the limit."""
-        with (self.folder / file).open("rb", buffering=0) as stream:
+        with FileIO(f"{self.folder}/{file}") as stream:
             return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_FILE_BYTES + 1))
 
     def _whole(self, file: str, data: bytes) -> str:
@@ -287,5 +294,5 @@ def _walk(entries: list[os.DirEntry[str]], prefix: str) -> Iterator[tuple[str, o
 
 
 def _decoded(data: bytes) -> str:
-    text = data.decode("utf-8-sig", "replace")
+    text = data.removeprefix(codecs.BOM_UTF8).decode(errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillmend_core.allowed_tools.instructions import commands, may_order
-from skillmend_core.markup.markdown import parse, parse_sections, run_on_load
+from skillmend_core.markup.markdown import Sections, parse, run_on_load
 
 
 def ordered(text):
@@ -95,7 +95,7 @@ SECTION_PIECES = [
 
 @given(st.lists(st.sampled_from(SECTION_PIECES), max_size=25).map("".join))
 def test_leaving_out_sections_loses_no_order(text):
-    whole, quick = parse(text), parse_sections(text, 0, may_order)
+    whole, quick = parse(text), Sections(text).parse(may_order)
     assert [c for c in commands(quick) if not c.forbidden] == [
         c for c in commands(whole) if not c.forbidden
     ]
