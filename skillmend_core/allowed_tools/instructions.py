@@ -41,9 +41,7 @@ _USE_NEXT = re.compile(
 _POSSIBLE = re.compile(r"\b(can|could|may|might|able to) (also )?(run|execute) $", re.I)
 _OUTPUT = re.compile(r"\b(output|prints|looks? like)\W*$", re.I)
 # A pattern that starts with fixed text is found many times faster.
-_SHELL_FENCES = {
-    mark: re.compile(rf"{mark * 3}[ \t]*(?i:{'|'.join(_SHELLS)})\b") for mark in "`~"
-}
+_SHELL_FENCES = {mark: re.compile(rf"{mark * 3}[ \t]*(?i:{'|'.join(_SHELLS)})\b") for mark in "`~"}
 # With no space after it, a backtick opens a span, or at least that cannot be ruled out.
 _SPAN_START = re.compile(r"`(?:[A-Z_]+=\S* )*([a-z$.~\"][^\s`;&|]*)")
 _LINE_START = re.compile(r"\n[ \t>]*+([a-z$][\w-]*+)(?! =|[(.,])")
@@ -72,7 +70,9 @@ def may_order(text: str) -> bool:
         return False
     # Each other character becomes a question mark, and may have been a space.
     lower = text.encode("ascii", "replace").lower()
-    return any(each.search(lower) for each in _RUN_SPANS) or _holds_program(_SPAN_START.findall(text))
+    return any(each.search(lower) for each in _RUN_SPANS) or _holds_program(
+        _SPAN_START.findall(text)
+    )
 
 
 def _holds_program(words: list[str]) -> bool:
