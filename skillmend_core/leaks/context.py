@@ -92,6 +92,8 @@ _TAKES_A_KEY = re.compile(
 _QUERY_KEY = re.compile(r"(?i)[?&](?:app_?id|api|ak|access|code)=$")
 # A script's or a terminal's answer to a prompt on the line above.
 _ANSWERS = re.compile(r"""(?i)\bsend(?:line|_keys)?[ (]+(?:--[ ])?b?["']$""")
+# A decorator, a product or a power.
+_EXPRESSION = re.compile(r"@[A-Za-z]+|(?:[a-z_.]+|[\d.-]+)(?:[*^/](?:[a-z_.]+|[\d.-]+))+\^?")
 _ASKS = re.compile(r"(?i)(?:passw|pwd|log[ -]?in)[^\n]{0,40}\n?[^\n]{0,20}\Z")
 _SECRET_LABELS = (Label.PASSWORD, Label.SECRET, Label.KEY)
 
@@ -276,7 +278,7 @@ def _could_be_secret(value: str, before: str) -> bool:
     shape = shape_of(value)
     if shape is Shape.PLAIN or _FILE_NAME.search(value[-12:]) or before.endswith("base64,"):
         return False
-    if as_password(value) is Looks.HARMLESS:
+    if as_password(value) is Looks.HARMLESS or _EXPRESSION.fullmatch(value):
         return False
     if shape is Shape.WORDLIKE:
         chosen = re.search(r"[A-Z]", value) and re.search(r"[A-Za-z]\d\d+$|\d[A-Za-z]+\d", value)
@@ -334,12 +336,7 @@ RULES = (
     Rule(
         "passphrase",
         "credential",
-        cue=Near(
-            PASSWORD_CUE,
-            r"""[a-z]-[A-Za-z]+-[A-Za-z]+(?:\W|$)|[a-z][ ][a-z]+[ ][a-z]+["'`]"""
-            r"""|(?:[ ][a-z]{4}){4}(?:\W|$)|phrase(?::|[ ]is)[ ]""",
-            reach=70,
-        ),
+        cue=PASSWORD_CUE,
         pattern=r"""(?<![\w/.-])(?P<value>[A-Za-z][a-z]{2,11}(?P<joint>[ -])
             (?:[A-Za-z][a-z]{2,11}(?P=joint)){1,6}[A-Za-z][a-z]{2,11})(?=["'`\r\n,]|\.?$|\.[ ])""",
         judge=_passphrase,

@@ -2,22 +2,22 @@
 
 import re
 
-from skillmend_core.leaks.rule import Looks, Rule
+from skillmend_core.leaks.rule import Looks, Rule, text_before
 from skillmend_core.leaks.values import as_token, is_jumbled
 
 # How tokens start. A random body must follow, so a prefix may be as short as `re_`.
 _PREFIXES = """
     1//0 A3- ABSK AGE-SECRET-KEY-1 AIK_ AIza AKCp API- AQ.Ab AQVN ATAT AstraCS: BBDC- BSA CCDB1_
     CCIPAT_ CCIPRJ_ CLOJARS_ EAAA EAAC EAAM EZAK EZTK FLWSECK- FLWSECK_TEST- GOCSPX- GR1348941 HRKU-
-    Mid-server- NRAK- NRII- NRJS- PMAK- SG. SWMKEY- SWMTKN- ZXlK aact_ access-development-
+    Mid-server- NRAK- NRII- NRJS- PMAK- PMAT- SG. SWMKEY- SWMTKN- ZXlK aact_ access-development-
     access-production- access-sandbox- al- api_live api_org_ api_sandbox apify_api_ apk_ authress_
     bedrock-api-key- bkaa_ bkaj_ bkar_ bkct_ bkpat_ bkps_ bkpt_ bkua_ cfat_ cfk_ cfut_ cog_
     configcat-sdk- csa_ csk- dapi dckr_ ddo_ ddp_ dnkey- doo_v1_ dop_v1_ dor_v1_ dp.ct. dp.pt.
     dp.sa. dp.st. dt0c01. duffel_ dvc_ endr+ essu_ eyJrIjoi eyJtaXJv figd_ fio-u- fm1a_ fm1r_ fm2_
     fo1_ fw_ gcntfy- gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glagent- glc_ glcbt- gldt- glffct- glft-
     glimt- gloas- glpat- glptt- glrt- glsa_ glsoat- gsk_ hf_ hvb. hvs. ico- ion_ lin_api_ lip_ llx-
-    lsv2_ m0- mercury_production_ mergify_application_key_ mlsn. napi_ npm_ ntn_ nvapi- ops_ os_v2_
-    p8e- pa- packagist_ pat. pcsk_ pdl_live_ persona_ phx_ pina_ pinr_ pnu_ polar_ pplx- prf_
+    lsv2_ m0- mercury_production_ mergify_application_key_ mlsn. napi_ npm_ ntn_ nvapi- nyk_ ops_
+    os_v2_ p8e- pa- packagist_ pat. pcsk_ pdl_live_ persona_ phx_ pina_ pinr_ pnu_ polar_ pplx- prf_
     pscale_ pul- pypi- r8_ ramp_sec_ rdme_ re_ rk_live_ rk_prod_ rk_test_ rnd_ rootly_ rpa_
     rubygems_ s-s4t2 samsara_api_ sat. sb_secret_ sbp_ sgp_ sha256~ shippo_ shpat_ shpca_ shppa_
     shpss_ sk- sk_ sl. sm_aat_ sm_pat_ sm_sat_ sntrys_ sntryu_ sq0atp- sq0csp- sqa_ sqp_ squ_ tfp_
@@ -49,23 +49,33 @@ _NAMES = """
     abuseipdb adafruit adobe airtable aiven algolia apollo asana assemblyai atlassian beamer
     bitbucket bitly bitrise bittrex box bx capella circleci civo clickup cloudflare codecov cohere
     coinbase configcat confluence confluent contentful couchbase coveralls crates cursor data.gov
-    datadog deepgram discord disqus droneci dropbox etsy facebook fal fastly figma finicity finnhub
-    flickr freshbooks fullstory gitea gitlab gitter gocardless greptile gumroad heroku honeycomb
-    hubspot hunter ibm infomaniak instantly intercom jira jumpcloud kagi klaviyo kraken kucoin
-    launchdarkly lighton linear linkedin lob looker mailchimp mailgun mapbox mattermost mem0 meraki
-    messagebird midtrans mistral mux netlify new-relic new-york-times new_relic newrelic
+    datadog deepgram discord disqus droneci dropbox etsy facebook fal falai fastly figma finicity
+    finnhub flickr freshbooks fullstory gitea gitlab gitter gocardless greptile gumroad heroku
+    honeycomb hubspot hunter ibm infomaniak instantly intercom jira jumpcloud kagi klaviyo kraken
+    kucoin launchdarkly lighton linear linkedin lob looker mailchimp mailgun mapbox mattermost mem0
+    meraki messagebird midtrans mistral mux netlify new-relic new-york-times new_relic newrelic
     newyorktimes ngrok nytimes okta ollama openweather opsgenie owm pagerduty paradigm paypal
-    pinecone plaid plivo postmark privateai pyowm rapidapi scaleway scw sendbird sentry snowflake
-    snyk sonar squarespace sslmate sumo telnyx travis twitch twitter typeform upstage vercel
-    virustotal voyage vultr wakatime wandb weatherstack weightsandbiases woo yandex zendesk zoho
+    pinecone plaid plivo postmark privateai pyowm rapidapi scaleway scw sendbird sentry sftoken
+    snowflake snyk sonar squarespace sslmate sumo telnyx travis twitch twitter typeform upstage
+    vercel virustotal voyage vultr wakatime wandb weatherstack weightsandbiases woo yandex zendesk
+    zoho
 """
-_NAME = "|".join(map(re.escape, _NAMES.split()))
 _IN_TOKEN = r"[\w+/=.~%-]"
 _GETS = r"""["'`]?[ ]{0,3}(?:[:?]?=>?|[:>,]|\|\|)[ ]{0,3}["'`]?"""
 # A word after the service's name must say that the value gives access.
 _OF_ACCESS = (
     r"(?:[ _.-]?(?:api|access|app|client|auth|login|session|key|token|secret|user|ai)){0,3}"
 )
+_NAME_BEFORE = re.compile(
+    rf"(?i)(?<![a-z0-9])({'|'.join(map(re.escape, _NAMES.split()))}){_OF_ACCESS}$"
+)
+
+
+def _cue_for(listed: str, after_short: str = "") -> str:
+    """Hyperscan is ten times quicker on branches that are whole patterns than on one group."""
+    short = [re.escape(word) + after_short for word in listed.split() if len(word) < 5]
+    long = [re.escape(word) for word in listed.split() if len(word) >= 5]
+    return "|".join([*long, *(f"{start}{w}" for w in short for start in ("^", "[^A-Za-z0-9]"))])
 
 
 def _prefixed(match: re.Match[str]) -> Looks:
@@ -83,8 +93,9 @@ def _laid_out(match: re.Match[str]) -> Looks:
 
 def _named(match: re.Match[str]) -> Looks:
     value = match["value"]
+    name = _NAME_BEFORE.search(text_before(match))
     # A cursor is as often a place in a listing.
-    if match["name"].lower() == "cursor" and not value.startswith("key_"):
+    if not name or (name[1].lower() == "cursor" and not value.startswith("key_")):
         return Looks.HARMLESS
     # Not a path, nor a further field such as `commit=...`.
     other = re.match(r"\.{0,2}/[a-z]{3,}/|[a-z-]{4,15}/[a-z]{3}|[a-z_]{2,15}=[^=]", value)
@@ -96,7 +107,7 @@ RULES = (
     Rule(
         "token",
         "credential",
-        cue=rf"(?:^|[^A-Za-z0-9])(?:{_PREFIX})",
+        cue=_cue_for(_PREFIXES),
         pattern=rf"""(?<![A-Za-z0-9+])(?P<value>(?P<prefix>{_PREFIX})
             (?P<body>[.]?[\w+/-]++(?:[.~%][\w+/-]{{5,}}+)*+={{0,2}}))""",
         judge=_prefixed,
@@ -112,9 +123,8 @@ RULES = (
     Rule(
         "provider-key",
         "credential",
-        cue=rf"(?i)(?:^|[^a-z0-9])(?:{_NAME})[ ]?(?:[=>:,|?_\"'`]|[.-]?(?:a[cipu]|cl|ke|lo|se|to))",
-        pattern=rf"""(?i)(?<![a-z0-9])(?P<name>{_NAME}){_OF_ACCESS}{_GETS}
-            (?P<value>{_IN_TOKEN}{{14,}}+(?::[\w-]{{20,}}+)?)""",
+        cue="(?i)" + _cue_for(_NAMES, after_short="(?:[^a-z]|key|tok|api)"),
+        pattern=rf"(?<=[A-Za-z0-9]){_GETS}(?P<value>{_IN_TOKEN}{{14,}}+(?::[\w-]{{20,}}+)?)",
         judge=_named,
     ),
 )

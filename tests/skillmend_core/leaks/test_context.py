@@ -43,9 +43,10 @@ def test_a_lone_random_key_is_masked_whatever_its_alphabet():
         "def login(email: string, password: string) in src/auth/OAuth2Client.ts:42",
         fill("git revert {h40} in ~/.claude/projects/app/{uuid}.jsonl"),
         "password=REDACTED_CREDENTIAL_3FA9C1D2 Bearer REDACTED_PRIVATE_WORD_0B1C2D3E",
+        "@Component sets width*3 and 300*kelvin.",
         "On 2031-04-05 at 10:22, 1 024 768 rows took 1234.5678 ms with Python 3.11.7.",
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_ordinary_text_stays_readable(text):
     assert SCANNER.redact(text) == text
