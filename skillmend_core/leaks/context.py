@@ -130,7 +130,7 @@ def _values(candidate: re.Match[str]) -> Iterator[tuple[int, int]]:
 
 def _judge(text: str, start: int, end: int, shape: Shape) -> Looks:
     value = text[start:end]
-    before = text[max(0, start - 160) : start].rpartition("\n")[2]
+    before = text[max(0, start - 160) : start].rpartition("\n")[2].rpartition("\x1f")[2]
     labelled = _label(text, start, end)
     long = shape in (Shape.HEX, Shape.RANDOM) and len(value) >= 24
     if long and (_QUERY_KEY.search(before) or _TAKES_A_KEY.search(before)):

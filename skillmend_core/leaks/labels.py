@@ -112,7 +112,7 @@ _PART = re.compile("|".join(map(re.escape, sorted(_BY_PART, key=len, reverse=Tru
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?(?:[a-z]|[\xc3-\xc5\xe1][\x80-\xbf]+)+|[\x80-\xff]+")
 # Where a label's reach ends: at the end of a sentence, a statement or an earlier field.
 _BREAK = re.compile(
-    r"""(?s).*(?:\n|[a-z)][.!?][ ](?=[A-Z])|[;}]|&&|\xe3\x80\x82"""
+    r"""(?s).*(?:[\n\x1f]|[a-z)][.!?][ ](?=[A-Z])|[;}]|&&|\xe3\x80\x82"""
     r"""|[,&](?=[ ]?["']?(?![Vv]alue|default)[\w-]+["']?[ ]?[:=]))"""
 )
 _REACH = 100
