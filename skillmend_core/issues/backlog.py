@@ -21,6 +21,7 @@ from skillmend_core.issues.markers import (
 from skillmend_core.issues.state import REVIEW_PREFIX, TrackedFinding
 from skillmend_core.issues.status import PENDING
 from skillmend_core.settings import Settings
+from skillmend_core.system.git import Git
 from skillmend_core.targets.target import Target
 from skillmend_core.text import digest
 
@@ -118,16 +119,22 @@ def load_backlog(trust: Trust, targets: Sequence[Target], *, closed_too: bool = 
 
 def _was_merged(forge: Forge, issue: int, attempt: Attempt, target: Target | None) -> bool:
     """A closed issue is no evidence, since a person can close one and merge nothing."""
-    if not (attempt.fix and target) or attempt.fix.is_left_out(target.texts):
+    if not ((fix := attempt.fix) and target):
         return False
-    if attempt.fix.is_in(target.texts):
+    if fix.is_in(target.texts):
         return True
-    # The passage has been reworded, with the fix or without it.
     with suppress(SkillmendError):
         pull = forge.pull_request_from(attempt.branch)
         # A fix that was dropped before the merge is no longer named in the description.
         named = rf"{re.escape(forge.issue_reference(issue))}\b"
-        return bool(pull and pull.state == "merged" and re.search(named, pull.body))
+        if not (pull and pull.state == "merged" and re.search(named, pull.body)):
+            return False
+        if not fix.is_left_out(target.texts):
+            return True
+        # The old wording is back. A person may have restored it before the merge, or after.
+        paths = {edit.file: target.repo_path(edit.file) for edit in fix.edits}
+        had = Git(target.root).files_at(forge.fetch_pull_request(pull), paths.values())
+        return fix.is_in({f: had.get(p, b"").decode(errors="replace") for f, p in paths.items()})
     return False
 
 

@@ -180,3 +180,16 @@ def test_a_fix_that_was_dropped_is_not_merged_with_the_others(people):
     people.push("main", {SKILL: people.read(SKILL).replace(TESTS.old, "2. Ship it.")})
     night(people.git, World().model())
     assert counts_as_merged(people) == [False, True]
+
+
+@pytest.mark.parametrize("undone", ["before the merge", "after the merge"])
+def test_a_fix_that_was_undone_is_merged_only_if_the_merge_had_it(people, undone):
+    issue = people.file_issue("Tests", TESTS.issue)
+    night(people.git, World(TESTS).model())
+    [pull] = people.pulls()
+    if undone == "before the merge":
+        people.push(pull.branch, {SKILL: DEPLOY})
+    people.merge(pull.number)
+    people.push("main", {SKILL: DEPLOY, "README.md": "Read it.\n"})
+    people.close(issue)
+    assert counts_as_merged(people) == [undone == "after the merge"]

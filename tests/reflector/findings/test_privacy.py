@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from reflector.findings.outbox import Outbox
 from reflector.findings.quotation import quotations
 from tests.support.logs import CodexLog
+from tests.support.reflect_roles import written
 from tests.support.repos import DEPLOY, skillmend, write
 from tests.support.world import ADDRESS, TESTS, World, corrected, installed, night
 
@@ -22,7 +23,7 @@ def private_log(path, more=""):
 
 def echoing(passage, mends=False):
     world = World(TESTS)
-    [clean] = world.Findings("Moment 1 smoketests")["findings"]
+    clean = written(TESTS.key, TESTS.description, [1])
     echo = clean | {"description": f"{TESTS.description} As in {passage}."}
     world.Findings = lambda _: {"findings": [echo]}
     world.Wording = lambda _: {k: (clean if mends else echo)[k] for k in list(clean)[:3]}
