@@ -60,12 +60,12 @@ class Filer:
         return self._file_new(reviewed(asker, draft, all_text(target)), target)
 
     def _target_of(self, draft: OutboxDraft) -> Target:
-        """A lesson may be older than the repository's instructions file, whatever its name."""
+        """A lesson may be older than its file, and AGENTS.md serves for any client's own."""
         target = self.project.target(draft.skill)
         if target.kind != "instructions" or "/" in target.path:
             return target
         files = [each for each in self.project.targets if each.kind == "instructions"]
-        found = matching(files, f"./{target.path}") or [f for f in files if "/" not in f.path]
+        found = matching(files, f"./{target.path}") or matching(files, "./AGENTS.md")
         return found[0] if found else target
 
     def _without_target(self, draft: OutboxDraft, target: Target) -> bool:

@@ -11,6 +11,7 @@ from reflector.signals.excerpts import clip
 from reflector.signals.jobs import GO_AHEAD
 from reflector.signals.model import Denial, Failure, Log, Signal
 from reflector.signals.recurring import is_about_the_machine
+from skillmend_core.issues.markers import FAILED_CALL
 from skillmend_core.leaks import Scanner
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.targets.excerpt import all_text
@@ -18,7 +19,6 @@ from skillmend_core.text import digest
 
 # A human turn that no detector flagged. A model screens it all the same.
 TURN = "turn"
-FAILED_CALL = "failed call"
 _PURPOSE = 160
 # Issues name the model. A fine-tuned model's name, or a cloud's address for one, can be private.
 _PUBLIC_MODEL = re.compile(r"(?:[a-z-]+/)?[a-z][\w.\[\]-]{0,60}", re.I)

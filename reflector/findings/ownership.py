@@ -17,12 +17,17 @@ from skillmend_core.settings import Settings
 from skillmend_core.system.git import Git
 from skillmend_core.system.home import claude_folder
 from skillmend_core.targets.discovery import is_excluded, matching
-from skillmend_core.targets.kinds import INSTRUCTION_FILES
 from skillmend_core.targets.target import Target, mirror_paths
 
 SAME_TEXT = 0.6
 _LEAST_CHARACTERS = 40
 _SHORT_COMMAND = 200
+# Each client's own file comes first. A lesson in another client's file would never be read.
+_INSTRUCTIONS = {
+    "claude-code": ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
+    "codex": ("AGENTS.md",),
+    "gemini": ("GEMINI.md", "AGENTS.md"),
+}
 _MARKETPLACE = re.compile(r"[/\\]plugins[/\\](?:cache|marketplaces)[/\\]([^/\\]+)")
 
 
@@ -55,16 +60,16 @@ class Owners:
         checkout = self._checkout_of(log)
         if checkout is None or "instructions" not in self.settings.targets:
             return None
-        own = {"claude-code": "CLAUDE.md", "gemini": "GEMINI.md"}.get(log.client or "", "AGENTS.md")
+        names = _INSTRUCTIONS.get(log.client or "", ("AGENTS.md", "CLAUDE.md"))
         cwd = Path(log.cwd)
         below = cwd.relative_to(checkout) if cwd.is_relative_to(checkout) else Path()
-        names = [own, *([f".claude/{own}"] * (own == "CLAUDE.md")), *INSTRUCTION_FILES]
         for path in (folder / name for folder in (below, *below.parents) for name in names):
             if (self.root / path).is_file():
                 return next(iter(matching(self._instructions, path.as_posix())), None)
-        at_root = (target for target in self._instructions if "/" not in target.path)
-        excluded = is_excluded(own, self.settings.exclude)
-        return next(at_root, None if excluded else Target(self.root, own))
+        wanted = {name.lower() for name in names}
+        other_case = (target for target in self._instructions if target.path.lower() in wanted)
+        excluded = is_excluded(names[0], self.settings.exclude)
+        return next(other_case, None if excluded else Target(self.root, names[0]))
 
     def instructions_text(self, log: Log, target: Target) -> str:
         """Logs do not hold it, so it is known only if the file is older than the session."""

@@ -10,8 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from pydantic import BaseModel, Field
 
-from reflector.findings.moments import FAILED_CALL, TURN, Moment, Source, sessions_in
+from reflector.findings.moments import TURN, Moment, Source, sessions_in
 from skillmend_core.errors import SkillmendError
+from skillmend_core.issues.markers import FAILED_CALL
 from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.templates import brief, printable, render

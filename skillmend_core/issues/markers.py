@@ -23,6 +23,8 @@ from skillmend_core.targets.mechanical import Fault
 
 # Version 2 added to attempts alone, so the other kinds are still written as version 1.
 VERSION = 2
+# The signal that a recurring failure is counted as.
+FAILED_CALL = "failed call"
 _MARKER = re.compile(r"\ufeff?<!-- skillmend:(\d{1,6}) (\{.*\}) -->[ \t\r]*$", re.M)
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from gates.verdict import quotes
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.finding import Finding
-from skillmend_core.issues.markers import Attempt
+from skillmend_core.issues.markers import FAILED_CALL, Attempt
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.models import Control, Question
@@ -73,8 +73,11 @@ class Accepted:
 def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Accepted:
     """A rejection is raised as NoFix. One that quotes words which are not there is an error."""
     excerpt = choose_excerpt(target, tracked.finding.text)
+    recurs = sum(FAILED_CALL in log.signals for log in tracked.logs.values()) > 1
     for misquoted in (False, True):
-        text = _question(tracked.finding, target.kind, tracked.merged, misquoted=misquoted)
+        text = _question(
+            tracked.finding, target.kind, tracked.merged, recurs=recurs, misquoted=misquoted
+        )
         decision, excerpt = ask_with_lookups(
             asker, Question("decide", "", text), Decision, excerpt, controls=controls()
         )
@@ -105,10 +108,21 @@ def controls() -> list[Control[Decision]]:
 
 
 def _question(
-    finding: Finding, kind: str, merged: Attempt | None = None, *, misquoted: bool = False
+    finding: Finding,
+    kind: str,
+    merged: Attempt | None = None,
+    *,
+    recurs: bool = False,
+    misquoted: bool = False,
 ) -> str:
     return render(
-        __package__, "decide", finding=finding, kind=kind, merged=merged, misquoted=misquoted
+        __package__,
+        "decide",
+        finding=finding,
+        kind=kind,
+        merged=merged,
+        recurs=recurs,
+        misquoted=misquoted,
     )
 
 

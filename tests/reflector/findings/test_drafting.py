@@ -102,7 +102,13 @@ def test_a_lesson_goes_to_the_instructions_of_the_sessions_folder(plain, tmp_pat
         assert project.backlog.findings[0].report.skill == "web/AGENTS.md"
 
 
-def test_a_lesson_waits_for_an_instructions_file_of_any_name(repo, tmp_path):
+def test_a_lesson_does_not_go_to_a_file_that_only_another_client_reads(repo, tmp_path):
+    commit(repo, {"GEMINI.md": RULES})
+    done = reflect(repo, World(LESSON), *(complaint(repo.root, tmp_path) for _ in range(2)))
+    assert (done.issues, ">> CLAUDE.md" in done.waiting[0].why) == ([], True)
+
+
+def test_a_lesson_waits_for_an_instructions_file(repo, tmp_path):
     done = reflect(repo, World(LESSON), *(complaint(repo.root, tmp_path) for _ in range(2)))
     assert (done.issues, ">> CLAUDE.md" in done.waiting[0].why) == ([], True)
     commit(repo, {"AGENTS.md": RULES})
