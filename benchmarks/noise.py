@@ -16,7 +16,6 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from benchmarks.listener import NO_LIMITS
 from gates.suite import Gates
 from gates.verdict import TargetChange
 from skillmend_core.models import Reply
@@ -24,7 +23,7 @@ from skillmend_core.models.asker import Asker
 from skillmend_core.models.budget import Budget
 from skillmend_core.sandbox import CommandResult
 from skillmend_core.sandbox.agent import Step, Transcript
-from skillmend_core.settings import Settings
+from skillmend_core.settings import NightLimits, Settings
 from skillmend_core.targets.edit import apply_edits
 from skillmend_core.targets.excerpt import choose_excerpt
 from skillmend_core.targets.target import Target
@@ -33,6 +32,7 @@ from triage.fix.decision import Accepted
 from triage.fix.model_fix import fix_wording
 from triage.fix.result import NoFix
 
+NO_LIMITS = NightLimits(model_calls=10**6, spend_usd=10**6, minutes=10**6)
 STEP = "2. Deploy the current branch."
 TEXT = f"---\nname: deploy\ndescription: Deploys. Use when asked to.\n---\n1. Build.\n{STEP}\n"
 NO_EFFECT = [(rate, rate) for rate in (0.2, 0.5, 0.8)]

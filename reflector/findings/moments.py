@@ -102,6 +102,7 @@ def moments_in(log: Log, owners: Owners, scanner: Scanner) -> Iterator[Moment]:
     by_id = {signal.id: signal for signal in (*log.turns, *log.signals)}
     signals = (each for each in by_id.values() if not _only_agrees(each))
     items: list[Signal | Failure] = [*signals, *log.failures]
+    items = [item for item in items if not _is_our_own_work(item)]
     items.sort(key=lambda item: item.line)
     uses = {use.id: use for item in items for use in (item.use, *item.loaded) if use}
     ours = {key: target for key, use in uses.items() if (target := owners.target_of(use, log))}
@@ -149,6 +150,12 @@ def moments_in(log: Log, owners: Owners, scanner: Scanner) -> Iterator[Moment]:
             signature=failure.signature if failure else "",
             about_the_machine=failure is not None and is_about_the_machine([failure]),
         )
+
+
+def _is_our_own_work(item: Signal | Failure) -> bool:
+    """Our plugin reflects on the session that runs it, so each round would bring a new question."""
+    by_person = isinstance(item, Signal) and item.kind in (TURN, "correction")
+    return item.use is not None and item.use.plugin == "skillmend" and not by_person
 
 
 def _only_agrees(signal: Signal) -> bool:

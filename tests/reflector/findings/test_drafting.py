@@ -287,3 +287,18 @@ def test_under_handoff_no_question_is_asked_twice(plain, tmp_path):
             Path(each["answer"]).write_text(json.dumps(answer))
     # Screening, two findings and their reviews, and the controls of those three roles.
     assert (done.returncode, len(filed), len(asked)) == (0, 2, 9)
+
+
+def test_the_plugins_own_rounds_do_not_change_its_questions(repo, tmp_path):
+    log = ClaudeLog(str(repo.root)).user("Ship it").skill("deploy", repo.root / "skills/deploy")
+    log.say("Done.").user("No, that is wrong. You forgot smoketests.").say("Sorry.")
+    log.skill("skillmend:reflect", "/plugins/skillmend/skills/reflect", "Run it.", typed=True)
+    asked = []
+    for rounds in (0, 6):
+        for _ in range(rounds):
+            log.bash("skillmend reflect --model handoff --json", "Exit code 75", True).deny("ls")
+        model = World(TESTS).model(name=f"after {rounds}")
+        run = open_run(repo, model, dry_run=True)
+        reflect_half(run, [saved(log, tmp_path)], named=True, ask=False, yes=False)
+        asked.append(model.questions)
+    assert asked[0] == asked[1] != []
