@@ -168,7 +168,8 @@ class Sections:
 
     def parse(self, is_wanted: Callable[[str], bool]) -> MarkdownDocument:
         """Of a section that is not wanted only the heading is kept. Lines keep their numbers."""
-        kept, skipped = [], []
+        kept: list[str] = []
+        skipped: list[tuple[int, str]] = []
         for at, section in enumerate(self._sections if is_wanted(self._text) else ()):
             if is_wanted(section):
                 kept += [*(_heading_alone(each, number) for number, each in skipped), section]
