@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +12,6 @@ from skillmend_core.settings import Settings, SizeBudget
 from skillmend_core.targets.discovery import find_targets
 from skillmend_core.targets.target import Target
 
-COPIES = 10
 # The size of a sample of public repositories.
 SKILLS, FILES, BYTES = 950, 5_280, 80_000_000
 _PLUGIN_SIZE = 25
@@ -94,17 +92,14 @@ def main(corpus: Path) -> None:
     tree = corpus / "skills"
     skills = find_targets(tree, Settings())
     _report(skills)
-    compare("The corpus", [_ours(tree), _agnix(tree), _skillsaw(tree)], repeats=3)
+    compare("The corpus", [_ours(tree), _agnix(tree)])
+    compare("The corpus, once", [_ours(tree), _skillsaw(tree)], repeats=1, cold=True)
     compare("One skill", [_ours(skills[0].folder), _agnix(skills[0].folder)])
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         compare("One long skill", [_long_skill(scratch, skills, size) for size in (30, 300, 3000)])
         mixed_repository(mixed := scratch / "mixed", skills)
         compare(f"{SKILLS} mixed skills in {FILES:,} files", [_ours(mixed), _agnix(mixed)])
-        large = scratch / "large"
-        for number in range(COPIES):
-            shutil.copytree(tree, large / str(number), symlinks=True)
-        compare(f"{COPIES} copies of the corpus", [_ours(large), _agnix(large)], repeats=3)
 
 
 if __name__ == "__main__":

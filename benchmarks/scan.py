@@ -13,7 +13,6 @@ from skillmend_core.leaks import Scanner
 from skillmend_core.leaks.documents import documents_at
 from skillmend_core.leaks.survey import Survey
 
-COPIES = 10
 _XML = '<xsd:element name="row{0}" type="CT_TableCell" minOccurs="0" maxOccurs="unbounded"/>\n'
 _CJK = (
     "## 手順 {0}\n設定ファイルを開き、APIキー（任意）を入れてから `make test` を実行します。\n"
@@ -51,7 +50,7 @@ def _race(title: str, path: Path, cold: bool = False) -> None:
         Command("skillmend scan", [SKILLMEND, "scan", path]),
         Command("kingfisher scan", [peer, "scan", path, *OFFLINE], exit_codes=(0, 200)),
     ]
-    compare(title, commands, repeats=1 if cold else 5, cold=cold)
+    compare(title, commands, repeats=1 if cold else 3, cold=cold)
 
 
 def _copy_apart(skills: Path, copy: Path) -> None:
@@ -84,10 +83,6 @@ def main(corpus: Path) -> None:
     _race("One skill, of median size", by_size[len(by_size) // 2].parent)
     _race("Every skill", skills)
     _race("Every skill, on a machine's first run", skills, cold=True)
-    with TemporaryDirectory() as tree:
-        for number in range(COPIES):
-            _copy_apart(skills, Path(tree, f"copy-{number}"))
-        _race(f"{COPIES} copies of every skill", Path(tree))
     with TemporaryDirectory() as tree:
         _mixed_repository(skills, Path(tree), copies=4)
         _race("A mixed repository of 80 MB", Path(tree))

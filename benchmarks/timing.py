@@ -36,6 +36,8 @@ class Command:
     # Any other code stops the benchmark: a crash must not pass for speed.
     exit_codes: Sequence[int] = (0, 1)
     stdin: str = ""
+    # On Linux only.
+    one_core: bool = False
 
 
 class Timing(NamedTuple):
@@ -54,6 +56,11 @@ def install_peer(requirement: str, program: str) -> Path:
     return path
 
 
+def _use_one_core() -> None:
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+
 def time_once(command: Command, home: Path) -> Timing:
     env = {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8", **command.env}
     done = subprocess.run(
@@ -63,6 +70,7 @@ def time_once(command: Command, home: Path) -> Timing:
         input=command.stdin,
         capture_output=True,
         errors="replace",
+        preexec_fn=_use_one_core if command.one_core else None,
     )
     if done.returncode not in command.exit_codes or "Traceback (most recent" in done.stderr:
         sys.exit(f"{command.name} failed with exit code {done.returncode}:\n{done.stderr[-2000:]}")
@@ -71,7 +79,7 @@ def time_once(command: Command, home: Path) -> Timing:
     return Timing(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def measure(commands: Sequence[Command], repeats: int = 5, cold: bool = False) -> dict[str, Timing]:
+def measure(commands: Sequence[Command], repeats: int = 3, cold: bool = False) -> dict[str, Timing]:
     """Medians by name. Turns alternate, so that a busy moment falls on every command.
 
     Each command has its own scratch HOME: warmed by one untimed run, or with `cold`, new each time.
@@ -90,7 +98,7 @@ def measure(commands: Sequence[Command], repeats: int = 5, cold: bool = False) -
 
 
 def compare(
-    title: str, commands: Sequence[Command], repeats: int = 5, cold: bool = False
+    title: str, commands: Sequence[Command], repeats: int = 3, cold: bool = False
 ) -> dict[str, Timing]:
     """Measure, and print a Markdown table. A ratio is the first command's time over the row's."""
     timings = measure(commands, repeats, cold)
@@ -102,6 +110,11 @@ def compare(
         ratios = f"{ours.wall / wall:.2f} | {ours.cpu / cpu:.2f}"
         print(f"| {name} | {wall:.2f} | {cpu:.2f} | {megabytes:.0f} | {ratios} |", flush=True)
     return timings
+
+
+def everyday_logs(corpus: Path) -> Path:
+    """The corpus may have been unpacked with or without a folder for each archive."""
+    return next(corpus.glob("everyday/**/logs"))
 
 
 def run(main: Callable[[Path], None]) -> None:

@@ -1,20 +1,31 @@
-"""The verbs that have no peer, at the usual size and at ten times that. No model is called."""
+"""Every command: on a machine's first run, at the usual size and at ten times that.
+
+No model is called.
+"""
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.report import copies
-from benchmarks.timing import SKILLMEND, Command, compare, measure, run
+from benchmarks.timing import SKILLMEND, Command, compare, everyday_logs, run, time_once
+from skillmend_core.errors import AnswerPending
 from skillmend_core.issues.finding import Finding, write_finding
+from skillmend_core.sandbox import TaskFolder
+from skillmend_core.sandbox.agent import Assignment
+from skillmend_core.sandbox.handoff import HandoffAgent
 from skillmend_core.settings import Settings
 from skillmend_core.system.git import Git
 from skillmend_core.targets.discovery import find_targets
 from triage.pull_requests.commits import commit_all
 
-SKILLS, ISSUES, LOG_BYTES, LONG_SKILL_BYTES = 300, 100, 2 * 10**8, 30_000
+SKILLS, ISSUES, LOG_BYTES, LONG_SKILL_BYTES = 300, 100, 10**8, 30_000
+_EVALS = [{"prompt": "Sum up this folder.", "expectations": ["It names each file."]}]
+_FIRST_RUNS = ("lint", "scan", "review", "hook stop", "report")
 _LONG = "---\nname: long\ndescription: A long skill.\n---\n"
 
 
@@ -35,6 +46,7 @@ class Site:
             site._write(f"skills/skill-{number}/SKILL.md", text)
         prose = "\n".join(skill.body for skill in real)[: LONG_SKILL_BYTES * scale]
         site._write("skills/long/SKILL.md", _LONG + prose)
+        site._write("skills/long/evals/evals.json", json.dumps({"evals": _EVALS}))
         git = Git(site.repo)
         git.run("init", "-q", "-b", "main")
         commit_all(git, "Add the skills", [])
@@ -46,7 +58,7 @@ class Site:
             )
             site._write(f".git/skillmend/issues/{number}.md", write_finding(finding))
         site.logs.mkdir()
-        for number, data in enumerate(copies(corpus / "everyday/logs", LOG_BYTES * scale)):
+        for number, data in enumerate(copies(everyday_logs(corpus), LOG_BYTES * scale)):
             (site.logs / f"{number}.jsonl").write_bytes(data)
         return site
 
@@ -56,44 +68,78 @@ class Site:
 
     def commands(self) -> Iterator[Command]:
         ended = json.dumps({"transcript_path": str(self.logs / "0.jsonl")})
-        push = json.dumps({"tool_name": "Bash", "tool_input": {"command": "git status"}})
         stop = json.dumps({"session_id": "one", "cwd": str(self.repo)})
         yield self._verb("report", "report", self.logs)
         yield self._verb("report --html", "report", self.logs, "--html", self.logs / "page.html")
         yield self._verb("reflect, logs unread", "reflect", self.logs, "--dry-run")
         yield self._verb("reflect, logs read", "reflect", self.logs)
+        yield self._verb("status", "status")
+        yield self._verb("status FINDING", "status", "1")
+        yield self._verb("file --dry-run", "file", "long", "Step 1 is unclear.", "--dry-run")
+        yield self._verb("eval, to its question", "eval", "--model", "handoff", code=75)
         yield self._verb("triage", "triage")
         yield self._verb("run, logs read", "run", self.logs)
         yield self._verb("plan", "plan", "--json")
         yield self._verb("trim, to its question", "trim", "long", "--model", "handoff", code=75)
         yield self._verb("review", "review")
-        yield self._verb("lint", "lint")
+        yield self._verb("lint", "lint", code=1)
         yield self._verb("scan", "scan", code=1)
         yield self._verb("init --dry-run", "init", "--dry-run")
-        yield self._verb("doctor", "doctor")
+        yield self._verb("doctor", "doctor", code=3)
         yield self._verb("schedule --crontab", "schedule", "--crontab")
         yield self._verb("hook stop", "hook", "stop", stdin=stop)
-        yield self._verb("hook pre-push, no push", "hook", "pre-push", stdin=push)
+        yield self._verb("hook pre-push", "hook", "pre-push", stdin=_tool_call("git push"))
+        yield self._verb("hook pre-push, no push", "hook", "pre-push", stdin=_tool_call("ls"))
         yield self._verb("hook session-end", "hook", "session-end", stdin=ended)
 
     def _verb(self, name: str, *args: str | Path, code: int = 0, stdin: str = "") -> Command:
         return Command(name, [SKILLMEND, *args], self.repo, exit_codes=(0, code), stdin=stdin)
 
 
+def _tool_call(command: str) -> str:
+    return json.dumps({"tool_name": "Bash", "tool_input": {"command": command}})
+
+
+def _time_starts(scratch: Path) -> None:
+    """The commands whose work does not grow with the repository."""
+    folders = []
+
+    def assign(folder: TaskFolder) -> Assignment:
+        folders.append(folder)
+        (main_file := folder.plugin / "SKILL.md").write_text(_LONG)
+        return Assignment(folder, "skill", "long", main_file, "Sum up this folder.")
+
+    with suppress(AnswerPending), HandoffAgent(scratch).result("one", assign):
+        pass
+    # Without a sandbox, a step exits with 3.
+    step = Command("step", [SKILLMEND, "step", scratch / "task-one.md"], None, {}, (0, 3), "ls")
+    starts = [Command(word, [SKILLMEND, word], exit_codes=[0]) for word in ("--help", "demo")]
+    compare("Starting", [*starts, step])
+    folders[0].remove()
+
+
+def _time_site(site: Site, home: Path, repeats: int) -> dict[str, tuple[float, float]]:
+    """Seconds and megabytes. The commands go in turn, since `reflect` remembers what it read."""
+    timings = {c.name: [time_once(c, home) for _ in range(repeats)] for c in site.commands()}
+    return {name: (median(t.wall for t in ts), ts[0].megabytes) for name, ts in timings.items()}
+
+
 def main(corpus: Path) -> None:
-    starts = [Command(f"skillmend {word}", [SKILLMEND, word]) for word in ("--help", "demo")]
-    compare("Starting", starts)
-    timings = []
-    for scale in (1, 10):
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            site = Site.make(corpus, Path(folder), scale)
-            # One after another, since `reflect` remembers what it has read.
-            timings.append({c.name: measure([c], repeats=3)[c.name] for c in site.commands()})
-    print("\nThe usual size and ten times that (median of 3)\n")
+    with TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        scratch = Path(name)
+        _time_starts(scratch)
+        usual, tenfold = (Site.make(corpus, scratch / str(scale), scale) for scale in (1, 10))
+        firsts = [command for command in usual.commands() if command.name in _FIRST_RUNS]
+        compare("A machine's first run, at the usual size", firsts, repeats=1, cold=True)
+        (home := scratch / "home").mkdir()
+        time_once(next(command for command in firsts if command.name == "scan"), home)
+        small, large = _time_site(usual, home, 3), _time_site(tenfold, home, 1)
+    print(f"\nUsual: {SKILLS} skills, {ISSUES} issues, {LOG_BYTES // 10**6} MB of logs. ", end="")
+    print("It is the median of 3, and the tenfold size is run once.\n")
     print("| Command | Usual s | Tenfold s | Ratio | Tenfold peak MB |\n|---|---:|---:|---:|---:|")
-    for (name, usual), large in zip(timings[0].items(), timings[1].values(), strict=True):
-        figures = f"{usual.wall:.2f} | {large.wall:.2f} | {large.wall / usual.wall:.1f}"
-        print(f"| {name} | {figures} | {large.megabytes:.0f} |")
+    for name, (seconds, megabytes) in large.items():
+        figures = f"{small[name][0]:.2f} | {seconds:.2f} | {seconds / small[name][0]:.1f}"
+        print(f"| {name} | {figures} | {megabytes:.0f} |")
 
 
 if __name__ == "__main__":
