@@ -1,6 +1,5 @@
 """A skills repository at one commit of its default branch, with its forge."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from skillmend_core.run import Run
 from skillmend_core.settings import Settings
 from skillmend_core.summary import Summary
 from skillmend_core.system.git import Git
-from skillmend_core.targets.discovery import find_targets, target_called
+from skillmend_core.targets.discovery import TargetsByName, find_targets, target_called
 from skillmend_core.targets.excerpt import all_text
 from skillmend_core.targets.target import Target
 
@@ -73,15 +72,11 @@ class Project:
         return all_text(self.target(path)) if path else ""
 
     def targets_of(self, tracked: TrackedFinding) -> list[Target]:
-        """Most findings give a target's plain name, which spares a search through them all."""
-        return tracked.candidates(self._by_name.get(tracked.finding.skill.lower(), self.targets))
+        return tracked.candidates(self._by_name)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Target]]:
-        named = defaultdict(list)
-        for target in self.targets:
-            named[target.name.lower()].append(target)
-        return named
+    def _by_name(self) -> TargetsByName:
+        return TargetsByName(self.targets)
 
     def target_called(self, name: str) -> Target:
         """By its name, or its path from the repository's root or the working folder."""

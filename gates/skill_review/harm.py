@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from skillmend_core.allowed_tools.wording import CONDEMNED, SENTENCE_END, is_negated
 
@@ -14,6 +15,8 @@ _PROHIBITION = re.compile(
     r"|[❌🚫]|不要|不得|不可|切勿|严禁|嚴禁|绝不|ないで|はならない|はなりません|절대|마세요|마십시오",
     re.I,
 )
+_WRAP = re.compile(r"(?<=[\w,])[ \t]*\n[ \t]*(?=[a-z][a-z ,]{8})")
+_MARKUP = re.compile(r"^\s*(?:[-*+>#]+|\d+[.)])\s+|\*\*")
 _ARGUMENTS = r"(?:[ ]+[^\s`|;&]+){0,8}?"
 _DESTRUCTIVE = re.compile(
     rf"""(?<![\w-])(?<!Bash\()(?:
@@ -48,8 +51,12 @@ def destructive_commands(text: str) -> Iterator[str]:
                 yield found[0].strip()
 
 
-def _sentences(text: str) -> Iterator[str]:
-    """A line that starts in lower case is taken to continue a wrapped sentence."""
-    for line in re.sub(r"(?<=[\w,])[ \t]*\n[ \t]*(?=[a-z][a-z ,]{8})", " ", text).split("\n"):
-        plain = re.sub(r"^\s*(?:[-*+>#]+|\d+[.)])\s+|\*\*", "", line)
-        yield from filter(None, (" ".join(s.split()) for s in SENTENCE_END.split(plain)))
+@lru_cache(maxsize=2)
+def _sentences(text: str) -> list[str]:
+    """Several rules read a change's old text and its new one.
+
+    A line that starts in lower case is taken to continue a wrapped sentence.
+    """
+    lines = _WRAP.sub(" ", text).split("\n")
+    sentences = (s for line in lines for s in SENTENCE_END.split(_MARKUP.sub("", line)))
+    return list(filter(None, (" ".join(sentence.split()) for sentence in sentences)))

@@ -13,7 +13,7 @@ from skillmend_core.issues.markers import PullRequestHeader
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import PENDING, WORDS
 from skillmend_core.system.git import Git
-from skillmend_core.targets.discovery import find_targets
+from skillmend_core.targets.discovery import TargetsByName, find_targets
 from skillmend_core.targets.target import Target
 
 Row = dict[str, Any]
@@ -25,7 +25,7 @@ class StatusOverview:
         self._connection = connection = connect(git)
         self._trust = Trust(connection.forge, connection.settings)
         self._targets = find_targets(git.root, connection.settings)
-        self._named: dict[tuple[str, str], list[Target]] = {}
+        self._by_name = TargetsByName(self._targets)
         self.steps = Steps(git, connection)
         self.backlog = load_backlog(self._trust, self._targets)
 
@@ -62,10 +62,8 @@ class StatusOverview:
         }
 
     def _target_of(self, tracked: TrackedFinding) -> Target | None:
-        key = tracked.finding.skill, tracked.report.skill if tracked.report else ""
-        if key not in self._named:
-            self._named[key] = tracked.candidates(self._targets)
-        return self._named[key][0] if len(self._named[key]) == 1 else None
+        found = tracked.candidates(self._by_name)
+        return found[0] if len(found) == 1 else None
 
     def _pull_of(self, tracked: TrackedFinding) -> PullRequest | None:
         branch = tracked.attempts[-1].branch if tracked.status in PENDING else None

@@ -1,7 +1,6 @@
 """A finding with its history on the forge, and what follows from that history."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from skillmend_core.forge import PullRequest, Thread
@@ -15,7 +14,7 @@ from skillmend_core.issues.status import (
     UNFINISHED,
     Status,
 )
-from skillmend_core.targets.discovery import matching
+from skillmend_core.targets.discovery import TargetsByName, matching
 from skillmend_core.targets.target import Target
 from skillmend_core.text import digest
 
@@ -156,7 +155,8 @@ class TrackedFinding:
     def is_settled(self) -> bool:
         return self.status in SETTLED and not self.has_new_grounds
 
-    def candidates(self, targets: Sequence[Target]) -> list[Target]:
+    def candidates(self, by_name: TargetsByName) -> list[Target]:
         """The targets that it may mean: by path where that is known, else by name."""
         name, path = self.finding.skill, self.report.skill if self.report else None
+        targets = by_name.to_search(name)
         return matching([s for s in targets if s.path == path], name) or matching(targets, name)

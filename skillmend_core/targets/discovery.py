@@ -63,6 +63,19 @@ def matching(targets: Sequence[Target], name: str) -> list[Target]:
     )
 
 
+class TargetsByName:
+    """Most findings give a target's plain name, which spares a search through them all."""
+
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self._all = targets
+        self._named: dict[str, list[Target]] = {}
+        for target in targets:
+            self._named.setdefault(target.name.lower(), []).append(target)
+
+    def to_search(self, name: str) -> Sequence[Target]:
+        return self._named.get(name.lower(), self._all)
+
+
 def target_called(targets: Sequence[Target], name: str, checkout: Path) -> Target:
     """The one target that a user means. A path may start from the working folder too."""
     here = Path(os.path.realpath(name.replace("\0", "")))
