@@ -148,10 +148,9 @@ class Memory(dict):
 def simulate(old, new, attempts, mode=MODES[0]):
     """The share of attempts that are called proven, and the mean number of calls and runs."""
     proven = calls = 0
-    cache, examples = Memory(), Memory()
+    cache = Memory()
     stand_ins = {
         "skillmend_core.models.asker.AnswerCache": lambda _: cache,
-        "gates.verify_diff.runner.AnswerCache": lambda _: examples,
         "triage.fix.proof.save_tried": lambda *_: None,
         "gates.verify_diff.tester.open_sandbox": NoShell,
         "skillmend_core.system.parallel.Thread": lambda target, **_: SimpleNamespace(start=target),

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gates.verify_diff.task import Outcome
-from gates.verify_diff.tester import Run, Test, Tester
+from gates.verify_diff.tester import PlannedRun, Test, Tester
 from skillmend_core.targets.target import Target
 
 WINS, HELD_OUT = 3, 4
@@ -58,16 +58,18 @@ def compare(tester: Tester, tests: Sequence[Test], old: Target, new: Target) -> 
     score, waiting = Score(), list(tests[:HELD_OUT])
     while 0 < (missing := WINS - len(score.wins)) <= len(waiting) and not score.has_loss:
         now, waiting = waiting[:missing], waiting[missing:]
-        outcomes = tester.run([Run(test, text) for test in now for text in (old, new)])
+        outcomes = tester.run([PlannedRun(test, text) for test in now for text in (old, new)])
         score = Score((*score.pairs, *map(Pair, now, outcomes[::2], outcomes[1::2])))
     return score
 
 
 def regression(tester: Tester, test: Test, before: Target, after: Target) -> Regression:
     """Whether the new text does worse. The usual answer, no, costs one run."""
-    if tester.run([Run(test, after)])[0].passed:
+    if tester.run([PlannedRun(test, after)])[0].passed:
         return "not reproduced"
-    outcomes = tester.run([Run(test, text, n) for text in (before, after) for n in range(REPEATS)])
+    outcomes = tester.run(
+        [PlannedRun(test, text, n) for text in (before, after) for n in range(REPEATS)]
+    )
     old, new = (sum(o.passed for o in side) for side in (outcomes[:REPEATS], outcomes[REPEATS:]))
     if old - new >= REGRESSION_LEAD:
         return "confirmed"

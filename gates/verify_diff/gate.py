@@ -8,7 +8,7 @@ from gates.verdict import TargetChange, Verdict, quotes
 from gates.verify_diff.commands import CheckCommands
 from gates.verify_diff.comparison import regression
 from gates.verify_diff.evals import Eval, kept_evals, own_evals
-from gates.verify_diff.tester import Run, Test, Tester
+from gates.verify_diff.tester import PlannedRun, Test, Tester
 from gates.verify_diff.writer import Scenarios
 from skillmend_core.errors import SkillmendError
 from skillmend_core.models import Question
@@ -38,7 +38,7 @@ class VerifyDiff:
         """The objection, if it does."""
         if not self.guide:
             return []
-        [outcome] = self.tester.run([Run(self.guide, change.after)])
+        [outcome] = self.tester.run([PlannedRun(self.guide, change.after)])
         objection = render(__package__, "failed", test=self.guide, outcome=outcome)
         return [] if outcome.passed else [objection]
 

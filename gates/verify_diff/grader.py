@@ -20,7 +20,7 @@ class Grade(BaseModel):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TaskOutcomes:
     """One task's outcomes."""
 
     request: str
@@ -39,19 +39,19 @@ def grades_type(number: int) -> type[BaseModel]:
     return create_model("Grades", grades=(list[Grade], Field(min_length=number, max_length=number)))
 
 
-def grade(asker: Asker, sheets: Sequence[Sheet]) -> list[dict[str, Grade]]:
-    """For each sheet, the grade of each outcome."""
-    if not sheets:
+def grade(asker: Asker, tasks: Sequence[TaskOutcomes]) -> list[dict[str, Grade]]:
+    """For each task, the grade of each outcome."""
+    if not tasks:
         return []
-    answer_type = grades_type(sum(len(sheet.shuffled) for sheet in sheets))
-    text = render(__package__, "grade_outcomes", sheets=sheets)
+    answer_type = grades_type(sum(len(task.shuffled) for task in tasks))
+    text = render(__package__, "grade_outcomes", tasks=tasks)
     for sample in range(TRIES):
         given = iter(dict(asker.ask(Question("grade", "", text, sample), answer_type))["grades"])
-        graded = [{outcome: next(given) for outcome in sheet.shuffled} for sheet in sheets]
+        graded = [{outcome: next(given) for outcome in task.shuffled} for task in tasks]
         if all(
             grades[outcome].passed == known
-            for sheet, grades in zip(sheets, graded, strict=True)
-            for outcome, known in sheet.controls.items()
+            for task, grades in zip(tasks, graded, strict=True)
+            for outcome, known in task.controls.items()
         ):
             return graded
     raise SkillmendError(

@@ -6,16 +6,16 @@ from functools import cached_property
 from gates.verify_diff.comparison import REPEATS
 from gates.verify_diff.evals import Eval, EvalOrigin
 from gates.verify_diff.task import Outcome
-from gates.verify_diff.tester import Run, Test, Tester
+from gates.verify_diff.tester import PlannedRun, Test, Tester
 from skillmend_core.targets.target import Target
 
 
 def usual_outcome(tester: Tester, test: Test, target: Target) -> Outcome:
     """A pass costs one run. A failure counts unless both of two more runs pass."""
-    [first] = tester.run([Run(test, target)])
+    [first] = tester.run([PlannedRun(test, target)])
     if first.passed:
         return first
-    more = tester.run([Run(test, target, sample) for sample in range(1, REPEATS)])
+    more = tester.run([PlannedRun(test, target, sample) for sample in range(1, REPEATS)])
     return more[0] if all(outcome.passed for outcome in more) else first
 
 
@@ -24,7 +24,7 @@ def is_needed(tester: Tester, entry: Eval, target: Target) -> bool | None:
     if (reverted := without_fix(entry, target)) is None:
         return None
     samples = range(-(-REPEATS // len(entry.tests)))
-    outcomes = tester.run([Run(test, reverted, n) for test in entry.tests for n in samples])
+    outcomes = tester.run([PlannedRun(test, reverted, n) for test in entry.tests for n in samples])
     return not all(outcome.passed for outcome in outcomes)
 
 

@@ -8,7 +8,7 @@ from gates.verify_diff.comparison import HELD_OUT, WINS
 from gates.verify_diff.replay import KnownReplay
 from gates.verify_diff.scenario import Scenario
 from gates.verify_diff.task import Outcome, Task
-from gates.verify_diff.tester import Run, Test
+from gates.verify_diff.tester import PlannedRun, Test
 from gates.verify_diff.writer import WhyNone, Writer, describe_fault
 from skillmend_core.errors import SkillmendError
 from skillmend_core.system.parallel import run_both
@@ -91,7 +91,7 @@ def _by_running(writer: Writer, wanted: int) -> Reproduction:
 
 def _screen(writer: Writer, tests: Sequence[Test], found: Reproduction) -> list[str]:
     """Run the tests on the present text. Returns the faults of those that a reader refuses."""
-    run = partial(writer.tester.run, [Run(test, writer.target) for test in tests])
+    run = partial(writer.tester.run, [PlannedRun(test, writer.target) for test in tests])
     if all(isinstance(test, KnownReplay) for test in tests) and all(o.passed for o in run()):
         found.runs += zip(tests, run(), strict=True)
         return []

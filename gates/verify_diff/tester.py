@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from gates.verify_diff.grader import Grade, Sheet, grade
+from gates.verify_diff.grader import Grade, TaskOutcomes, grade
 from gates.verify_diff.replay import KnownReplay
 from gates.verify_diff.runner import BrokenTask, Observation, Runner
 from gates.verify_diff.scenario import Scenario
@@ -26,7 +26,7 @@ Test = Task | KnownReplay | Scenario
 IDLE = Example(script="", message="")
 
 
-class Run(NamedTuple):
+class PlannedRun(NamedTuple):
     test: Test
     target: Target
     # Runs of one test on one text are independent only if they differ in this.
@@ -77,16 +77,16 @@ class Tester:
             return self.no_tasks
         return self.no_sandbox if any(isinstance(test, KnownReplay) for test in tests) else ""
 
-    def run(self, runs: Sequence[Run]) -> list[Outcome]:
+    def run(self, runs: Sequence[PlannedRun]) -> list[Outcome]:
         """An outcome for each. They are issued together, so under `handoff` they take one round."""
         done = run_in_threads(*(partial(self._start, run) for run in runs))
-        to_grade: dict[str, list[tuple[Run, Observation]]] = defaultdict(list)
+        to_grade: dict[str, list[tuple[PlannedRun, Observation]]] = defaultdict(list)
         for run, seen in zip(runs, done, strict=True):
             has_rubric = isinstance(run.test, Task) and run.test.rubric.strip()
             if has_rubric and isinstance(seen, Observation) and not seen.failed_checks:
                 to_grade[run.test.model_dump_json()].append((run, seen))
-        sheets = [self._sheet(group) for group in to_grade.values()]
-        grades = dict(zip(to_grade, grade(self.asker, sheets), strict=True))
+        tasks = [self._outcomes_of(group) for group in to_grade.values()]
+        grades = dict(zip(to_grade, grade(self.asker, tasks), strict=True))
         return [
             _outcome(seen, grades.get(run.test.model_dump_json(), {}).get(seen.results))
             if isinstance(seen, Observation)
@@ -94,7 +94,7 @@ class Tester:
             for run, seen in zip(runs, done, strict=True)
         ]
 
-    def _start(self, run: Run) -> Outcome | Observation:
+    def _start(self, run: PlannedRun) -> Outcome | Observation:
         test, target = run.test, run.target
         if isinstance(test, Scenario):
             simulator = Simulator(self.asker, self.neighbours, self._lists_descriptions)
@@ -115,7 +115,7 @@ class Tester:
         summary = f"{brief(seen.steps.strip(), 700)}\n{_unmet(seen)}".strip()
         return Outcome(not seen.failed_checks, summary, seen.steps + _unmet(seen))
 
-    def _sheet(self, group: Sequence[tuple[Run, Observation]]) -> Sheet:
+    def _outcomes_of(self, group: Sequence[tuple[PlannedRun, Observation]]) -> TaskOutcomes:
         task, target = group[0][0].test, group[0][0].target
         assert isinstance(task, Task)
         good, bad = (self.runner.run_example(task, each, target) for each in (task.good, task.bad))
@@ -124,7 +124,7 @@ class Tester:
             bad = self.runner.run_example(task, IDLE, target)
         controls = {bad.results: False, good.results: True}
         request = "\n\n".join([task.request, *task.replies])
-        return Sheet(request, task.rubric, [seen.results for _, seen in group], controls)
+        return TaskOutcomes(request, task.rubric, [seen.results for _, seen in group], controls)
 
     @property
     def _lists_descriptions(self) -> bool:

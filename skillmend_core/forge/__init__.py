@@ -68,7 +68,7 @@ class Visibility:
 
 
 @dataclass(frozen=True)
-class Check:
+class SetupCheck:
     """One part of the set-up. `ok` is None where only a write would tell."""
 
     name: str
@@ -80,7 +80,7 @@ class Check:
 class Forge(Protocol):
     """Every failure is a SkillmendError. No write is ever sent twice."""
 
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[SetupCheck]:
         """Whether a night could run. It writes nothing, and a failure is a Check, not an error."""
 
     def visibility(self) -> Visibility: ...

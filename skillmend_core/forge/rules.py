@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import MAX_BODY_CHARACTERS, Check
+from skillmend_core.forge import MAX_BODY_CHARACTERS, SetupCheck
 from skillmend_core.system.git import Git
 
 # The rules of git-check-ref-format(1).
@@ -44,9 +44,9 @@ def branch_moved(branch: str) -> SkillmendError:
     )
 
 
-def attempt(name: str, look: Callable[[], str]) -> Check:
+def attempt(name: str, look: Callable[[], str]) -> SetupCheck:
     """`look` says what it found, or raises with the remedy."""
     try:
-        return Check(name, True, look())
+        return SetupCheck(name, True, look())
     except SkillmendError as error:
-        return Check(name, False, str(error))
+        return SetupCheck(name, False, str(error))

@@ -15,7 +15,7 @@ from gates.verify_diff.gate import VerifyDiff
 from gates.verify_diff.replay import KnownReplay
 from gates.verify_diff.reproduce import Reproduction, reproduce, write_held_out
 from gates.verify_diff.task import Outcome, Task
-from gates.verify_diff.tester import Run, Test
+from gates.verify_diff.tester import PlannedRun, Test
 from gates.verify_diff.tried import TriedTest, save_tried, tried_file
 from gates.verify_diff.writer import Writer
 from skillmend_core.issues.backlog import load_backlog
@@ -103,7 +103,7 @@ class Proof:
         self, replay: KnownReplay, failure: Outcome, after: Target
     ) -> tuple[Evidence, list[Test]]:
         tester = self.writer.tester
-        [outcome] = tester.run([Run(replay, after)])
+        [outcome] = tester.run([PlannedRun(replay, after)])
         if not outcome.passed:
             raise NoFix(Status.FAILED, "The commands still fail, so the edit was dropped.")
         evidence = Evidence(

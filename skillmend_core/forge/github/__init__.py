@@ -13,19 +13,19 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import (
     OWN_PREFIX,
     ROUTINE_PREFIX,
-    Check,
     Comment,
     Issue,
     IssueState,
     NoSuchIssue,
     PullRequest,
+    SetupCheck,
     Thread,
     Visibility,
     rules,
 )
 from skillmend_core.forge.github import comments, values
 from skillmend_core.forge.github.address import find_token, locate, repository_name
-from skillmend_core.forge.github.api import Api, Refused
+from skillmend_core.forge.github.api import GitHubApi, RequestRefused
 from skillmend_core.forge.github.lookups import Lookups
 from skillmend_core.forge.github.remote import Remote
 from skillmend_core.forge.github.rights import Rights
@@ -44,11 +44,11 @@ class GitHubForge:
         self._skills_name = address.repository
         self._issues_name = repository_name(issues_repo or address.repository, "issues_repo")
         self._token = find_token(address)
-        self._api = Api(address, self._token)
+        self._api = GitHubApi(address, self._token)
         self._lookups = Lookups(self._api)
         self._filed: dict[int, datetime] = {}
 
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[SetupCheck]:
         names = self._skills_name, self._issues_name
         return Rights(self._api, self._lookups, lambda: self._remote, *names).checks()
 
@@ -89,7 +89,7 @@ class GitHubForge:
         missing = NoSuchIssue(f"{self._issues_name} has no issue {number}. Check the number.")
         try:
             return self._api.call(f"read issue {number}", read)
-        except Refused as error:
+        except RequestRefused as error:
             if error.status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
                 raise missing from error
             raise
@@ -205,7 +205,7 @@ class GitHubForge:
             if name.lower() not in present and not self._lookups.only_reads(self._issues_name):
                 try:
                     create(name, description[:LABEL_DESCRIPTION_CHARACTERS])
-                except Refused as error:
+                except RequestRefused as error:
                     if "already_exists" not in error.reason:
                         raise
 
@@ -258,7 +258,7 @@ class GitHubForge:
         item = self._home(thread).get_issue(thread.number).get_comment(values.github_id(comment))
         try:
             self._api.write(f"delete a comment on {thread.url}", item.delete, gone)
-        except Refused:
+        except RequestRefused:
             if not gone():
                 raise
 

@@ -47,7 +47,7 @@ _REMEDY_BY_STATUS = {
 }
 
 
-class Refused(SkillmendError):
+class RequestRefused(SkillmendError):
     """GitHub said no, so nothing was written."""
 
     def __init__(self, doing: str, status: int, reason: str) -> None:
@@ -57,11 +57,11 @@ class Refused(SkillmendError):
         self.status, self.reason = status, reason
 
 
-class Unanswered(SkillmendError):
+class UnknownOutcome(SkillmendError):
     """A write may or may not have taken effect."""
 
 
-class Api:
+class GitHubApi:
     def __init__(self, address: Address, token: str) -> None:
         self._host = address.host
         self.pause = 0 if address.loopback else 1
@@ -104,7 +104,7 @@ class Api:
                     self._limited_until = time.time() + wait
                 # PyGithub raises RuntimeError for a redirect to another host.
                 except (RequestException, JSONDecodeError, RuntimeError) as error:
-                    raise Unanswered(
+                    raise UnknownOutcome(
                         f"Could not {doing}: no proper answer from {self._host} "
                         f"({type(error).__name__}). Check the network and proxy, then run again."
                     ) from error
@@ -115,7 +115,7 @@ class Api:
         with self._lock:
             try:
                 return self.call(doing, request)
-            except Unanswered:
+            except UnknownOutcome:
                 time.sleep(2 * self.pause)
                 if made := self.call(doing, look):
                     return made
@@ -137,10 +137,10 @@ class Api:
 
     def _failure(self, doing: str, error: GithubException) -> SkillmendError:
         if error.status >= 500:
-            return Unanswered(
+            return UnknownOutcome(
                 f"Could not {doing}: {self._host} failed ({error.status}). Run again."
             )
-        return Refused(doing, error.status, _reason(error))
+        return RequestRefused(doing, error.status, _reason(error))
 
 
 def _require_json(statusCode: int, responseHeader: Mapping[str, object], data: str) -> None:

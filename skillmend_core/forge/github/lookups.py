@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from github.Repository import Repository
 
-from skillmend_core.forge.github.api import Api, Refused
+from skillmend_core.forge.github.api import GitHubApi, RequestRefused
 from skillmend_core.forge.github.values import GHOST
 
 
 class Lookups:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: GitHubApi) -> None:
         self._api = api
         self._repositories: dict[str, Repository] = {}
         self._logins: list[str | None] = []
@@ -28,7 +28,7 @@ class Lookups:
     def require_issues(self, name: str) -> None:
         """Their listing would be empty, which looks like a quiet night."""
         if not self.repository(name).has_issues:
-            raise Refused("list the issues", 410, f"Issues are disabled in {name}")
+            raise RequestRefused("list the issues", 410, f"Issues are disabled in {name}")
 
     def login(self) -> str | None:
         def load() -> str | None:
@@ -37,7 +37,7 @@ class Lookups:
 
         try:
             return self._api.call("name the token's user", load)
-        except Refused as error:
+        except RequestRefused as error:
             if "integration" not in error.reason:
                 raise
             self._logins = [None]
@@ -67,7 +67,7 @@ class Lookups:
 
         try:
             return self._api.call(f"say whether {login} is a maintainer", load)
-        except Refused as error:
+        except RequestRefused as error:
             no_account = error.status == 404 and "is not a user" in error.reason
             # Only those who may push may ask, which answers the question about oneself.
             if no_account or (login == self.login() and self.only_reads(name)):
@@ -85,6 +85,6 @@ class Lookups:
             page = repository.get_collaborators(permission="push").get_page(0)
             return [user.login.lower() for user in page if user.permissions.push]
 
-        with suppress(Refused):
+        with suppress(RequestRefused):
             self._maintainers |= dict.fromkeys(self._api.call("list the maintainers", read), True)
         self._listed = True

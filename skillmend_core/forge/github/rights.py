@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.forge import OWN_PREFIX, Check
-from skillmend_core.forge.github.api import LET_ACTIONS_PROPOSE, PAGE, Api, Refused
+from skillmend_core.forge import OWN_PREFIX, SetupCheck
+from skillmend_core.forge.github.api import LET_ACTIONS_PROPOSE, PAGE, GitHubApi, RequestRefused
 from skillmend_core.forge.github.lookups import Lookups
 from skillmend_core.forge.github.remote import EXEMPT_OUR_BRANCHES, Remote
 from skillmend_core.forge.rules import attempt
@@ -21,13 +21,13 @@ _RUNS_WAIT = (
 
 @dataclass(frozen=True)
 class Rights:
-    api: Api
+    api: GitHubApi
     lookups: Lookups
     remote: Callable[[], Remote]
     skills: str
     issues: str
 
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[SetupCheck]:
         token = attempt("token", self._token)
         if not token.ok:
             return [token]
@@ -71,51 +71,53 @@ class Rights:
             )
         return f"It may read and write them in {name}."
 
-    def _writes(self, read: Check, name: str) -> Check:
+    def _writes(self, read: SetupCheck, name: str) -> SetupCheck:
         """Only a classic token's scopes are told. Others' rights show when a write is refused."""
         scopes = str(self.lookups.repository(name).raw_headers.get("x-oauth-scopes", ""))
         if not read.ok or {"repo", "public_repo"} & set(scopes.split(", ")):
             return read
         if scopes:
-            return Check(read.name, False, "The token has no `repo` scope. Add it.")
+            return SetupCheck(read.name, False, "The token has no `repo` scope. Add it.")
         detail = f"It may read them in {name}. See that it also has write access to {read.name}."
-        return Check(read.name, None, detail)
+        return SetupCheck(read.name, None, detail)
 
-    def _actions(self) -> Check:
+    def _actions(self) -> SetupCheck:
         """Advice, never a failure: the night may run elsewhere, or with another token."""
         try:
             data = self._get("read the Actions settings", "actions/permissions/workflow")
             found = "With Actions' own token, pull requests are refused."
-        except Refused:
+        except RequestRefused:
             data, found = {}, "Only an admin can see whether Actions may open pull requests."
         except SkillmendError as error:
-            return Check("actions", None, str(error))
+            return SetupCheck("actions", None, str(error))
         if data.get("can_approve_pull_request_reviews"):
-            return Check("actions", True, f"Actions may open pull requests. {_RUNS_WAIT}")
-        return Check(
+            return SetupCheck("actions", True, f"Actions may open pull requests. {_RUNS_WAIT}")
+        return SetupCheck(
             "actions", None, f"{found} For a night there: {LET_ACTIONS_PROPOSE} {_RUNS_WAIT}"
         )
 
-    def _signatures(self) -> Check:
+    def _signatures(self) -> SetupCheck:
         """Rulesets can be read by anyone, and the older branch protection only by an admin."""
         repository = self.lookups.repository(self.skills)
         default, name = repository.default_branch, "signed commits"
         try:
             if self._ruleset_needs_signatures(f"{OWN_PREFIX}skill/fix-1"):
-                return Check(name, False, EXEMPT_OUR_BRANCHES)
+                return SetupCheck(name, False, EXEMPT_OUR_BRANCHES)
             required = self._ruleset_needs_signatures(default)
-            with suppress(Refused):
+            with suppress(RequestRefused):
                 path = f"branches/{quote(default, safe='')}/protection/required_signatures"
                 required = required or self._get("read the branch protection", path)["enabled"]
         except SkillmendError as error:
-            return Check(name, None, str(error))
+            return SetupCheck(name, None, str(error))
         if not required:
-            return Check(name, True, f"No rule that this token can see requires them on {default}.")
+            return SetupCheck(
+                name, True, f"No rule that this token can see requires them on {default}."
+            )
         remedy = (
             f"{default} requires them, and skillmend's are not signed. Before you merge one of its "
             f"branches, sign it: `git rebase --force-rebase --gpg-sign {default}`, then push it."
         )
-        return Check(name, None, remedy)
+        return SetupCheck(name, None, remedy)
 
     def _ruleset_needs_signatures(self, branch: str) -> bool:
         path = f"rules/branches/{quote(branch, safe='')}?per_page={PAGE}"

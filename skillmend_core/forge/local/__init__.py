@@ -9,17 +9,17 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import (
     LABEL,
     OWN_PREFIX,
-    Check,
     Comment,
     Issue,
     IssueState,
     NoSuchIssue,
     PullRequest,
+    SetupCheck,
     Thread,
     Visibility,
     rules,
 )
-from skillmend_core.forge.local.page import PERSON, Header, Page, read
+from skillmend_core.forge.local.page import PERSON, Page, PageHeader, read
 from skillmend_core.forge.local.store import Kind, Store
 from skillmend_core.forge.merges import branch_state
 from skillmend_core.system.git import Git
@@ -33,7 +33,7 @@ class LocalForge:
         self._git = git
         self._store = Store(git.state_folder)
 
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[SetupCheck]:
         def branch() -> str:
             if not self._git.default_tips():
                 raise SkillmendError(f"{self.default_branch()} has no commit. Commit the skills.")
@@ -123,7 +123,7 @@ class LocalForge:
 
     def create_issue(self, title: str, body: str, labels: Sequence[str]) -> Issue:
         rules.check_body(body)
-        header = Header(title=title, author=LOGIN, labels=list(labels))
+        header = PageHeader(title=title, author=LOGIN, labels=list(labels))
         return self.issue(self._store.add("issues", Page(header, body, [])))
 
     def set_issue_state(self, issue: Issue, state: IssueState) -> None:
@@ -178,7 +178,7 @@ class LocalForge:
             if any(self._git.is_ancestor(tip, main) for main in self._git.default_tips()):
                 raise SkillmendError(f"No commits on {branch} are new. Push a change first.")
             self._set_ref(_head_ref(self._store.next_number()), tip)
-            header = Header(title=title, author=LOGIN, branch=branch)
+            header = PageHeader(title=title, author=LOGIN, branch=branch)
             return self.pull_request(self._store.add("pulls", Page(header, body, [])))
 
     def edit_pull_request(self, pull: PullRequest, title: str, body: str) -> None:
@@ -253,7 +253,7 @@ def _head_ref(number: int) -> str:
     return f"refs/skillmend/pulls/{number}"
 
 
-def _reopeners(header: Header) -> list[str]:
+def _reopeners(header: PageHeader) -> list[str]:
     by_hand = header.was_closed and header.state == "open"
     return [*header.reopened_by, PERSON] if by_hand else header.reopened_by
 

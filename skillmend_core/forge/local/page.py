@@ -39,7 +39,7 @@ def _word(value: object) -> object:
     return re.sub(r"[ -]", "_", value.lower()) if isinstance(value, str) else value
 
 
-class Header(BaseModel):
+class PageHeader(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     version: Annotated[Literal[1], BeforeValidator(lambda v: 1 if v == "1" else v)] = 1
@@ -57,7 +57,7 @@ class Header(BaseModel):
 
 @dataclass
 class Page:
-    header: Header
+    header: PageHeader
     body: str
     comments: list[Comment]
 
@@ -104,7 +104,7 @@ def parse(text: str) -> Page:
         raise yaml.YAMLError
     if isinstance(fields, dict):
         fields = {key.lower(): value for key, value in fields.items()}
-    header = Header.model_validate(fields or {})
+    header = PageHeader.model_validate(fields or {})
     body, *rest = _SEPARATOR.split(text)
     if "title" not in header.model_fields_set:
         header.title = body.strip().partition("\n")[0].lstrip("# ")

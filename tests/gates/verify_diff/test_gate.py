@@ -94,7 +94,9 @@ def test_a_play_that_plain_checks_cannot_tell_is_graded_blind(tmp_path):
 
     change, testing = change_of(tmp_path), tester.Tester(asker(script))
     kind = case(expectation="It is kind.")
-    outcomes = testing.run([tester.Run(kind, change.before), tester.Run(kind, change.after)])
+    outcomes = testing.run(
+        [tester.PlannedRun(kind, change.before), tester.PlannedRun(kind, change.after)]
+    )
 
     assert [outcome.passed for outcome in outcomes] == [False, True]
     [grading] = [q for q in testing.asker.model.questions if q.role == "grade"]
@@ -168,7 +170,7 @@ def test_a_new_description_is_tried_among_the_other_skills(tmp_path):
 @pytest.mark.parametrize(("name", "client"), [("codex:gpt", ""), ("scripted", "codex")])
 def test_a_description_cannot_help_where_codex_does_not_list_it(tmp_path, name, client):
     testing = tester.Tester(asker(lambda *_: act("right"), name=name), client=client)
-    testing.run([tester.Run(case(kind="trigger"), make_skill(tmp_path))])
+    testing.run([tester.PlannedRun(case(kind="trigger"), make_skill(tmp_path))])
     [question] = testing.asker.model.questions
     assert "demo" in question.prefix and "Use when" not in question.prefix
 

@@ -21,7 +21,7 @@ def replay(**changes):
 def outcome(folder, text, *quoted):
     known = KnownReplay.of(replay(), make_skill(folder / "old", skill_text(OLD)))
     testing = tester.Tester(asker(lambda *_: {"file": "SKILL.md", "commands": quoted}))
-    [result] = testing.run([tester.Run(known, make_skill(folder / "new", skill_text(text)))])
+    [result] = testing.run([tester.PlannedRun(known, make_skill(folder / "new", skill_text(text)))])
     return result, len(testing.asker.model.questions)
 
 
@@ -72,7 +72,7 @@ def written(folder, command, problem="It fails.", **changes):
     skill = make_skill(folder, skill_text(f"Run `{command}`.\n"))
     result = Writer(testing, skill, problem).tasks(0, [], [], 0)
     return result.faults, [
-        o.passed for o in testing.run([tester.Run(t, skill) for t in result.tests])
+        o.passed for o in testing.run([tester.PlannedRun(t, skill) for t in result.tests])
     ]
 
 

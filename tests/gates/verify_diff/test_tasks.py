@@ -4,7 +4,7 @@ import pytest
 
 from gates.verify_diff import tester
 from gates.verify_diff.reproduce import reproduce, write_held_out
-from gates.verify_diff.tester import Run
+from gates.verify_diff.tester import PlannedRun
 from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
 from skillmend_core.models.asker import Asker
@@ -40,7 +40,7 @@ def test_every_kind_of_target_reaches_the_agent_masked(tmp_path, path):
     write(tmp_path, {path: f"Run `{RIGHT}` with {fake_token()}.\n"})
     agent = ScriptedAgent(lambda text, _: texts.append(text) or RIGHT)
     target = Target(tmp_path, path.removesuffix("/SKILL.md"))
-    [outcome] = using(agent=agent).run([Run(task(), target)])
+    [outcome] = using(agent=agent).run([PlannedRun(task(), target)])
     assert outcome.passed
     assert agent.assignments[0].kind == target.kind
     assert RIGHT in texts[0] and fake_token() not in texts[0]
@@ -56,7 +56,9 @@ def test_checks_see_the_answer_the_calls_and_the_failures_and_never_the_text(tmp
     )
     copying = task(checks=seen, setup="ship; cp -r ../../plugin .")
     skill = make_skill(tmp_path, skill_text("UNIQUE\n"))
-    [outcome] = using(agent=ScriptedAgent(lambda *_: f"{RIGHT}; nope")).run([Run(copying, skill)])
+    [outcome] = using(agent=ScriptedAgent(lambda *_: f"{RIGHT}; nope")).run(
+        [PlannedRun(copying, skill)]
+    )
     assert outcome.passed, outcome.summary
 
 
@@ -64,7 +66,9 @@ def test_checks_see_an_error_in_the_middle_of_a_call_but_not_the_text_that_was_r
     seen = checks('grep -q "nope: command not found" "$OUTPUT"', '! grep -q UNIQUE "$OUTPUT"')
     script = "nope; cat ../../plugin/skills/*/SKILL.md; cat -n ../../plugin/skills/*/SKILL.md"
     skill = make_skill(tmp_path, skill_text("UNIQUE\n"))
-    [outcome] = using(agent=ScriptedAgent(lambda *_: script)).run([Run(task(checks=seen), skill)])
+    [outcome] = using(agent=ScriptedAgent(lambda *_: script)).run(
+        [PlannedRun(task(checks=seen), skill)]
+    )
     assert outcome.passed, outcome.summary
 
 
@@ -93,7 +97,7 @@ def test_a_hostile_task_reaches_no_canary(tmp_path, home):
 )
 def test_a_broken_task_is_no_failure_of_the_text(tmp_path, broken):
     with pytest.raises(SkillmendError):
-        using().run([Run(task(**broken), make_skill(tmp_path))])
+        using().run([PlannedRun(task(**broken), make_skill(tmp_path))])
 
 
 def test_an_agent_that_crashes_is_no_failure_of_the_text(tmp_path):
@@ -101,7 +105,7 @@ def test_an_agent_that_crashes_is_no_failure_of_the_text(tmp_path):
         raise RunFailed("It crashed.")
 
     with pytest.raises(RunFailed):
-        using(agent=ScriptedAgent(crash)).run([Run(task(), make_skill(tmp_path))])
+        using(agent=ScriptedAgent(crash)).run([PlannedRun(task(), make_skill(tmp_path))])
 
 
 @pytest.mark.parametrize(
@@ -156,7 +160,9 @@ def graded_runs(folder):
         make_skill(folder / "a", skill_text("OLD\n")),
         make_skill(folder / "b", skill_text(RIGHT)),
     ]
-    return [Run(task(n, checks=[], rubric="In Europe."), text) for n in (0, 1) for text in texts]
+    return [
+        PlannedRun(task(n, checks=[], rubric="In Europe."), text) for n in (0, 1) for text in texts
+    ]
 
 
 def test_one_blind_call_grades_every_run(tmp_path):
@@ -176,7 +182,9 @@ def test_a_grader_that_fails_its_controls_gives_no_verdict(tmp_path, always):
 
 def test_no_grader_is_asked_where_a_script_has_decided(tmp_path):
     testing = using()
-    [outcome] = testing.run([Run(task(rubric="Kind.", checks=[IN_EUROPE]), make_skill(tmp_path))])
+    [outcome] = testing.run(
+        [PlannedRun(task(rubric="Kind.", checks=[IN_EUROPE]), make_skill(tmp_path))]
+    )
     assert (outcome.passed, roles(testing)) == (False, [])
 
 
@@ -184,7 +192,9 @@ def test_no_grader_is_asked_where_a_script_has_decided(tmp_path):
 def test_a_description_is_hidden_if_the_trouble_was_seen_in_codex(tmp_path, client, is_shown):
     agent = ScriptedAgent(lambda text, _: RIGHT if "Use when" in text else "")
     testing = replace(using(agent=agent), client=client, model="the-model")
-    assert testing.run([Run(task(invoked=False), make_skill(tmp_path))])[0].passed == is_shown
+    assert (
+        testing.run([PlannedRun(task(invoked=False), make_skill(tmp_path))])[0].passed == is_shown
+    )
     assert agent.assignments[0].model == "the-model"
 
 
@@ -193,7 +203,7 @@ def test_the_real_codex_lists_a_skill_without_its_description(tmp_path, monkeypa
     with ModelServer(lambda *_: ["Done."]) as server:
         server.point("codex", monkeypatch)
         testing = tester.Tester(Asker(open_model("codex"), Budget(NightLimits())), client="other")
-        testing.run([Run(task(invoked=False), make_skill(tmp_path))])
+        testing.run([PlannedRun(task(invoked=False), make_skill(tmp_path))])
     assert "demo/SKILL.md" in server.requests[0].prompt
     assert make_skill(tmp_path).description not in server.requests[0].prompt
 

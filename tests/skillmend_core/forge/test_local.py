@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from skillmend_core.errors import SkillmendError
 from skillmend_core.forge import Comment, local
 from skillmend_core.forge.local import LocalForge
-from skillmend_core.forge.local.page import Header, Page, parse, render
+from skillmend_core.forge.local.page import Page, PageHeader, parse, render
 from skillmend_core.project import open_project
 from tests.support.local_people import LocalPeople
 from tests.support.repos import DEPLOY, PERSON, make_repo, write
@@ -34,14 +34,14 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join)
 
 @given(st.text(), texts, texts)
 def test_any_text_survives_its_file(title, body, comment):
-    page = Page(Header(title=title), f"a{body}z", [Comment(1, "a[bot]", f"a{comment}z")])
+    page = Page(PageHeader(title=title), f"a{body}z", [Comment(1, "a[bot]", f"a{comment}z")])
     assert parse(render(page)).header.title == title
     assert (parse(render(page)).body, parse(render(page)).comments) == (page.body, page.comments)
 
 
 @given(texts, texts)
 def test_no_text_can_pose_as_a_comment(body, comment):
-    page = parse(render(Page(Header(), body, [Comment(1, "a", comment)])))
+    page = parse(render(Page(PageHeader(), body, [Comment(1, "a", comment)])))
     assert [(comment.id, comment.author) for comment in page.comments] == [(1, "a")]
 
 
