@@ -9,7 +9,8 @@ from reflector.logs.events import Called, Header, Loaded, Returned, Use, loaded
 _TOOLS = ("Read", "ReadFile", "read_file", "read", "view")
 _READER = re.compile(r"\s*\(?(?:cat|sed\s+-n|nl|head|bat|type|Get-Content|gc)\s", re.I)
 _FILE = re.compile(r"""(["'])([^"']+\.md)\1|(?<!\S)([^\s"']+\.md)(?!\S)""")
-_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.M)
+# A pattern that starts with fixed text is found much faster than one with `^`.
+_LINE_NUMBER = re.compile(r"\n *\d+[→\t]")
 # A SKILL.md anywhere else is more likely the thing being worked on. A client's home may be moved.
 _INSTALLED = re.compile(
     r"(?:^|/)(?:\.(?:agents|codex|claude|gemini|cursor|copilot|opencode|pi)|etc/codex)/"
@@ -95,4 +96,4 @@ def files_read(call: Called) -> Iterator[str]:
 
 
 def without_line_numbers(output: str) -> str:
-    return _LINE_NUMBER.sub("", output)
+    return _LINE_NUMBER.sub("\n", f"\n{output}")[1:]

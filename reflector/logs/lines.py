@@ -21,7 +21,7 @@ BOM = b"\xef\xbb\xbf"
 # as fit on the stack. To count them ourselves would take another pass over every byte.
 BAD_JSON = (DecodeError, UnicodeError, RecursionError)
 
-_BUFFER = 2**16
+_BUFFER, _START = 2**17, 4096
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 # JavaScript writes half of a surrogate pair when it cuts a text inside an emoji.
 _ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.I)
@@ -44,12 +44,15 @@ class Lines:
 
     def records(self, decoder: Decoder[Record]) -> Iterator[tuple[int, Record]]:
         decode_line = decoder.decode
-        for line in self.raw():
-            try:
-                yield self.count, decode_line(line)
-            except BAD_JSON:
-                if (record := self._retry(decoder, line)) is not None:
-                    yield self.count, record
+        with self._open() as file:
+            for line in iter(partial(file.readline, MAX_LINE), b""):
+                self.count += 1
+                self.size += len(line)
+                try:
+                    yield self.count, decode_line(line)
+                except BAD_JSON:
+                    if (record := self._retry(decoder, _if_whole(line, file))) is not None:
+                        yield self.count, record
 
     def decode(self, decoder: Decoder[Record], data: Raw | bytes) -> Record | None:
         """One record that is not a line of the file."""
@@ -72,25 +75,19 @@ class Lines:
         return self.count
 
     def start(self) -> bytes:
-        with self._open() as file:
-            return file.read(4096).removeprefix(BOM)
+        with self._open(_START) as file:
+            return file.read(_START).removeprefix(BOM)
         return b""  # The compressed data is damaged.
 
     def raw(self) -> Iterator[bytes]:
-        """A line over the limit comes as an empty one."""
-        with self._open() as file:
+        """For a look at the first lines. They are not counted."""
+        with self._open(_START) as file:
             for line in iter(partial(file.readline, MAX_LINE), b""):
-                self.count += 1
-                self.size += (size := len(line))
-                if size == MAX_LINE and not line.endswith(b"\n"):
-                    while line and not line.endswith(b"\n"):
-                        line = file.readline(_BUFFER)
-                    line = b""
-                yield line
+                yield _if_whole(line, file)
 
     @contextmanager
-    def _open(self) -> Iterator[BinaryIO]:
-        with BufferedReader(FileIO(self.path), _BUFFER) as file:
+    def _open(self, buffer: int = _BUFFER) -> Iterator[BinaryIO]:
+        with BufferedReader(FileIO(self.path), buffer) as file:
             if not file.peek(4).startswith(_ZSTANDARD):
                 yield file
                 return
@@ -112,6 +109,15 @@ class Lines:
         except BAD_JSON:
             self.skipped += 1
             return None
+
+
+def _if_whole(line: bytes, file: BinaryIO) -> bytes:
+    """A line over the limit is read to its end, and becomes an empty one."""
+    if len(line) < MAX_LINE or line.endswith(b"\n"):
+        return line
+    while line and not line.endswith(b"\n"):
+        line = file.readline(_BUFFER)
+    return b""
 
 
 def parse(text: Raw | str | bytes) -> Any:

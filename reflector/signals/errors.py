@@ -130,8 +130,10 @@ def _raw_edges(result: Returned) -> bytes:
     output = result.output
     if isinstance(output, str):
         return f"{output[:_RAW_EDGE]}{output[_RAW_EDGE:][-_RAW_EDGE:]}".encode(errors="replace")
+    if len(output) <= 2 * _RAW_EDGE:
+        return bytes(output)
     data = memoryview(output)
-    return b"".join((data[:_RAW_EDGE], data[_RAW_EDGE:][-_RAW_EDGE:]))
+    return b"".join((data[:_RAW_EDGE], data[-_RAW_EDGE:]))
 
 
 def _has_sign(data: bytes) -> bool:

@@ -147,7 +147,7 @@ class Jobs:
     def note_delivery(self, call: Called) -> None:
         job = self._open[-1] if self._open and call.action == "shell" else None
         # A long list of files may come before the commit.
-        if job and not job.delivered and ("git " in call.head or " create" in call.head):
+        if job and not job.delivered and ("git " in (head := call.head) or " create" in head):
             job.delivered = bool(_DELIVERS.search(call.subject))
 
     def user_wrote(self, words: str, after: AgentTurn, *, complains: bool) -> Use | None:

@@ -1,7 +1,7 @@
 """Is the agent stuck? Editing and rerunning a failing test is progress."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 
 from reflector.logs.events import Called, Returned
 
@@ -20,7 +20,7 @@ _WAITS = re.compile(r"sleep|wait|watch|poll|status|checks|output|stdin|monitor|l
 
 class Loops:
     def __init__(self) -> None:
-        self._failures: Counter[int] = Counter()
+        self._failures: defaultdict[int, int] = defaultdict(int)
         self._last: tuple[Called, Returned] | None = None
         self._failed_at = 0
         self._idle = 0

@@ -15,8 +15,8 @@ from skillmend.options import Json
 from skillmend.output import print_json, progress
 from skillmend_core.allowed_tools.calls import CallGraph
 from skillmend_core.errors import SkillmendError, UsageError
-from skillmend_core.leaks.documents import repository_of
 from skillmend_core.settings import Settings, load_settings
+from skillmend_core.system.git import repository_of
 from skillmend_core.system.parallel import map_in_processes
 from skillmend_core.targets.discovery import Found, commands_and_agents, search, targets_among
 from skillmend_core.targets.kinds import FOLDER_KINDS, is_instructions

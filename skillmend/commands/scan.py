@@ -16,7 +16,7 @@ from skillmend_core.leaks import Leak, Scanner, documents
 from skillmend_core.leaks.documents import Document
 from skillmend_core.leaks.survey import Survey, shown
 from skillmend_core.settings import load_settings, load_user_settings
-from skillmend_core.system.git import Git
+from skillmend_core.system.git import Git, repository_of
 
 _STDIN = "-"
 _ADVICE = {
@@ -63,7 +63,7 @@ def _sources(
     names: list[str], staged: bool, diff: str | None
 ) -> Iterator[tuple[Git | None, Iterable[Document]]]:
     """Documents, with the repository whose settings judge them."""
-    here = documents.repository_of(Path.cwd())
+    here = repository_of(Path.cwd())
     paths = [Path(name) for name in names if name != _STDIN]
     if staged + (diff is not None) + (_STDIN in names) > 1:
         raise UsageError("Give only one of --staged, --diff and -.")
@@ -83,7 +83,7 @@ def _sources(
     if _STDIN in names:
         yield here, [Document(_STDIN, "", partial(documents.read_stream, sys.stdin.buffer))]
     for path in paths if names else [Path()]:
-        git = documents.repository_of((path if path.is_dir() else path.parent).resolve())
+        git = repository_of((path if path.is_dir() else path.parent).resolve())
         yield git or here, documents.documents_at(path, git)
 
 

@@ -5,10 +5,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from reflector.findings.outbox import Outbox
 from skillmend.output import print_json, say
 from skillmend.runs.records import INTERRUPTED, RunRecord, starter, this_verb
-from skillmend.status.overview import StatusOverview
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.status import WORDS
 from skillmend_core.leaks import Scanner
@@ -45,6 +43,10 @@ def summary_text(result: dict[str, Any]) -> str:
 
 def _still_open(run: Run) -> dict[str, Any] | None:
     """None if the forge cannot be read. It holds no issue's text, since a CI log may be public."""
+    # `review` and `eval` start sooner without these.
+    from reflector.findings.outbox import Outbox
+    from skillmend.status.overview import StatusOverview
+
     try:
         overview = StatusOverview(run.git)
         findings, pulls = overview.findings(), overview.pull_requests()

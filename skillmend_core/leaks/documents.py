@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -58,14 +58,6 @@ def _read_file(path: str | Path) -> str:
 
 def _fail(error: OSError) -> str:
     raise error
-
-
-@cache
-def repository_of(folder: Path) -> Git | None:
-    """Found without starting git, since a pre-commit hook may name thousands of files."""
-    if (folder / ".git").exists():
-        return Git(folder)
-    return None if folder == folder.parent else repository_of(folder.parent)
 
 
 def documents_at(path: Path, git: Git | None) -> Iterator[Document]:

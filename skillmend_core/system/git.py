@@ -7,13 +7,11 @@ import subprocess
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-
-from filelock import FileLock
 
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.system import home
@@ -330,6 +328,14 @@ class Git:
         return done.stdout == file.read_bytes()
 
 
+@cache
+def repository_of(folder: Path) -> Git | None:
+    """Found without starting git, since a pre-commit hook may name thousands of files."""
+    if (folder / ".git").exists():
+        return Git(folder)
+    return None if folder == folder.parent else repository_of(folder.parent)
+
+
 def literal(paths: Iterable[str]) -> list[str]:
     """Paths as arguments, so that git reads no `*` or `[` in them as a pattern."""
     return [f":(literal){path}" for path in paths]
@@ -337,6 +343,9 @@ def literal(paths: Iterable[str]) -> list[str]:
 
 @contextmanager
 def _temporary_folder() -> Iterator[Path]:
+    # Most commands that read settings check nothing out, and this import is slow.
+    from filelock import FileLock
+
     # A run that was killed could not remove its own. `git` is made only after the lock is taken.
     for old in Path(gettempdir()).glob(f"{_TEMPORARY}*/git"):
         with suppress(OSError), FileLock(old.with_name(_IN_USE), blocking=False):
