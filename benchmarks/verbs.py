@@ -88,7 +88,7 @@ class Site:
         yield self._verb("doctor", "doctor", code=3)
         yield self._verb("schedule --crontab", "schedule", "--crontab")
         yield self._verb("hook stop", "hook", "stop", stdin=stop)
-        yield self._verb("hook pre-push", "hook", "pre-push", stdin=_tool_call("git push"))
+        yield self._verb("hook pre-push", "hook", "pre-push", code=2, stdin=_tool_call("git push"))
         yield self._verb("hook pre-push, no push", "hook", "pre-push", stdin=_tool_call("ls"))
         yield self._verb("hook session-end", "hook", "session-end", stdin=ended)
 

@@ -35,7 +35,7 @@ def command(folder: Folder = None, model: Live = None, as_json: Json = False) ->
         raise UsageError("A handoff goes on over several runs. Give it a folder with --dir.")
     git = make_sample(folder or Path(mkdtemp(prefix="skillmend-demo-")))
     asker = Asker(live, Budget(NightLimits()), git.state_folder / "answers") if live else Playback()
-    run = play(git, asker)
+    run = play(git, asker, in_turn=not live)
     asker.finish()
     result = result_of(run, Scanner()) | {"dir": str(git.root), "model": asker.model.name}
     if as_json:
@@ -46,7 +46,8 @@ def command(folder: Folder = None, model: Live = None, as_json: Json = False) ->
             (
                 pull,
                 _for_terminal(pull.body),
-                git.run("diff", "--no-ext-diff", "--no-color", f"main...{pull.branch}", "skills"),
+                # Unlike `git diff`, this is the same whatever the user's git settings.
+                git.run("diff-tree", "-p", "--merge-base", "main", pull.branch, "--", "skills"),
             )
             for pull in forge.pull_requests()
             if pull.branch in run.summary.pull_requests
