@@ -9,6 +9,7 @@ from skillmend_core.leaks.values import (
     as_password,
     as_random_token,
     as_token,
+    is_punctuated_jumble,
     is_random,
 )
 
@@ -31,7 +32,8 @@ _CODE = re.compile(
     r"|[\w./-]+\.[a-z]{1,4}:\d+$"
 )
 _PUBLIC_NAME = re.compile(
-    r"(?:pub|public|publishable|page|next|continuation|sync|site|cache|idempotency).?(?:key|token)$"
+    r"(?:pub|public(?:key)?|publishable|page|next|continuation|sync|site|cache|idempotency)"
+    r".?(?:key|token)$"
 )
 _SECRET_KEY = re.compile(
     r"(?:api|access|account|secret|private|auth|app|application|master|signing|encryption|license"
@@ -107,6 +109,18 @@ def _basic(match: re.Match[str]) -> Looks:
     except ValueError:
         return Looks.HARMLESS
     return as_password(password) if colon else Looks.HARMLESS
+
+
+_ASSIGNED_RUN = re.compile(
+    rf"""{_NAMES}{_WHICH}(?:{_ASSIGNS}|{_IS})[ \t]{{0,20}}["'`]?(?P<value>[!#-&(-_a-~]{{12,200}})"""
+)
+
+
+def generated_passwords(text: str) -> Iterator[Hit]:
+    """For the mask. The other rules end a value at a bracket, a comma or the like."""
+    for match in _ASSIGNED_RUN.finditer(text):
+        if is_punctuated_jumble(match["value"]):
+            yield Hit(*match.span("value"), "credential", "generated-password", Looks.EXAMPLE)
 
 
 RULES = (

@@ -158,7 +158,9 @@ def label_of(phrase: str) -> Labelled:
         label = _BY_WORD.get(f"{earlier} {word}") or _BY_WORD.get(word)
         if not label and (inside := _PART.findall(f"{earlier[-20:]} {word}")):
             label = _BY_PART[inside[-1]] if inside[-1] not in earlier else None
-        if label in (Label.KEY, Label.SECRET, Label.PASSWORD) and earlier in _NO_SECRET:
+        if parts[: index + 1][-3:] == ["public", "key", "token"] or (
+            label in (Label.KEY, Label.SECRET, Label.PASSWORD) and earlier in _NO_SECRET
+        ):
             label = Label.HARMLESS
         elif label is Label.KEY and word != "seed" and earlier in _SECRET_KEY:
             label = Label.SECRET

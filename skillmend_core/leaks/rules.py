@@ -70,7 +70,8 @@ def is_forbidden_file(file: str) -> bool:
 
 def built_in_hits(data: bytes, file: str, *, to_mask: bool = False) -> Iterator[Hit]:
     if to_mask:
-        yield from context.secret_looking(data.decode("latin-1"))
+        yield from context.secret_looking(text := data.decode("latin-1"))
+        yield from credentials.generated_passwords(text)
     if not (hits := list(_hits(data))):
         return
     encrypted = encoded.encrypted_spans(data.decode("latin-1")) if b"encryptedD" in data else []

@@ -69,6 +69,8 @@ _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DIGEST_NAMES = tuple(f"sha{bits}{mark}" for bits in (256, 384, 512) for mark in "=:-")
 _RUNS = re.compile("[A-Za-z0-9]+")
 _WORDS = re.compile("[A-Z]?[a-z]{3,}")
+_ANY_CASE_WORDS = re.compile("[A-Z]?[a-z]{3,}|[A-Z]{3,}")
+_EXPRESSION_START = re.compile(r"\$?\{|\$\(|[A-Za-z_.]{2,}[(\[]")
 # As in a licence key or a recovery code.
 _GROUPS = re.compile(
     r"(?=.*\d.*\d)(?:[A-Z0-9]{4,6}-){3,}[A-Z0-9]{4,6}|(?:[a-z0-9]{4}-){3,}[a-z0-9]{4}"
@@ -168,6 +170,17 @@ def is_jumbled(value: str) -> bool:
     return bool(mixed) and is_random(value, 0.28) and any(len(run) >= 8 for run in runs)
 
 
+def is_punctuated_jumble(value: str) -> bool:
+    """As a password generator writes. Code with as much punctuation is made of words."""
+    runs = _RUNS.findall(value)
+    if not re.search(r"[^\w./-].", value) or (
+        _EXPRESSION_START.match(value) and not any(len(r) > 4 and is_random(r) for r in runs)
+    ):
+        return False
+    in_words = sum(len(w) for w in _ANY_CASE_WORDS.findall(value) if not is_random(w, 0.2))
+    return sum(map(len, runs)) > 0.35 * len(value) > 0.8 * in_words and is_random("".join(runs))
+
+
 def is_generated(before: str) -> bool:
     """Whether the text before a value is minified code or packed data, which has no spaces."""
     return len(before) > 100 and before.isascii() and before.count(" ") < 2
@@ -175,8 +188,10 @@ def is_generated(before: str) -> bool:
 
 def follows_digest_name(text: str, offset: int) -> bool:
     """Lock files hold thousands of these, so they are passed over first."""
-    return text.startswith(_DIGEST_NAMES, max(0, offset - 7)) or text.startswith(
-        _DIGEST_NAMES, offset
+    return (
+        text.startswith(_DIGEST_NAMES, max(0, offset - 7))
+        or text.startswith(_DIGEST_NAMES, offset)
+        or text.endswith(" h1:", 0, offset)
     )
 
 

@@ -1,10 +1,11 @@
 import random
+import string
 
 import pytest
 
 from benchmarks.leak_contexts import cases
 from benchmarks.leak_samples import Values
-from benchmarks.score_leaks import is_found, is_masked
+from benchmarks.score_leaks import Case, is_found, is_masked
 from skillmend_core.leaks import Scanner
 from skillmend_core.leaks.documents import documents_at
 
@@ -139,3 +140,41 @@ def test_random_bytes_hold_no_leak_but_an_address_among_them_does(tmp_path):
 def test_each_of_many_kubernetes_secrets_is_read():
     text = "".join(fill("kind: Secret\nstringData:\n  db: {word}{d2}!x\n") for _ in range(1000))
     assert len(SCANNER.scan(text)) == 1000
+
+
+@pytest.mark.parametrize(
+    "form", ["SECRET_KEY = '%s'", "DB_PASSWORD=%s", 'password: "%s"', "my password is %s ok"]
+)
+@pytest.mark.parametrize("letters", [string.ascii_lowercase, string.ascii_letters])
+def test_a_generated_password_is_masked_whole_whatever_its_punctuation(form, letters):
+    draw, alphabet = random.Random(5), letters + string.digits + "!@#$%^&*()-_=+[]{};:,.<>?"
+    values = ["".join(draw.choices(alphabet, k=draw.randint(16, 50))) for _ in range(100)]
+    assert sum(is_masked(Case("", form % value, value, "")) for value in values) >= 95
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password: z.string().min(8).max(64),",
+        "token = jwt.sign({id:u.id},cfg.k)",
+        "TOKEN=$(gh auth token) KEY=${X_KEY:-$2}",
+        "key={`${row.id}-${i}`} key={i+1}>{xs[i]}</li>",
+        "secret: ${{secrets.NPM_TOKEN}}",
+    ],
+    ids=range(5),
+)
+def test_code_that_gives_a_secret_its_value_stays_readable(text):
+    assert SCANNER.redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "golang.org/x/oauth2 v0.21.0 h1:{b43}=",
+        "github.com/acme/secrets v1.2.0/go.mod h1:{b43}=",
+        "Acme.Core, Culture=neutral, PublicKeyToken={h16}",
+        '<assemblyIdentity publicKeyToken="{h16}" />',
+    ],
+)
+def test_a_dependencys_checksum_is_not_reported(form):
+    assert categories(fill(form)) == []
