@@ -115,3 +115,14 @@ def test_an_edit_beside_a_masked_value_applies_and_no_model_sees_the_value(local
         "skills/deploy/SKILL.md", local.pulls()[0].branch
     )
     assert CARD not in str(model.questions) + str(local.threads())
+
+
+def test_words_that_one_edit_adds_and_the_next_removes_are_not_published(local):
+    world = watchful()
+    steps = [(TESTS.old, f"2. Ask {NAME}."), (f"2. Ask {NAME}.", TESTS.new)]
+    edits = [{"file": "SKILL.md", "old": old, "new": new} for old, new in steps]
+    usual = world.Draft
+    world.Draft = lambda p: usual(p) | ({} if "Brandvold" in p else {"edits": edits})
+    local.file_issue("Tests", TESTS.issue)
+    night(local.git, world.model())
+    assert len(local.pulls()) == 1 and "Brandvold" not in published(local)

@@ -1,5 +1,7 @@
 """A fix that a model writes: reproduce the failure, edit until the gates agree, then prove it."""
 
+import re
+from collections.abc import Sequence
 from functools import partial
 
 from pydantic import Field
@@ -92,9 +94,10 @@ def fix_editor(
             return None
         if sum(len(edit.old + edit.new) for edit in draft.edits) > MAX_EDIT_CHARACTERS:
             raise BadEdit("The edit is far too long. Quote only the sentences that change.")
-        change = workspace.change(
-            unmasked(draft.edits, mask, target), intent, brief(draft.title, 72)
-        )
+        edits = unmasked(draft.edits, mask, target)
+        change = workspace.change(edits, intent, brief(draft.title, 72))
+        if _has_unreviewed_words(edits, change):
+            raise BadEdit("One edit removes words that another adds. Join them into one.")
         if failed and failed.is_in(target.texts) and failed.is_in(change.after.texts):
             raise BadEdit("The earlier fix's wording is still there. Replace or revert it.")
         return change
@@ -103,3 +106,9 @@ def fix_editor(
     same = accepted.excerpt.target.texts == target.texts
     excerpt = accepted.excerpt if same else choose_excerpt(target, intent)
     return Editor(Question("edit", "", text), Draft, apply, excerpt)
+
+
+def _has_unreviewed_words(edits: Sequence[Edit], change: TargetChange) -> bool:
+    """The edits are published too, but the gates read only the text that results from them."""
+    reviewed = "\n".join([*change.before.texts.values(), *change.after.texts.values()])
+    return any(word not in reviewed for edit in edits for word in re.findall(r"\w+", edit.new))
