@@ -44,7 +44,8 @@ def find_targets(root: Path, settings: Settings) -> list[Target]:
 
 def is_excluded(path: str, patterns: Sequence[str]) -> bool:
     """A pattern names the path itself, or a folder above it."""
-    return any(fnmatch(f"{path}/", f"{pattern.strip('/')}/*") for pattern in patterns)
+    plain = (posixpath.normpath(pattern.replace("\\", "/")).strip("/") for pattern in patterns)
+    return any(fnmatch(f"{path}/", f"{pattern}/*") for pattern in plain)
 
 
 def matching(targets: Sequence[Target], name: str) -> list[Target]:

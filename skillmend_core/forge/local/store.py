@@ -71,7 +71,9 @@ class Store:
     def _names(self, kind: Kind) -> dict[int, str]:
         found: dict[int, str] = {}
         folder = self._folder / kind
-        for name in [entry.name for entry in os.scandir(folder)] if folder.is_dir() else ():
+        names = [entry.name for entry in os.scandir(folder)] if folder.is_dir() else []
+        # Of two files with one number, the one with the longer name is the copy.
+        for name in sorted(names, key=len):
             if name.startswith(".") or not name.lower().endswith(".md"):
                 continue
             number = _NUMBER.match(name)

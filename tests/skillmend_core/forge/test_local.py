@@ -14,7 +14,7 @@ from skillmend_core.forge.local import LocalForge
 from skillmend_core.forge.local.page import Page, PageHeader, parse, render
 from skillmend_core.project import open_project
 from tests.support.local_people import LocalPeople
-from tests.support.repos import DEPLOY, PERSON, make_repo, write
+from tests.support.repos import DEPLOY, PERSON, make_repo, skillmend, write
 from tests.support.world import World, open_run
 
 SKILL = "skills/deploy/SKILL.md"
@@ -243,3 +243,10 @@ def test_a_renamed_branch_can_still_be_merged(proposed, repo):
     assert state(repo) == "open"
     repo.run("merge", "mine")
     assert state(repo) == "merged"
+
+
+@pytest.mark.parametrize("copy", ["1 copy.md", "1 (2).md", "1-old.md"])
+def test_a_copy_of_an_issue_is_named_and_not_the_issue(local, copy):
+    local.file_issue("Trouble", "It fails.")
+    (local.git.state_folder / "issues" / copy).write_text("It fails too.")
+    assert f"{copy} has no number" in skillmend("status", cwd=local.git.root).stderr

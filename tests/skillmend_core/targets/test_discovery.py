@@ -4,7 +4,7 @@ import pytest
 
 from skillmend_core.errors import UsageError
 from skillmend_core.settings import Settings
-from skillmend_core.targets.discovery import find_targets, matching, target_called
+from skillmend_core.targets.discovery import find_targets, is_excluded, matching, target_called
 from skillmend_core.targets.edit import BadEdit, Edit, apply_edits
 from skillmend_core.targets.target import Target
 from tests.support.repos import write
@@ -160,3 +160,11 @@ def test_an_edit_stays_in_the_targets_own_markdown(tmp_path, path, file, old):
     write(tmp_path, FILES)
     with pytest.raises(BadEdit):
         apply_edits(Target(tmp_path, path), [Edit(file=file, old=old, new="x")])
+
+
+@pytest.mark.parametrize(
+    "pattern", ["./skills/deploy/", "skills\\deploy", "/skills//*", "./skills"]
+)
+def test_a_folder_is_excluded_however_its_path_is_written(pattern):
+    assert is_excluded("skills/deploy", [pattern])
+    assert not is_excluded("other/skills/deploy", [pattern])
