@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from gates.verdict import quotes
 from gates.verify_diff.replay import KnownReplay
 from gates.verify_diff.scenario import Scenario
 from gates.verify_diff.task import Task
@@ -130,7 +131,20 @@ def evals_file(target: Target) -> Path:
 def kept_evals(target: Target) -> list[Eval]:
     """Two skills of one name share a file, so each eval says whose it is."""
     evals = _read(evals_file(target)).evals
-    return [e for e in evals if e.skillmend is None or e.skillmend.skill == target.path]
+    return [e for e in evals if e.skillmend is None or _is_about(e.skillmend, target)]
+
+
+def _is_about(origin: EvalOrigin | ScenarioOrigin, target: Target) -> bool:
+    """A target that has moved is known by the fix's wording."""
+    return origin.skill == target.path or (
+        not Target(target.root, origin.skill).exists
+        and all(quotes(text, *target.texts.values()) for text in origin.wording)
+    )
+
+
+def orphaned_files(root: Path, targets: Sequence[Target]) -> list[Path]:
+    """Files of kept tests that no target has the name of."""
+    return sorted(set((root / FOLDER).glob("*.json")) - set(map(evals_file, targets)))
 
 
 def own_evals(target: Target) -> list[Eval]:

@@ -23,6 +23,7 @@ from skillmend_core.text import digest
 _PLACEHOLDER = re.compile(r"<[^<>\n]+>|\{\{?[^{}\n]+\}\}?|\$\{?\w+\}?|\[[\w -]+\]|[A-Z][A-Z\d_.]+")
 _UNFILLED = re.compile(r"<[a-z][\w -]*\w>", re.I)
 _PLAIN_VALUE = re.compile(r"(?!-)[\w./@:=+,\[\] -]*")
+_OWN_FILES = re.compile(r"\$\{?CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)")
 # In lines. A command that is further from the others than `_SAME_STEP` belongs to another step.
 _LINES_AROUND, _SAME_STEP = 3, 20
 _EXCERPT_SIZE = 12_000
@@ -114,6 +115,17 @@ class KnownReplay(BaseModel, frozen=True):
             f"The model could not quote the commands in {target.path} as they are written. "
             "Choose a stronger model with --model."
         )
+
+
+def is_changed(old: Commands, new: Commands, before: Target, after: Target) -> bool:
+    """Whether an edit added, removed or moved one of these commands, or they can read its files."""
+    lines = set(_lines("\n".join(old.commands + new.commands)))
+
+    def given(target: Target) -> list[str]:
+        files = (file for file in (old.file, new.file) if file in target.texts)
+        return [code.text for file in files for code in _code(target, file) if code.text in lines]
+
+    return given(before) != given(after) or any(map(_OWN_FILES.search, lines))
 
 
 def as_script(commands: Sequence[str], shell: str) -> str:

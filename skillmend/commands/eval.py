@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from gates.suite import Gates
-from gates.verify_diff.evals import Eval, kept_evals, own_evals
+from gates.verify_diff.evals import Eval, kept_evals, orphaned_files, own_evals
 from gates.verify_diff.kept import is_needed, usual_outcome
 from gates.verify_diff.tester import Test, Tester
 from skillmend.options import Json, ModelName, Repo
@@ -35,6 +35,11 @@ WithoutFixes = Annotated[
     Option("--without-fixes", help="Also take each fix out, and name those no longer needed."),
 ]
 _FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
+_ORPHANED = "No target has this name. If one was renamed, rename this file too."
+_UNREADABLE = (
+    "It cannot be read. In evals/evals.json, each entry of `evals` needs a `prompt`, "
+    "and its `expectations` are a list of texts."
+)
 _NOT_REVERTED = "Its wording has changed since or was not stored, so it cannot be taken out."
 
 
@@ -84,6 +89,8 @@ def command(
         for rows, fix in run_in_threads(*(partial(evaluate, entry) for entry in entries)):
             tests += rows
             fixes += [fix] if fix else []
+    for path in [] if chosen else orphaned_files(run.git.root, every):
+        tests.append(TestRow(path.stem, str(path.relative_to(run.git.root)), detail=_ORPHANED))
     if not run.summary.answers_pending:
         unfinished.unlink(missing_ok=True)
     _show(run, tests, fixes, as_json)
@@ -104,7 +111,10 @@ def _evaluate(
 ) -> tuple[list[TestRow], FixRow | None]:
     what, total, origin = f"{target.name}: {entry.name}", len(entry.tests), entry.skillmend
     if obstacle := tester.obstacle(entry.tests):
-        run.summary.errors += [Note(what, obstacle)] * bool(total)
+        if not (total or entry.prompt.strip()):
+            obstacle = _UNREADABLE
+        # An eval that needs input files is for other tools to run.
+        run.summary.errors += [Note(what, obstacle)] * bool(total or obstacle == _UNREADABLE)
         return [TestRow(target.name, entry.name, detail=obstacle)], None
     parts = [f" ({n} of {total})" * (total > 1) for n in range(1, total + 1)]
     rows = [TestRow(target.name, entry.name + part) for part in parts]

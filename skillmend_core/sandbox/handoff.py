@@ -75,7 +75,7 @@ class HandoffAgent:
 
 def take_step(page: Path, text: str, *, to_user: bool) -> str:
     """Run a script, or end a turn with a message. Returns what the sub-agent is told."""
-    if not page.with_suffix(".run").is_file() or not text.strip():
+    if not (page.name and page.with_suffix(".run").is_file() and text.strip()):
         raise UsageError("Give the path of an open task's page, and the step on standard input.")
     with FileLock(page.with_suffix(".lock")):
         record = _read(page)

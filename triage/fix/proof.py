@@ -12,7 +12,7 @@ from gates.verdict import TargetChange
 from gates.verify_diff.comparison import Pair, compare
 from gates.verify_diff.evals import Eval
 from gates.verify_diff.gate import VerifyDiff
-from gates.verify_diff.replay import KnownReplay
+from gates.verify_diff.replay import KnownReplay, is_changed
 from gates.verify_diff.reproduce import Reproduction, reproduce, write_held_out
 from gates.verify_diff.task import Outcome, Task
 from gates.verify_diff.tester import PlannedRun, Test
@@ -93,16 +93,19 @@ class Proof:
             return evidence, None
         guide, failure = self.found.guide
         if isinstance(guide, KnownReplay):
-            evidence, tests = self._replayed(guide, failure, change.after)
+            evidence, tests = self._replayed(guide, failure, change)
         else:
             evidence, tests = self._compared(held_out, change, edits)
         kept = Eval.of(tests, change.before, self.tracked.ref, self.tracked.uid, edits)
         return evidence, kept.model_dump(mode="json", exclude_unset=True)
 
     def _replayed(
-        self, replay: KnownReplay, failure: Outcome, after: Target
+        self, replay: KnownReplay, failure: Outcome, change: TargetChange
     ) -> tuple[Evidence, list[Test]]:
-        tester = self.writer.tester
+        tester, before, after = self.writer.tester, change.before, change.after
+        old, new = (replay.commands_in(text, tester.asker) for text in (before, after))
+        if not is_changed(old, new, before, after):
+            raise NoFix(Status.FAILED, "The edit changed none of the commands, so it was dropped.")
         [outcome] = tester.run([PlannedRun(replay, after)])
         if not outcome.passed:
             raise NoFix(Status.FAILED, "The commands still fail, so the edit was dropped.")
@@ -113,7 +116,7 @@ class Proof:
             after=self._publishable(outcome),
             reproduced=True,
         )
-        return evidence, [replay.knowing(after, replay.commands_in(after, tester.asker))]
+        return evidence, [replay.knowing(after, new)]
 
     def _compared(
         self, held_out: Sequence[Test], change: TargetChange, edits: Sequence[Edit]

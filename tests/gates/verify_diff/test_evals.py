@@ -1,9 +1,11 @@
 import json
+import shutil
 
 import pytest
 
 from gates.verify_diff.evals import Eval, evals_file, keep, kept_evals, own_evals
 from skillmend_core.errors import UsageError
+from skillmend_core.targets.target import Target
 from tests.support.gates import case
 from tests.support.skills import make_skill
 
@@ -100,3 +102,13 @@ def test_tests_from_a_newer_skillmend_are_refused(tmp_path):
     )
     with pytest.raises(UsageError, match="upgrade"):
         kept_evals(skill)
+
+
+def test_kept_tests_follow_a_skill_that_moved_and_not_its_namesake(tmp_path):
+    skill = make_skill(tmp_path)
+    kept(skill, "7")
+    copy = Target(tmp_path, "plugin/skills/demo")
+    shutil.copytree(skill.folder, copy.folder)
+    assert kept_evals(copy) == []
+    shutil.rmtree(skill.folder)
+    assert [entry.identity for entry in kept_evals(copy)] == ["7"]

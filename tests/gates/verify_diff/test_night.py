@@ -93,6 +93,37 @@ def test_faulty_commands_are_replayed_with_no_agent(local):
     assert done.returncode == 1 and "FAIL" in done.stdout
 
 
+@pytest.mark.parametrize("remark", ["Take care.", "See `git status` first."])
+def test_an_edit_that_changes_none_of_the_commands_is_not_replayed(local, remark):
+    step = f"Run `{DELETE}`, then `{REMOVE}`."
+    elsewhere = "Notes.\n\n" * 15 + f"To undo: `{REMOVE}`, `git branch -D <name>`.\n"
+    text = f"{DEPLOY}4. {step}\n\n{elsewhere}".replace("git status *", "git *")
+    commit(local.git, {SKILL: text})
+    world = TaskWorld(Problem("worktrees", step, f"{step} {remark}"), CLEAN_UP)
+    world.Commands = lambda _: {"file": "SKILL.md", "commands": [REMOVE, "git branch -D <name>"]}
+    summary, _ = triaged(local, world)
+    assert [line.status for line in summary.issues] == ["failed"] and not local.pulls()
+
+
+@pytest.mark.parametrize("text", ['{"evals": [{"prompt": "Ship.",', '[{"prompt": ["Ship."]}]'])
+def test_eval_does_not_pass_a_file_that_it_cannot_read(local, text):
+    write(local.git.root, {"skills/deploy/evals/evals.json": text})
+    done = skillmend("eval", cwd=local.git.root)
+    assert done.returncode == 3 and "evals/evals.json" in done.stdout
+
+
+def test_eval_names_the_kept_tests_of_a_skill_that_was_renamed(local):
+    write(local.git.root, {".skillmend/evals/ship.json": '{"evals": []}'})
+    done = skillmend("eval", cwd=local.git.root)
+    assert "ship.json" in done.stdout and "rename this file" in done.stdout
+
+
+@pytest.mark.parametrize("page", [".", "/"])
+def test_a_step_on_a_folder_is_a_usage_error(local, page):
+    done = skillmend("step", page, cwd=local.git.root)
+    assert done.returncode == 2 and "task's page" in done.stderr
+
+
 def test_with_no_sandbox_nothing_runs_and_the_fix_says_so(local, monkeypatch):
     def refuse():
         raise NoSandbox("No sandbox is installed. Install bubblewrap.")
