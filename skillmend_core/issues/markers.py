@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Annotated, Literal
 
 from pydantic import (
@@ -97,6 +98,32 @@ class Fix(BaseModel, frozen=True):
         """Whether they still have the old wording instead. A person's rewording is neither."""
         old = all(edit.old in texts.get(edit.file, "") for edit in self.edits)
         return old and not self.is_in(texts)
+
+    def is_reworded(self, before: Mapping[str, str], now: Mapping[str, str]) -> bool:
+        """Whether other words stand where it only added some. The old wording cannot tell."""
+        return any(
+            _gained_text(*sides)
+            for edit in self.edits
+            if edit.old in edit.new
+            for sides in zip(_lines_beside(edit, before), _lines_beside(edit, now), strict=True)
+        )
+
+
+def _lines_beside(edit: Edit, texts: Mapping[str, str]) -> list[list[str]]:
+    """On each side where the edit adds text: the rest of the line, then those beyond it."""
+    text = texts.get(edit.file, "").replace("\r\n", "\n")
+    head, _, tail = text.partition(edit.old) if edit.old else ("", "", text)
+    return [
+        [] if edit.new.startswith(edit.old) else head.split("\n")[::-1],
+        [] if edit.old and edit.new.endswith(edit.old) else tail.split("\n"),
+    ]
+
+
+def _gained_text(old: list[str], new: list[str]) -> bool:
+    """On the first line, or in new lines that at most one line parts from it."""
+    changes = SequenceMatcher(None, old, new).get_opcodes()
+    grew = any(i1 <= 2 and j2 - j1 > i2 - i1 for _, i1, i2, j1, j2 in changes)
+    return grew or old[:1] != new[:1]
 
 
 def _was_applied(edit: Edit, text: str) -> bool:

@@ -193,3 +193,49 @@ def test_a_fix_that_was_undone_is_merged_only_if_the_merge_had_it(people, undone
     people.push("main", {SKILL: DEPLOY, "README.md": "Read it.\n"})
     people.close(issue)
     assert counts_as_merged(people) == [undone == "after the merge"]
+
+
+ADDED = replace(TESTS, new=f"{TESTS.old} Run the tests first.")
+
+
+def status_after_merge(people, problem, change):
+    people.file_issue("Tests", problem.issue)
+    people.file_issue("Address", ADDRESS.issue)
+    night(people.git, World(problem, ADDRESS).model())
+    [pull] = people.pulls()
+    change(pull.branch)
+    night(people.git, World().model())
+    people.merge(pull.number, "squash")
+    night(people.git, World().model())
+    with open_project(open_run(people.git, World().model())) as project:
+        findings = load_backlog(project.trust, project.targets, closed_too=True).findings
+        return [tracked.status for tracked in findings]
+
+
+@pytest.mark.parametrize(
+    ("problem", "wording", "status"),
+    [
+        (TESTS, TESTS.old, "declined"),
+        (ADDED, TESTS.old, "declined"),
+        (ADDED, f"{TESTS.old}\n3. Check the suite.", "merged"),
+        (TESTS, "2. Test it and ship it.", "merged"),
+        (ADDED, f"{TESTS.old} Only when the suite is green.", "merged"),
+        (ADDED, f"{TESTS.old}\n   Only when the suite is green.", "merged"),
+    ],
+)
+def test_a_fix_undone_by_hand_is_declined_and_a_reworded_one_merged(
+    local, problem, wording, status
+):
+    def edit(branch):
+        local.push(branch, {SKILL: local.read(SKILL, branch).replace(problem.new, wording)})
+
+    assert status_after_merge(local, problem, edit) == [status, "merged"]
+
+
+def test_an_added_sentence_that_was_reworded_and_squashed_is_not_declined(local):
+    def squash(branch):
+        text = local.read(SKILL, branch).replace("Run the tests first.", "Test before that.")
+        local.git.run("update-ref", f"refs/heads/{branch}", "main")
+        local.push(branch, {SKILL: text})
+
+    assert status_after_merge(local, ADDED, squash) == ["merged", "merged"]

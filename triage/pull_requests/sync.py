@@ -124,14 +124,23 @@ def _respect_removals(branch: Branch) -> None:
 def _was_removed(
     branch: Branch, tracked: TrackedFinding, fix: Fix, history: History, head: str
 ) -> bool:
-    """Whether a person reverted the fix, or rewrote the branch without it or its file."""
+    """Whether a person reverted or undid the fix, or rewrote the branch without it or its file."""
     if tracked.fix_key in history.reverted:
         return True
-    if tracked.status is Status.READY or tracked.fix_key in history.fixes:
+    git, commit = branch.project.git, history.fixes.get(tracked.fix_key)
+    if tracked.status is Status.READY or (commit and not history.has_personal):
         return False
-    with branch.project.git.worktree(head) as tree:
+    with git.worktree(head) as tree:
         target = Target(tree.root, branch.path)
-        return not target.exists or fix.is_left_out(target.texts)
+        if not target.exists:
+            return not commit
+        if not fix.is_left_out(target.texts):
+            return False
+        start = f"{commit}^" if commit else git.query("merge-base", head, branch.project.base)
+        paths = {edit.file: target.repo_path(edit.file) for edit in fix.edits}
+        had = git.files_at(start or head, paths.values())
+        before = {file: had.get(path, b"").decode(errors="replace") for file, path in paths.items()}
+        return not fix.is_reworded(before, target.texts)
 
 
 def was_withdrawn(project: Project, trim: PullRequest) -> bool:
