@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from reflector.findings.faults import inspect, is_inspected
 from reflector.findings.filing import Confirm, Filer
 from reflector.findings.ledger import Ledger, LedgerEntry
 from reflector.findings.matching import known_findings, remember_problems
-from reflector.findings.moments import moments_in
+from reflector.findings.moments import Moment, moments_in
 from reflector.findings.outbox import Outbox, OutboxDraft, read_draft
 from reflector.findings.ownership import Owners
 from reflector.findings.pending import load_pending, save_pending
@@ -31,16 +32,38 @@ from skillmend_core.templates import count
 from skillmend_core.text import digest
 
 
+@dataclass(frozen=True)
+class Period:
+    """The part of the logs that a run reads."""
+
+    since: datetime | None
+    # When each earlier run of an unfinished handoff ended, oldest first.
+    handoff_rounds: Sequence[datetime]
+
+    def too_late(self, logs: Sequence[Log], moments: Sequence[Sequence[Moment]]) -> list[Moment]:
+        """What a session did after the handoff first read it.
+
+        The session that drives a handoff grows in each round, so its questions would never settle.
+        """
+        starts = {log.conversation: log.started for log in logs if not log.parent}
+        late: list[Moment] = []
+        for log, own in zip(logs, moments, strict=True):
+            start = starts.get(log.conversation) or log.started
+            if end := next((end for end in self.handoff_rounds if start and start <= end), None):
+                late += [m for m in own if m.time and datetime.fromisoformat(m.time) > end]
+        return late
+
+
 def reflect(
     run: Run,
     tip: str,
     references: Sequence[LogRef],
-    since: datetime | None,
+    period: Period,
     confirm: Confirm | None,
 ) -> None:
     """`tip` is the default branch's newest commit. Drafting needs no forge, so it works offline."""
     outbox, usage = Outbox(run.git), Usage(run.git, read_only=run.dry_run)
-    drafts = _draft(run, tip, references, since, usage)
+    drafts = _draft(run, tip, references, period, usage)
     waiting = {outbox.file_of(draft): draft for draft in drafts}
     for file in outbox.files():
         with run.summary.noting("The outbox"):
@@ -54,7 +77,7 @@ def reflect(
 
 
 def _draft(
-    run: Run, tip: str, references: Sequence[LogRef], since: datetime | None, usage: Usage
+    run: Run, tip: str, references: Sequence[LogRef], period: Period, usage: Usage
 ) -> list[OutboxDraft]:
     ledger, pending = Ledger(run.git, read_only=run.dry_run), load_pending(run.git)
     # With other kinds of target, a log that was read has more to tell.
@@ -70,22 +93,22 @@ def _draft(
         owners = Owners(run.git, tree.root, inspection.readable, run.settings)
         drafter = Drafter(run, owners, usage, pending, run.scanner())
         unread = {ref: state for ref, state in states.items() if not ledger.has_read(state)}
-        entry = _draft_from_logs(drafter, ledger, unread, since)
+        entry, unjudged = _draft_from_logs(drafter, ledger, unread, period)
     # The ledger comes last, so that a kill in between loses nothing.
     _keep(run, drafter.drafts)
     if not run.dry_run:
         save_pending(run.git, pending)
         save_judgments(drafter.judgments)
-    usage.save(unjudged={use for moment in drafter.unscreened for use in moment.uses})
+    usage.save(unjudged={use for moment in unjudged for use in moment.uses})
     ledger.add(entry)
     return drafter.drafts + inspection.drafts
 
 
 def _draft_from_logs(
-    drafter: Drafter, ledger: Ledger, states: dict[LogRef, str], since: datetime | None
-) -> LedgerEntry:
-    """Gives the moments and logs that are done with."""
-    owners, logs = drafter.owners, _read(drafter.run, list(states))
+    drafter: Drafter, ledger: Ledger, states: dict[LogRef, str], period: Period
+) -> tuple[LedgerEntry, list[Moment]]:
+    """Gives the moments and logs that are done with, and the moments that no model has read."""
+    owners, logs, since = drafter.owners, _read(drafter.run, list(states)), period.since
     # A cut log's earlier moments are left for a run that asks for them.
     partly_read = [bool(since and keep_since(log, since)) or _has_failed(log) for log in logs]
     drafter.usage.add(logs, owners)
@@ -97,13 +120,18 @@ def _draft_from_logs(
         ]
         for log in logs
     ]
-    drafter.draft([moment for moments in fresh for moment in moments], ledger)
-    waiting, entry = {moment.id for moment in drafter.unscreened}, LedgerEntry()
+    late = {moment.id: moment for moment in period.too_late(logs, fresh)}
+    if late:
+        note = Note("What the logs gained since this handoff began", "another night")
+        drafter.run.summary.waiting.append(note)
+    drafter.draft([m for moments in fresh for m in moments if m.id not in late], ledger)
+    unjudged = [*drafter.unscreened, *late.values()]
+    waiting, entry = {moment.id for moment in unjudged}, LedgerEntry()
     for state, log, moments, partly in zip(states.values(), logs, fresh, partly_read, strict=True):
         entry.done |= {moment.key for moment in moments if moment.id not in waiting}
         if not partly and waiting.isdisjoint(moment.id for moment in moments):
             entry.logs[state] = owners.strangers(log)
-    return entry
+    return entry, unjudged
 
 
 def _has_failed(log: Log) -> bool:

@@ -11,11 +11,11 @@ from reflector.findings.filing import Confirm
 from reflector.findings.outbox import OutboxDraft
 from reflector.logs.formats import peek
 from reflector.logs.reference import LogRef
-from reflector.reflect import reflect
+from reflector.reflect import Period, reflect
 from reflector.signals.read import read_logs
 from skillmend.confirm import ask_at_terminal
 from skillmend.output import progress
-from skillmend.runs.records import INTERRUPTED, starter
+from skillmend.runs.records import INTERRUPTED, handoff_rounds, starter
 from skillmend.runs.summary import notify_and_record, print_summary
 from skillmend.wiring import open_run
 from skillmend_core.errors import UsageError
@@ -90,7 +90,9 @@ def reflect_half(
         raise UsageError(read_logs(logs[:1])[0].warning)
     tip = newest_tip(run.git)
     run.adopt(settings_at(run.git, tip) or run.settings)
-    reflect(run, tip, [LogRef.of(log) for log in logs], since, confirm)
+    is_handoff = run.askers[0].model.name == "handoff"
+    rounds = handoff_rounds(run.git, dry_run=run.dry_run) if is_handoff else []
+    reflect(run, tip, [LogRef.of(log) for log in logs], Period(since, rounds), confirm)
 
 
 def _as_it_is(draft: OutboxDraft) -> OutboxDraft:

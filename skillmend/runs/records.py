@@ -87,6 +87,18 @@ def nights(git: Git) -> list[RunRecord]:
     return found[::-1]
 
 
+def handoff_rounds(git: Git, *, dry_run: bool) -> list[datetime]:
+    """When each earlier run of this command's unfinished handoff ended, oldest first."""
+    rounds: list[datetime] = []
+    newer = datetime.now(UTC)
+    for record in reversed(list(_records(git))):
+        if (record.verb, record.model, record.dry_run) == (this_verb(), "handoff", dry_run):
+            if not record.waits_for_answers or newer - record.time >= _HANDOFF_GAP:
+                break
+            rounds.insert(0, newer := record.time)
+    return rounds
+
+
 def _records(git: Git) -> Iterator[RunRecord]:
     for row in _journal().rows():
         if row.get("repository") == str(git.root):

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -302,3 +303,32 @@ def test_the_plugins_own_rounds_do_not_change_its_questions(repo, tmp_path):
         reflect_half(run, [saved(log, tmp_path)], named=True, ask=False, yes=False)
         asked.append(model.questions)
     assert asked[0] == asked[1] != []
+
+
+@pytest.mark.parametrize("resumed_by_a_new_session", [False, True])
+def test_a_handoff_ends_though_its_own_session_grows(repo, tmp_path, resumed_by_a_new_session):
+    def ask(log):
+        done = skillmend(
+            "reflect", saved(log, tmp_path), "--model=handoff", "--json", cwd=repo.root
+        )
+        return done.json
+
+    def corrected_at(start):
+        log = ClaudeLog(str(repo.root), start=start).user("Ship it")
+        log.skill("deploy", repo.root / "skills/deploy").say("Done.")
+        return log.user(f"No, that is wrong. You forgot smoketests at {start:%H}.")
+
+    log = corrected_at(datetime.now(UTC) - timedelta(hours=1))
+    first = ask(log)
+    if resumed_by_a_new_session:
+        log = corrected_at(datetime.now(UTC))
+        now = datetime.now(UTC).isoformat()
+        log.records = [record | {"timestamp": now} for record in log.records]
+        earlier, first = first, ask(log)
+        assert first["questions"] != earlier["questions"] and not first["waiting"]
+    log.clock = datetime.now(UTC)
+    for _ in range(4):
+        log.bash("skillmend reflect --model handoff --json", "Exit code 75", True).deny("ls")
+    again = ask(log)
+    assert again["questions"] == first["questions"] != []
+    assert "since this handoff began" in str(again["waiting"])
