@@ -20,6 +20,7 @@ from skillmend_core.project import Project
 from skillmend_core.publisher import AnotherRun
 from skillmend_core.system.parallel import run_in_threads
 from triage.budget_queue import NO_BUDGET
+from triage.due_work import MechanicalFix, ModelFix, RequestedChange, Trim, Work, due_trims
 from triage.fix.decision import decide
 from triage.fix.mechanical_fix import fix_fault
 from triage.fix.model_fix import fix_wording
@@ -30,7 +31,6 @@ from triage.pull_requests.commits import branch_name
 from triage.pull_requests.feedback import obey_request
 from triage.pull_requests.publish import publish
 from triage.trim.run import NoTrim, trim
-from triage.work import MechanicalFix, ModelFix, RequestedChange, Trim, Work, due_trims
 from triage.workspace import Workspace, open_workspace
 
 MAX_DAYS = 3

@@ -12,10 +12,10 @@ from skillmend_core.project import Project
 from skillmend_core.summary import NO_MODEL
 from skillmend_core.system import home
 from skillmend_core.text import digest
+from triage.due_work import ModelFix, Work, due_fixes
 from triage.issues import wait
 from triage.pull_requests.branch import Branch
 from triage.shards import Shard
-from triage.work import ModelFix, Work, due_fixes
 
 HANDOFF_SECONDS = 12 * 3600
 FULL = "you to merge or close its target's pull request, which is full"

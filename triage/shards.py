@@ -9,8 +9,8 @@ from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import PENDING, Status
 from skillmend_core.project import Project
 from triage.budget_queue import CALLS_FOR_A_FINDING
+from triage.due_work import due_fixes
 from triage.issues import by_issue
-from triage.work import due_fixes
 
 # The job for issues that belong to no target. Nothing in a repository has this path.
 UNASSIGNED = "/inbox"

@@ -10,11 +10,11 @@ from skillmend_core.publisher import AnotherRun
 from skillmend_core.system.parallel import run_in_threads
 from triage.attempt import carry_out
 from triage.budget_queue import CALLS_FOR_A_FINDING, NO_BUDGET, BudgetQueue
+from triage.due_work import MechanicalFix, ModelFix, RequestedChange, Work, due_trims
 from triage.issues import wait
 from triage.pull_requests.branch import Branch
 from triage.selection import FULL
 from triage.shards import Shard
-from triage.work import MechanicalFix, ModelFix, RequestedChange, Work, due_trims
 
 
 def fix_all(

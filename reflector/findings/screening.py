@@ -102,7 +102,8 @@ def screen(asker: Asker, batch: Sequence[Incident]) -> list[Incident]:
             by_number = {trouble.moment: trouble for trouble in answer.troubles}
             return [_judged(batch[n - 1], trouble) for n, trouble in sorted(by_number.items())]
     raise SkillmendError(
-        f"{asker.model.name} twice named a moment that it was not shown. Try a stronger model."
+        f"{asker.model.name} twice answered about a log excerpt that it was not shown. "
+        "Try a stronger model."
     )
 
 

@@ -65,7 +65,7 @@ def command(
     if at:
         flags["at"] = at.time()
     if undo and flags:
-        raise UsageError("--undo takes no answers. To change one, leave out --undo.")
+        raise UsageError("--undo cannot go with a flag that sets something. Give only one of them.")
     git = Git.open(repo)
     ask = not (yes or as_json) and sys.stdin.isatty()
     plan = _plan(git, None if undo else flags, ask=ask)

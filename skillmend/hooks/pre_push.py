@@ -45,7 +45,10 @@ def _from_claude_code(given: str) -> None:
         event = json.loads(given)
         command, folder = event["tool_input"].get("command", ""), Path(event.get("cwd") or "")
     except (ValueError, KeyError, AttributeError, TypeError, RecursionError) as error:
-        raise SkillmendError("The input is no PreToolUse event. Fix the hook.") from error
+        raise SkillmendError(
+            "Its input is not the JSON that Claude Code sends to a PreToolUse hook. "
+            "To install the hook again, run `skillmend init --pre-push-hook`."
+        ) from error
     git = Git.find(folder)
     if git and has_git_hook(git) and not _SKIPS_THE_HOOK.search(str(command)):
         return

@@ -40,16 +40,17 @@ def init_command(git: Git, *flags: str) -> str:
 
 
 def choose_a_model(git: Git) -> str:
-    how = "install the CLI of Claude Code, Codex or Gemini, and name it in init's --model"
-    if clis := agent_clis():
-        how = f"run {init_command(git, '--model', clis[0])}"
+    clis = agent_clis()
+    how = f"run {init_command(git, '--model', clis[0] if clis else 'claude')}"
+    if not clis:
+        how = f"install Claude Code and {how}, or do the same with codex or gemini"
     return f"With no model, only mechanical faults are fixed. To choose one, {how}."
 
 
 def start_a_schedule(git: Git) -> str:
     return (
         f"To run every night, add the line that {as_typed(git.root, 'schedule', '--crontab')} "
-        "prints to your crontab. For GitHub Actions, see init's --workflow."
+        "prints to your crontab. For GitHub Actions, see `skillmend init --help`."
     )
 
 

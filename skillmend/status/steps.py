@@ -17,7 +17,7 @@ from skillmend_core.issues.status import PENDING, Status
 from skillmend_core.settings import load_user_settings
 from skillmend_core.system.git import Git
 from skillmend_core.targets.target import Target
-from triage.work import has_shrunk
+from triage.due_work import has_shrunk
 
 Actor = Literal["a maintainer", "the next run", "more evidence", "nobody"]
 

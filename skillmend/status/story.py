@@ -23,6 +23,9 @@ def story(overview: StatusOverview, ref: str) -> Row:
         overview, overview.with_closed_issues(), ref
     )
     if row is None:
+        for pull in overview.pull_requests():
+            if str(pull["number"]) == ref.lstrip("#"):
+                raise UsageError(f"{ref} is a pull request, not a finding. {pull['next']}")
         listing = overview.steps.skillmend("status")
         raise UsageError(f"There is no finding {ref}. To list the open ones, run {listing}.")
     return row

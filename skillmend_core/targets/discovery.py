@@ -89,7 +89,7 @@ def target_called(targets: Sequence[Target], name: str, checkout: Path) -> Targe
     choices = ", ".join(target.path for target in (found or targets)[:20])
     if found:
         raise UsageError(f"{name} is the name of {len(found)} targets. Give one of {choices}.")
-    remedy = f"Give one of {choices}." if choices else "Commit one there first."
+    remedy = f"It has {choices}." if choices else "Commit one there first."
     raise UsageError(
         f"The default branch has no skill, command, agent or instructions called {name}. {remedy}"
     )

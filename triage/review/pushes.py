@@ -18,7 +18,10 @@ def require_passes(folder: Path, remote: str, sources: Sequence[str]) -> None:
     if not sources:
         return
     if not (git := Git.find(folder)):
-        raise SkillmendError("Its folder is no git checkout. Write the folder's plain path.")
+        raise SkillmendError(
+            f"The push would run in {folder}, which is not a git checkout. "
+            "Write that folder's path in the command, with no variables."
+        )
     settings = load_settings(git)
     scanner = Scanner(settings.leaks, load_user_settings().private_words)
     for name, commit in dict(_commits(git, sources)).items():

@@ -23,6 +23,7 @@ from skillmend_core.forge.local.page import PERSON, Page, PageHeader, read
 from skillmend_core.forge.local.store import Kind, Store
 from skillmend_core.forge.merges import branch_state
 from skillmend_core.system.git import Git
+from skillmend_core.templates import count
 
 LOGIN = "skillmend"
 STALE_LOCK_MS = 2_000
@@ -42,7 +43,8 @@ class LocalForge:
         def files() -> str:
             self._store.require_writable()
             pulls = [read(path) for path in self._store.paths("pulls").values()]
-            counts = f"{len(self.issues(closed_too=True))} issues and {len(pulls)} pull requests"
+            issues = self.issues(closed_too=True)
+            counts = f"{count(len(issues), 'issue')} and {count(len(pulls), 'pull request')}"
             return f"{counts} are in {self._git.state_folder}."
 
         return [rules.attempt("default branch", branch), rules.attempt("local forge", files)]

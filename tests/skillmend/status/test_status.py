@@ -150,6 +150,13 @@ def test_an_unknown_finding_is_refused(local, ref):
         command(ref, local.git.root)
 
 
+def test_a_pull_requests_number_leads_to_the_pull_request(local):
+    local.file_issue("Tests", TESTS.issue)
+    installed(local.git, World(TESTS), "triage")
+    with pytest.raises(UsageError, match=r"2 is a pull request.*log -p main\.\.skillmend/"):
+        command("2", local.git.root)
+
+
 def test_a_night_shows_its_cost_and_a_quiet_one_what_is_still_open(local):
     local.file_issue("Tests", TESTS.issue)
     ran = installed(local.git, World(TESTS), "triage").json
