@@ -14,7 +14,7 @@ from triage.trim.run import trim
 
 
 def command(
-    name: Annotated[str, Argument(metavar="SKILL", help="The target's name or path.")],
+    name: Annotated[str, Argument(metavar="TARGET", help="The target's name or path.")],
     repo: Repo = Path(),
     model: ModelName = None,
     dry_run: DryRun = False,
