@@ -332,3 +332,10 @@ def test_a_handoff_ends_though_its_own_session_grows(repo, tmp_path, resumed_by_
     again = ask(log)
     assert again["questions"] == first["questions"] != []
     assert "since this handoff began" in str(again["waiting"])
+    for each in again["questions"]:
+        answer = World(TESTS).control(Path(each["question"]).read_text()) or {"troubles": []}
+        Path(each["answer"]).write_text(json.dumps(answer))
+    assert ask(log.deny("pwd"))["questions"] == []
+    # The next night reads what had to wait.
+    (later,) = ask(log)["questions"]
+    assert "pwd" in Path(later["question"]).read_text()
