@@ -1,5 +1,6 @@
 """What became of a branch, as far as git can tell."""
 
+import re
 from collections.abc import Collection
 from typing import Literal
 
@@ -10,6 +11,7 @@ _PATCH = (
     *("-p", "-U0", "--text", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"),
     *("--output-indicator-new=>", "--output-indicator-old=<"),
 )
+_KEPT_TEST = re.compile(r'/\.skillmend/evals/.*\n>\s*"uid": ')
 
 
 def branch_state(
@@ -62,7 +64,13 @@ def has_landed(git: Git, head: str, main: str) -> bool:
     ours = _changed_lines(git.run("diff", *_PATCH, base, head))
     paths = literal(_files(git, base, head))
     theirs = git.run("log", *_PATCH, "--format=", f"{base}..{main}", "--", *paths)
-    return bool(ours) and ours <= _changed_lines(theirs)
+    landed = _changed_lines(theirs)
+    if ours <= landed:
+        return bool(ours)
+    # A person may reword a fix as they squash it. Its kept test still names its finding.
+    marks = {(file, line) for file, line in ours if _KEPT_TEST.search(f"{file}\n{line}")}
+    fixes = int(git.run("rev-list", "--count", f"{base}..{head}"))
+    return len(marks & landed) >= fixes
 
 
 def _files(git: Git, old: str, new: str) -> list[str]:

@@ -239,3 +239,25 @@ def test_an_added_sentence_that_was_reworded_and_squashed_is_not_declined(local)
         local.push(branch, {SKILL: text})
 
     assert status_after_merge(local, ADDED, squash) == ["merged", "merged"]
+
+
+@pytest.mark.parametrize("squashed", [False, True])
+def test_a_deleted_branch_is_merged_if_it_was_squashed_with_other_wording(local, squashed):
+    local.file_issue("Tests", TESTS.issue)
+    night(local.git, World(TESTS).model())
+    [pull], kept = local.pulls(), ".skillmend/evals/deploy.json"
+    files = {kept: local.read(kept, pull.branch)} if squashed else {}
+    local.push("main", files | {SKILL: DEPLOY.replace(TESTS.old, "2. Test it and ship it.")})
+    local.delete_branch(pull.branch)
+    night(local.git, World().model())
+    assert counts_as_merged(local) == [squashed]
+
+
+def test_one_fix_picked_out_of_two_does_not_merge_the_pull_request(local):
+    local.file_issue("Tests", TESTS.issue)
+    local.file_issue("Address", ADDRESS.issue)
+    night(local.git, World(TESTS, ADDRESS).model())
+    [pull] = local.pulls()
+    files = (SKILL, ".skillmend/evals/deploy.json")
+    local.push("main", {file: local.read(file, f"{pull.branch}^") for file in files})
+    assert local.pulls()[0].state == "open"
