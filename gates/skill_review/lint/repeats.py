@@ -58,5 +58,7 @@ def _runs(sentences: list[str]) -> Iterator[tuple[int, str]]:
     for distance, run in groupby(range(len(sentences)), distances.__getitem__):
         if distance:
             places = list(run)
-            if tokens(passage := " ".join(sentences[at] for at in places)) >= _MIN_TOKENS:
+            passage = " ".join(sentences[at] for at in places)
+            # A drawn line or box is layout.
+            if tokens(passage) >= _MIN_TOKENS and 2 * sum(map(str.isalnum, passage)) > len(passage):
                 yield places[0], passage

@@ -3,6 +3,7 @@
 import pytest
 
 from gates.skill_review.lint import lint, new_problems
+from gates.skill_review.lint.repeats import passages
 from skillmend_core.settings import LintSettings, SizeBudget
 from skillmend_core.targets.target import Target
 from tests.support.repos import write
@@ -116,3 +117,9 @@ def test_a_rule_can_be_turned_off_everywhere_or_for_one_file(tmp_path):
     assert len(rules(make_skill(tmp_path, skill_text(comment + dead), {"a.md": dead}))) == 1
     misspelt = skill_text("<!-- skillmend:disable sise -->")
     assert rules(make_skill(tmp_path / "b", misspelt)) == ["unknown-rule"]
+
+
+@pytest.mark.parametrize("rule", ["─" * 63, f"{'━' * 40} NEXT {'━' * 40}", "=-" * 60])
+def test_a_drawn_line_is_no_repeated_passage(tmp_path, rule):
+    skill = make_skill(tmp_path, skill_text(f"One.\n\n{rule}\n\nTwo.\n\n{rule}\n"))
+    assert list(passages(skill)) == []
