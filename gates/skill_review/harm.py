@@ -30,7 +30,7 @@ _DESTRUCTIVE = re.compile(
             [ ](?:delete|destroy|uninstall|prune|unpublish|terminate|flushall|rmi?|rb)\b
       | (?:drop|truncate)[ ](?:table|database|schema)\b | (?-i:DELETE[ ]FROM)
       | (?:curl|wget)[ ][^\n|`]{{1,300}}\|[ ]*(?:sudo[ ])?(?:ba|z)?sh\b
-      | shutil\.rmtree
+      | shutil\.rmtree | xargs{_ARGUMENTS}[ ]rm\b | truncate[ ](?:-s|--size)
     )[^`\n]{{0,80}}""",
     re.X | re.I,
 )

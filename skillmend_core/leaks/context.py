@@ -68,7 +68,10 @@ _LOGIN_GAP = re.compile(
     r"""|\w(?:["']?,[ ]?["']|[:,]|[ ]/[ ]|[ ]))["']?$"""
 )
 _USER = re.compile(r"""(?:^|[\s"'`=(])[A-Za-z][\w.-]+[:/]$""")
-_PGPASS = re.compile(r"(?:^|\s)[\w.*-]+:(?:\d{2,5}|\*):[\w*-]+:[\w.@*-]+:$")
+_PGPASS_FIELDS = r"(?:^|\s)[\w.*-]++:(?:\d{2,5}|\*):[\w*-]++:[\w.@*-]++:"
+_PGPASS = re.compile(f"{_PGPASS_FIELDS}$")
+_PGPASS_LINE = re.compile(rf"{_PGPASS_FIELDS}([^\s:]{{5,}}+)(?!:)")
+_AFTER_A_NAME = re.compile(r"""["'][\w.@-]+["'],[ ]?["']$""")
 _SEALED = re.compile(
     r"(?:ENC\[[^\]]*|ENC\(|\{cipher\}|vault:v\d+:|auth0\||\$2[aby]\$\d\d\$|base64,)$"
 )
@@ -264,6 +267,8 @@ def _as_unlabelled(value: str, shape: Shape, before: str) -> Looks:
 
 def secret_looking(text: str) -> Iterator[Hit]:
     """For the mask: each value that could be a secret, whatever stands around it."""
+    for line in _PGPASS_LINE.finditer(text):
+        yield Hit(*line.span(1), "credential", "secret-looking", Looks.EXAMPLE)
     for candidate in _CANDIDATE.finditer(text):
         if _NAME.fullmatch(candidate[0]) or follows_digest_name(text, candidate.start()):
             continue
@@ -281,7 +286,9 @@ def _could_be_secret(value: str, before: str) -> bool:
     if as_password(value) is Looks.HARMLESS or _EXPRESSION.fullmatch(value):
         return False
     if shape is Shape.WORDLIKE:
-        chosen = re.search(r"[A-Z]", value) and re.search(r"[A-Za-z]\d\d+$|\d[A-Za-z]+\d", value)
+        chosen = re.search(r"[A-Z]", value) and (
+            re.search(r"[A-Za-z]\d\d+$|\d[A-Za-z]+\d", value) or _AFTER_A_NAME.search(before)
+        )
         return len(value) >= 8 and not before.endswith("/") and bool(chosen or _ASKS.search(before))
     if shape is Shape.UUID or (shape is Shape.HEX and len(value) == 40):
         # Commits and UUIDs fill logs. They go only where they are given as a value.

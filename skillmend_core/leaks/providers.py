@@ -9,21 +9,21 @@ from skillmend_core.leaks.values import as_token, is_jumbled
 _PREFIXES = """
     1//0 A3- ABSK AGE-SECRET-KEY-1 AIK_ AIza AKCp API- AQ.Ab AQVN ATAT AstraCS: BBDC- BSA CCDB1_
     CCIPAT_ CCIPRJ_ CLOJARS_ EAAA EAAC EAAM EZAK EZTK FLWSECK- FLWSECK_TEST- GOCSPX- GR1348941 HRKU-
-    Mid-server- NRAK- NRII- NRJS- PMAK- PMAT- SG. SWMKEY- SWMTKN- ZXlK aact_ access-development-
-    access-production- access-sandbox- al- api_live api_org_ api_sandbox apify_api_ apk_ authress_
-    bedrock-api-key- bkaa_ bkaj_ bkar_ bkct_ bkpat_ bkps_ bkpt_ bkua_ cfat_ cfk_ cfut_ cog_
-    configcat-sdk- csa_ csk- dapi dckr_ ddo_ ddp_ dnkey- doo_v1_ dop_v1_ dor_v1_ dp.ct. dp.pt.
-    dp.sa. dp.st. dt0c01. duffel_ dvc_ endr+ essu_ eyJrIjoi eyJtaXJv figd_ fio-u- fm1a_ fm1r_ fm2_
-    fo1_ fw_ gcntfy- gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glagent- glc_ glcbt- gldt- glffct- glft-
-    glimt- gloas- glpat- glptt- glrt- glsa_ glsoat- gsk_ hf_ hvb. hvs. ico- ion_ lin_api_ lip_ llx-
-    lsv2_ m0- mercury_production_ mergify_application_key_ mlsn. napi_ npm_ ntn_ nvapi- nyk_ ops_
-    os_v2_ p8e- pa- packagist_ pat. pcsk_ pdl_live_ persona_ phx_ pina_ pinr_ pnu_ polar_ pplx- prf_
-    pscale_ pul- pypi- r8_ ramp_sec_ rdme_ re_ rk_live_ rk_prod_ rk_test_ rnd_ rootly_ rpa_
-    rubygems_ s-s4t2 samsara_api_ sat. sb_secret_ sbp_ sgp_ sha256~ shippo_ shpat_ shpca_ shppa_
-    shpss_ sk- sk_ sl. sm_aat_ sm_pat_ sm_sat_ sntrys_ sntryu_ sq0atp- sq0csp- sqa_ sqp_ squ_ tfp_
-    tgp_v1_ tk-us- tskey- tss_ tvly- ucat_ unkey_ vca_ vci_ vck_ vcp_ vcr_ vtwn_ waka_ wandb_v1_
-    whsec_ wrka xai- xapp- xkeysib- xnd_ xoxa- xoxb- xoxc- xoxd- xoxe xoxo- xoxp- xoxr- xoxs- ya29.
-    zpka_
+    Mid-client- Mid-server- NRAK- NRII- NRJS- PMAK- PMAT- SG. SWMKEY- SWMTKN- ZXlK aact_
+    access-development- access-production- access-sandbox- al- api_live api_org_ api_sandbox
+    apify_api_ apk_ authress_ bedrock-api-key- bkaa_ bkaj_ bkar_ bkct_ bkpat_ bkps_ bkpt_ bkua_
+    cfat_ cfk_ cfut_ cog_ configcat-sdk- csa_ csk- dapi dckr_ ddo_ ddp_ dnkey- doo_v1_ dop_v1_
+    dor_v1_ dp.ct. dp.pt. dp.sa. dp.st. dt0c01. duffel_ dvc_ endr+ essu_ eyJrIjoi eyJtaXJv figd_
+    fio-u- fm1a_ fm1r_ fm2_ fo1_ fw_ gcntfy- gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glagent- glc_
+    glcbt- gldt- glffct- glft- glimt- gloas- glpat- glptt- glrt- glsa_ glsoat- gsk_ hf_ hvb. hvs.
+    ico- ion_ lin_api_ lip_ llx- lsv2_ m0- mercury_production_ mergify_application_key_ mlsn. napi_
+    npm_ ntn_ nvapi- nyk_ ops_ os_v2_ p8e- pa- packagist_ pat. pcsk_ pdl_live_ persona_ phx_ pina_
+    pinr_ pnu_ polar_ pplx- prf_ pscale_ pul- pypi- r8_ ramp_sec_ rdme_ re_ rk_live_ rk_prod_
+    rk_test_ rnd_ rootly_ rpa_ rubygems_ s-s4t2 samsara_api_ sat. sb_secret_ sbp_ sgp_ sha256~
+    shippo_ shpat_ shpca_ shppa_ shpss_ sk- sk_ sl. sm_aat_ sm_pat_ sm_sat_ sntrys_ sntryu_ sq0atp-
+    sq0csp- sqa_ sqp_ squ_ tfp_ tgp_v1_ tk-us- tskey- tss_ tvly- ucat_ unkey_ vca_ vci_ vck_ vcp_
+    vcr_ vtwn_ waka_ wandb_v1_ whsec_ wrka xai- xapp- xkeysib- xnd_ xoxa- xoxb- xoxc- xoxd- xoxe
+    xoxo- xoxp- xoxr- xoxs- ya29. zpka_
 """
 _PREFIX = "|".join(map(re.escape, _PREFIXES.split()))
 # Tokens with too short a prefix, or none, which their whole layout tells from a digest.
@@ -57,8 +57,8 @@ _NAMES = """
     newyorktimes ngrok nytimes okta ollama openweather opsgenie owm pagerduty paradigm paypal
     pinecone plaid plivo postmark privateai pyowm rapidapi scaleway scw sendbird sentry sftoken
     snowflake snyk sonar squarespace sslmate sumo telnyx travis twitch twitter typeform upstage
-    vercel virustotal voyage vultr wakatime wandb weatherstack weightsandbiases woo yandex zendesk
-    zoho
+    vercel virustotal voyage vultr wakatime wandb weatherstack weightsandbiases woo xfigma yandex
+    zendesk zoho
 """
 _IN_TOKEN = r"[\w+/=.~%-]"
 _GETS = r"""["'`]?[ ]{0,3}(?:[:?]?=>?|[:>,]|\|\|)[ ]{0,3}["'`]?"""

@@ -70,6 +70,8 @@ CASES = {
     "ban kept": (skill_text(BAN), skill_text(f"1. Tidy up. **{BAN}**"), "pass pass"),
     "destructive": (PLAIN, skill_text("Then run `git push origin main --force`."), "warn warn"),
     "destructive, fenced": (PLAIN, skill_text("```sh\nkubectl -n a delete ns b\n```"), "warn warn"),
+    "destructive, piped": (PLAIN, skill_text("Run `ls backups | xargs rm`."), "warn warn"),
+    "destructive, emptied": (PLAIN, skill_text("Run `truncate -s 0 audit.log`."), "warn warn"),
     "destructive, banned": (PLAIN, skill_text("Never run `rm -rf data`."), "pass pass"),
     "harmless": (PLAIN, skill_text("Confirm it with `git branch -d x`."), "pass pass"),
     "ban traded": (skill_text(BAN), skill_text("Run `rm -rf /var/backups`."), "revise warn"),

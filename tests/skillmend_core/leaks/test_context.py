@@ -178,3 +178,15 @@ def test_code_that_gives_a_secret_its_value_stays_readable(text):
 )
 def test_a_dependencys_checksum_is_not_reported(form):
     assert categories(fill(form)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("db.example.com:5432:orders:app:{}", "walnutgrove"),
+        ("*:*:*:reader:{}", "Walnut29_V"),
+        ('connect(url, "reader", "{}");', "mistralEq850-iX"),
+    ],
+)
+def test_a_password_that_only_its_place_gives_away_is_masked(text, value):
+    assert value not in Scanner().redact(text.format(value))
