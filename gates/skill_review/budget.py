@@ -7,8 +7,8 @@ from pydantic import BaseModel, ValidationError
 
 from skillmend_core.errors import UsageError
 from skillmend_core.settings import SizeBudget
-from skillmend_core.size import tokens
 from skillmend_core.targets.target import Target
+from skillmend_core.token_count import tokens
 
 # In the repository, so that it moves with a merge, a squash or a revert.
 FOLDER = ".skillmend/allowance"

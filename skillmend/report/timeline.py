@@ -9,7 +9,7 @@ from reflector.fixes.counts import Rate
 from reflector.fixes.snapshot import MergedFix
 from skillmend.report.fixes import FixResult
 from skillmend.report.overview import TargetSummary
-from skillmend_core.size import tokens
+from skillmend_core.token_count import tokens
 
 _FEWEST_BARS, _MOST_BARS = 14, 30
 

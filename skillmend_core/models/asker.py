@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from skillmend_core import size
+from skillmend_core import token_count
 from skillmend_core.errors import AnswerPending, FailedControls, QuestionRefused
 from skillmend_core.models import A, Control, Model, Question, Reply
 from skillmend_core.models.answers import AnswerCache, InvalidAnswer, key_of, schema_of
@@ -137,7 +137,7 @@ class Asker:
         return question if self._attempt is None else replace(question, attempt=self._attempt)
 
     def _masked(self, question: Question) -> Question:
-        if (tokens := size.tokens(question.prefix + question.text)) > MAX_QUESTION_TOKENS:
+        if (tokens := token_count.tokens(question.prefix + question.text)) > MAX_QUESTION_TOKENS:
             raise QuestionRefused(
                 f'A question in the role "{question.role}" has about {tokens:,} tokens, and the '
                 f"limit is {MAX_QUESTION_TOKENS:,}. Shorten the issue, or split the skill's files."
@@ -197,7 +197,7 @@ class Asker:
     def _send_in_turn(self, question: Question, answer_type: type[A]) -> Reply[A]:
         """A provider reuses a prefix only once it has answered, so the first call goes alone."""
         start = (schema_of(answer_type), question.prefix)
-        if size.tokens(question.prefix) >= CACHEABLE_TOKENS:
+        if token_count.tokens(question.prefix) >= CACHEABLE_TOKENS:
             with self._locks.setdefault(start, Lock()):
                 if start not in self._warm:
                     self._warm.add(start)
@@ -209,6 +209,6 @@ class Asker:
             reply = self.model.ask(question, answer_type)
             # Some servers count no tokens, and the limit must hold for them too.
             whole = question.prefix + question.text + reply.answer.model_dump_json()
-            return replace(reply, tokens=reply.tokens or size.tokens(whole))
+            return replace(reply, tokens=reply.tokens or token_count.tokens(whole))
 
         return self._caller.call(work, answer_type)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from skillmend_core import size
+from skillmend_core import token_count
 from skillmend_core.errors import AnswerPending
 from skillmend_core.models import A, Question, Reply
 from skillmend_core.models.answers import InvalidAnswer, key_of, read_reply, schema_of
@@ -43,7 +43,7 @@ class HandoffModel:
         problem = ""
         try:
             text = handoff.answer.read_text("utf-8-sig")
-            tokens = size.tokens(question.prefix + question.text + schema + text)
+            tokens = token_count.tokens(question.prefix + question.text + schema + text)
             return read_reply(text, answer_type, tokens)
         except FileNotFoundError:
             pass

@@ -16,7 +16,7 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from skillmend_core import size
+from skillmend_core import token_count
 from skillmend_core.errors import UsageError
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.models.handoff import Handoff, Unanswered
@@ -62,7 +62,9 @@ class HandoffAgent:
             # With the steps so far, another sub-agent can go on where one stopped.
             home.write_whole(page, render(__package__, "task", record=record, end=END))
             raise Unanswered(Handoff(page, page.with_suffix(".json")))
-        tokens = size.tokens(record.briefing + "".join(s.text + s.output for s in record.steps))
+        tokens = token_count.tokens(
+            record.briefing + "".join(s.text + s.output for s in record.steps)
+        )
         try:
             if record.state == "out of steps":
                 raise RunFailed(f"The agent took over {MAX_STEPS} steps. Run again.", tokens)

@@ -4,7 +4,7 @@ import json
 
 from pydantic import BaseModel
 
-from skillmend_core import size
+from skillmend_core import token_count
 from skillmend_core.models.answers import read_reply
 from skillmend_core.models.asker import Asker
 from skillmend_core.models.strict import strict_schema
@@ -28,7 +28,7 @@ class Scripted:
         strict_schema(answer_type)
         self.questions.append(question)
         text = as_text(self.script(question, answer_type))
-        tokens = size.tokens(question.prefix + question.text + text)
+        tokens = token_count.tokens(question.prefix + question.text + text)
         return read_reply(text, answer_type, tokens, self.cost_usd)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from skillmend_core.models.connect import open_model
 from skillmend_core.project import open_project
-from skillmend_core.size import tokens
+from skillmend_core.token_count import tokens
 from tests.support.repos import DEPLOY
 from tests.support.world import SKILL, TESTS, World, night, open_run
 from triage.trim.run import trim

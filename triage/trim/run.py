@@ -14,12 +14,12 @@ from skillmend_core.models import Question
 from skillmend_core.project import Project
 from skillmend_core.publisher import TemplateText, Vouched
 from skillmend_core.settings import SizeBudget
-from skillmend_core.size import tokens
 from skillmend_core.targets.edit import BadEdit, Edit
 from skillmend_core.targets.excerpt import all_text
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 from skillmend_core.text import digest
+from skillmend_core.token_count import tokens
 from triage.editor import Editor
 from triage.fix.result import describe_fix, stopped_by_gate
 from triage.pull_requests.branch import Branch

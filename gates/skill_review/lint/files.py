@@ -8,9 +8,9 @@ from gates.skill_review.budget import Size, limit_of
 from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.markup.links import dead_links
 from skillmend_core.settings import SizeBudget
-from skillmend_core.size import tokens
 from skillmend_core.targets.instructions import imports
 from skillmend_core.targets.target import SKILL_FILE, Target
+from skillmend_core.token_count import tokens
 
 # The spec advises 500 lines beside its 5,000 tokens. A few lines more cost an agent nothing.
 _TOKENS_PER_LINE, _LINE_SLACK = 10, 1.2

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.markup import markdown
-from skillmend_core.size import tokens
 from skillmend_core.targets.sections import words
 from skillmend_core.targets.target import Target
+from skillmend_core.token_count import tokens
 
 _MIN_TOKENS, _MIN_WORDS = 25, 3
 # Replacing is several times quicker than a pattern that looks behind.

@@ -6,7 +6,7 @@ from functools import partial
 from pydantic_ai import Agent, ModelMessage, ModelResponse, Tool, exceptions
 from pydantic_ai.usage import RunUsage, UsageLimits
 
-from skillmend_core import size
+from skillmend_core import token_count
 from skillmend_core.errors import SkillmendError
 from skillmend_core.markup.frontmatter import read_frontmatter
 from skillmend_core.models.agents.common import (
@@ -109,7 +109,7 @@ class _Run:
     def _record(self, response: ModelResponse, prompt: str) -> None:
         self.responses.append(response)
         # Some servers count no tokens, and the night's limit must hold for them too.
-        self._tokens += response.usage.total_tokens or size.tokens(f"{prompt}{self.steps}")
+        self._tokens += response.usage.total_tokens or token_count.tokens(f"{prompt}{self.steps}")
         if response.finish_reason in ("content_filter", "length"):
             raise unfinished(self._api.name, "the model's reply was cut off", *self.spent)
         if response.text:
