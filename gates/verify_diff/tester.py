@@ -112,7 +112,7 @@ class Tester:
         seen = self.runner.run_commands(test.replay, commands, target)
         if seen.fault:
             raise BrokenTask(seen.fault)
-        summary = f"{brief(seen.steps.strip(), 700)}\n{_unmet(seen)}".strip()
+        summary = f"{_both_ends(seen)}\n{_unmet(seen)}".strip()
         return Outcome(not seen.failed_checks, summary, seen.steps + _unmet(seen))
 
     def _outcomes_of(self, group: Sequence[tuple[PlannedRun, Observation]]) -> TaskOutcomes:
@@ -149,6 +149,14 @@ def _outcome(seen: Observation, graded: Grade | None) -> Outcome:
         f"{seen.steps}The agent said: {brief(seen.answer, 2000)}\n{verdict}",
         seen.model,
     )
+
+
+def _both_ends(seen: Observation) -> str:
+    """Two long listings often differ only in where they end."""
+    start, end = brief(seen.steps.strip(), 500), seen.answer.strip().split("\n")[-3:]
+    if not end[-1] or end[-1].strip() in map(str.strip, start.split("\n")):
+        return start
+    return "\n".join([start, "The output ends with:", *(brief(line, 120) for line in end)])
 
 
 def _unmet(seen: Observation) -> str:

@@ -90,3 +90,11 @@ def test_a_replay_runs_in_the_shell_that_the_report_is_about(tmp_path, shell, pa
 @pytest.mark.parametrize("error", ["`lister: command not found`", "zsh: command not found: lister"])
 def test_a_program_that_the_report_says_is_missing_needs_no_stand_in(tmp_path, error):
     assert written(tmp_path, "lister .", f"It fails with {error}.") == ([], [False])
+
+
+def test_a_long_output_is_shown_with_its_end(tmp_path):
+    known = replay(commands=["seq 500"], placeholders=[])
+    skill = make_skill(tmp_path, skill_text("Run `seq 500`.\n"))
+    run = tester.PlannedRun(KnownReplay.of(known, skill), skill)
+    [result] = tester.Tester(asker(lambda *_: {})).run([run])
+    assert result.summary.startswith("$ seq 500\n1\n") and "499\n500\n" in result.summary
