@@ -113,3 +113,11 @@ def test_a_denied_command_is_allowed_with_no_model(people, tmp_path):
     assert new.count("\n") == new.count("\r\n")
     assert pull.body.split("\n")[1] == "> [!WARNING]"
     assert "**Replayed.**" in pull.body
+
+
+def test_a_new_line_is_shown_alone_and_not_joined_to_the_line_above(local):
+    problem = Problem("smoketests", "# Deploy\n", "# Deploy\n\nRun the *tests* first.\n")
+    local.file_issue("Tests", problem.issue)
+    night(local.git, World(problem).model())
+    [pull] = local.pulls()
+    assert "> **Added:** Run the \\*tests\\* first.\n" in pull.body and "Before:" not in pull.body
