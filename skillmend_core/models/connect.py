@@ -1,7 +1,6 @@
 """Open the model that `--model` names."""
 
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from skillmend_core.errors import NoModel, UsageError
@@ -27,13 +26,13 @@ class _HasLogin(Protocol):
     def check_login(self) -> None: ...
 
 
-def open_model(spec: str, *, handoff_folder: Path | None = None) -> Model:
+def open_model(spec: str) -> Model:
     kind, *rest = (part.strip() for part in spec.split(":"))
     match kind.lower(), rest:
         case "none", []:
             return _Nobody()
         case "handoff", []:
-            return HandoffModel(handoff_folder)
+            return HandoffModel()
         case program, name if program in _CLIS and all(name):
             return _CLIS[program](":".join(name))
         case "api", [provider, *name] if name and all(rest):

@@ -10,7 +10,6 @@ from skillmend_core.errors import QuestionRefused
 from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.targets.excerpt import Excerpt
-from skillmend_core.targets.target import Target
 from skillmend_core.templates import brief
 
 MAX_LOOKUPS = 2
@@ -40,16 +39,15 @@ def ask_with_lookups(
     question: Question,
     answer_type: type[A],
     excerpt: Excerpt,
-    edited: Target | None = None,
     controls: Sequence[Control[Any]] = (),
 ) -> tuple[A, Excerpt]:
-    """The excerpt goes before the question's own prefix. With `edited`, that text is shown.
+    """The excerpt goes before the question's own prefix.
 
     Use the excerpt that is returned for later questions, so that none asks for the same again.
     """
     notes = ""
     for _ in range(MAX_LOOKUPS + 1):
-        prefix = excerpt.show(edited) + question.prefix
+        prefix = excerpt.show() + question.prefix
         shown = replace(question, prefix=prefix, text=question.text + notes)
         answer = asker.ask(shown, answer_type, controls)
         sections, searches = _requests(answer.need_sections), _requests(answer.need_search)
