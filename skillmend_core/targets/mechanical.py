@@ -45,11 +45,6 @@ class Fault:
         return self.subject.split("\n")
 
 
-def faults(target: Target) -> list[Fault]:
-    """Every fault that `mend` can fix, with the narrowest entry for each uncovered command."""
-    return static_faults(target) + _tool_faults(target, per_command=1)
-
-
 def static_faults(target: Target) -> list[Fault]:
     """What is broken whether or not a log shows it."""
     found = [Fault("frontmatter", target.main_file, "")] if _repaired(target) else []
@@ -120,13 +115,11 @@ def _link_edits(target: Target, wanted: Container[str]) -> Iterator[Edit]:
         yield from _edits(file, target.texts[file], relinked(target.texts[file], group))
 
 
-def _tool_faults(target: Target, per_command: int | None = None) -> list[Fault]:
+def _tool_faults(target: Target) -> list[Fault]:
     """The first entry would make Claude Code ask before the model may load the skill at all."""
     if not target.is_invoked or (target.model_may_load and not target.allowed_tools):
         return []
-    entries = dict.fromkeys(
-        entry for each in closing_entries(target) for entry in each[:per_command]
-    )
+    entries = dict.fromkeys(entry for each in closing_entries(target) for entry in each)
     header = target.text[: target.header.body_start]
     return [
         Fault("allowed-tools", target.main_file, entry)

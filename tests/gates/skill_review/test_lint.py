@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from gates.skill_review.lint import lint, new_problems
 from skillmend_core.settings import SizeBudget
 from skillmend_core.targets.edit import apply_edits
-from skillmend_core.targets.mechanical import edits_for_fault, faults
+from skillmend_core.targets.mechanical import edits_for_fault
 from skillmend_core.targets.target import Target
 from tests.support.model_server import CLI_FOLDER, ModelServer
 from tests.support.repos import write
-from tests.support.skills import make_skill, skill_text
+from tests.support.skills import faults, make_skill, skill_text
 
 SIZE = SizeBudget()
 READ = "allowed-tools: Read\n"

@@ -7,11 +7,10 @@ from skillmend_core.targets.mechanical import (
     Fault,
     denied_faults,
     edits_for_fault,
-    faults,
 )
 from skillmend_core.targets.target import Target
 from tests.support.repos import write
-from tests.support.skills import make_skill, skill_text
+from tests.support.skills import faults, make_skill, skill_text
 
 READ = "allowed-tools: Read\n"
 MAKE = "Bash(make test)"
