@@ -9,7 +9,7 @@ from pydantic import Field
 from gates.verdict import quotes
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.finding import Finding
-from skillmend_core.issues.markers import FAILED_CALL, Attempt
+from skillmend_core.issues.markers import FAILED_CALL
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.models import Control, Question
@@ -74,10 +74,9 @@ def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Accepted:
     """A rejection is raised as NoFix. One that quotes words which are not there is an error."""
     excerpt = choose_excerpt(target, tracked.finding.text)
     recurs = sum(FAILED_CALL in log.signals for log in tracked.logs.values()) > 1
+    facts = {"finding": tracked.finding, "kind": target.kind, "merged": tracked.merged}
     for misquoted in (False, True):
-        text = _question(
-            tracked.finding, target.kind, tracked.merged, recurs=recurs, misquoted=misquoted
-        )
+        text = render(__package__, "decide", **facts, recurs=recurs, misquoted=misquoted)
         decision, excerpt = ask_with_lookups(
             asker, Question("decide", "", text), Decision, excerpt, controls=controls()
         )
@@ -101,29 +100,12 @@ def controls() -> list[Control[Decision]]:
 
     def control(description: str, is_sound: bool) -> Control[Decision]:
         finding = Finding(skill="", category="other", description=description, direction="")
-        question = Question("decide", render(__package__, "control"), _question(finding, "skill"))
+        facts = {"finding": finding, "kind": "skill", "merged": None}
+        text = render(__package__, "decide", **facts, recurs=False, misquoted=False)
+        question = Question("decide", render(__package__, "control"), text)
         return Control(question, Decision, lambda answer: (answer.verdict == "accept") == is_sound)
 
     return [control(description, is_sound) for description, is_sound in CONTROL_FINDINGS.items()]
-
-
-def _question(
-    finding: Finding,
-    kind: str,
-    merged: Attempt | None = None,
-    *,
-    recurs: bool = False,
-    misquoted: bool = False,
-) -> str:
-    return render(
-        __package__,
-        "decide",
-        finding=finding,
-        kind=kind,
-        merged=merged,
-        recurs=recurs,
-        misquoted=misquoted,
-    )
 
 
 def _file_with(quote: str, target: Target) -> str | None:
