@@ -172,9 +172,9 @@ class Publisher:
         if comment and comment.body.strip() != body.strip():
             self._forge.edit_comment(thread, comment, body)
 
-    def find(self, thread: Thread, like: Marker) -> tuple[Comment, Marker] | None:
-        """The comment that `post` would rewrite. Each person has sightings of their own."""
-        return next(self._like(thread, like), None)
+    def find(self, thread: Thread, like: Marker) -> Marker | None:
+        """The marker that `post` would rewrite. Each person has sightings of their own."""
+        return next((marker for _, marker in self._like(thread, like)), None)
 
     def _only(self, thread: Thread, like: Marker) -> tuple[Comment, Marker] | tuple[None, None]:
         """The first comment holds. Those that our own account posted after it are taken back."""

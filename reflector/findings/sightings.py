@@ -25,11 +25,9 @@ def add_sightings(project: Project, tracked: TrackedFinding, draft: OutboxDraft)
     counted = {**(report.logs if (report := claimed_report(tracked)) else {}), **tracked.logs}
     new = {k: s for k, s in logs.items() if k not in counted or s.after_fix > counted[k].after_fix}
     if new:
-        _, mine = project.publisher.find(issue, Sightings(finding=tracked.index, logs={})) or (
-            0,
-            None,
-        )
-        earlier = mine if isinstance(mine, Sightings) else Sightings(finding=tracked.index, logs={})
+        empty = Sightings(finding=tracked.index, logs={})
+        mine = project.publisher.find(issue, empty)
+        earlier = mine if isinstance(mine, Sightings) else empty
         marker = Sightings(
             finding=tracked.index, logs=earlier.logs | new, reopenings=earlier.reopenings + reopen
         )
