@@ -14,7 +14,7 @@ from gates.verify_diff.kept import is_needed, usual_outcome
 from gates.verify_diff.tester import Test, Tester
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, say
-from skillmend.runs.summary import result_of
+from skillmend.runs.summary import totals_of
 from skillmend.wiring import open_run
 from skillmend_core.errors import NoModel, SkillmendError
 from skillmend_core.run import Run
@@ -34,7 +34,6 @@ WithoutFixes = Annotated[
     bool,
     Option("--without-fixes", help="Also take each fix out, and name those no longer needed."),
 ]
-_FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
 _ORPHANED = "No target has this name. If one was renamed, rename this file too."
 _UNREADABLE = (
     "It cannot be read. In evals/evals.json, each entry of `evals` needs a `prompt`, "
@@ -140,11 +139,10 @@ def _evaluate(
 
 def _show(run: Run, tests: list[TestRow], fixes: list[FixRow], as_json: bool) -> None:
     scanner = run.scanner()
-    whole = result_of(run, scanner)
     result = {
         "tests": [asdict(replace(row, detail=scanner.redact(row.detail))) for row in tests],
         "fixes": [asdict(replace(f, wording=list(map(scanner.redact, f.wording)))) for f in fixes],
-        **{key: whole[key] for key in _FROM_THE_RUN},
+        **totals_of(run, scanner),
     }
     if as_json:
         print_json(result)

@@ -1,6 +1,5 @@
 """`skillmend review`: the gates, on anyone's work."""
 
-import os
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -10,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_json, say
-from skillmend.runs.summary import result_of
+from skillmend.runs.summary import is_ci, totals_of
 from skillmend.wiring import open_run
 from skillmend_core.errors import ModelUnavailable, UsageError
 from skillmend_core.models.connect import check_login
@@ -23,8 +22,6 @@ from triage.review.post import post, screened
 from triage.review.report import GateResult, Report
 from triage.review.reviewer import review
 from triage.review.scope import Scope, find_scope, names_a_pull_request
-
-_FROM_THE_RUN = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
 
 Names = Annotated[
     list[str] | None,
@@ -61,7 +58,7 @@ def command(
             with run.summary.noting("The revision"):
                 report = fix(run, report)
         record(run.git, report, run.settings.checks)
-    if posting or os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"):
+    if posting or is_ci():
         report = screened(run, report)
     if posting and scope.pull and not run.summary.answers_pending:
         with run.summary.noting("The comment"):
@@ -106,14 +103,13 @@ def _masked_result(run: Run, report: Report) -> dict[str, Any]:
         "fixed": report.fixed,
         "fix_note": report.fix_note,
     }
-    whole = result_of(run, scanner)
     return {
         "verdict": None if run.summary.answers_pending else report.verdict,
         "base": report.scope.base,
         "head": report.scope.head,
         "files": report.files,
         **map_strings(texts, scanner.redact),
-        **{key: whole[key] for key in _FROM_THE_RUN},
+        **totals_of(run, scanner),
     }
 
 

@@ -52,7 +52,7 @@ def _still_open(run: Run) -> dict[str, Any] | None:
         findings, pulls = overview.findings(), overview.pull_requests()
     except (SkillmendError, OSError):
         return None
-    status = "`skillmend status`" if _in_ci() else overview.steps.skillmend("status")
+    status = "`skillmend status`" if is_ci() else overview.steps.skillmend("status")
     keys = ("finding", "status", "status_text", "waits_for")
     return {
         "pull_requests": [pull["number"] for pull in pulls],
@@ -89,7 +89,7 @@ def notify_and_record(run: Run, exit_code: int | None = None) -> None:
 def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
     summary, budget = run.summary, run.askers[0].budget
     # A CI log is published. On the user's own terminal, an error's paths are its remedy.
-    in_ci = _in_ci()
+    in_ci = is_ci()
 
     def masked(row: dict[str, Any], *keys: str) -> dict[str, Any]:
         return row | {
@@ -130,5 +130,12 @@ def result_of(run: Run, scanner: Scanner) -> dict[str, Any]:
     }
 
 
-def _in_ci() -> bool:
+def totals_of(run: Run, scanner: Scanner) -> dict[str, Any]:
+    """The part of `result_of` that `review` and `eval` print beside their own results."""
+    whole = result_of(run, scanner)
+    keys = ("model_calls", "tokens", "cost_usd", "errors", "questions", "next")
+    return {key: whole[key] for key in keys}
+
+
+def is_ci() -> bool:
     return bool(os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"))
