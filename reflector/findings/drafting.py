@@ -14,7 +14,7 @@ from reflector.findings.moments import Moment, sessions_in
 from reflector.findings.outbox import OutboxDraft, seen_in
 from reflector.findings.ownership import Owners
 from reflector.findings.pending import Pending
-from reflector.findings.screening import Incident, batches, screen
+from reflector.findings.screening import Incident, batches, moments_of, screen
 from reflector.findings.writer import Subject, write_findings
 from reflector.fixes.usage import Usage
 from reflector.logs.events import MAIN_FILE
@@ -101,7 +101,7 @@ class Drafter:
         waits = summary.answers_pending
         for batch, troubles in zip(parts, answers, strict=True):
             if troubles is None or waits:
-                self.unscreened += (moment for incident in batch for moment in incident.moments)
+                self.unscreened += moments_of(batch)
             else:
                 self._record(batch, troubles)
 
@@ -140,9 +140,8 @@ class Drafter:
     def _write_for_owner(self, incidents: list[Incident]) -> None:
         owner = incidents[-1].owner
         assert owner
-        moments = [moment for incident in incidents for moment in incident.moments]
         if not (owner.target or owner.plugin):
-            if here := [moment for moment in moments if moment.is_here]:
+            if here := [moment for moment in moments_of(incidents) if moment.is_here]:
                 advice.about_another_folder(self.run, owner, here)
             self._settle(incidents)
             return
@@ -169,8 +168,7 @@ class Drafter:
             subject = Subject.of_text(owner.name, owner.kind, text)
             found = write_findings(asker, self.scanner, subject, batch)
             for draft, shown in found:
-                moments = [moment for incident in shown for moment in incident.moments]
-                advice.write_upstream_report(self.run, draft, moments)
+                advice.write_upstream_report(self.run, draft, moments_of(shown))
             return found
 
         jobs = (partial(write, batch) for batch in batches(incidents, _WRITER_BATCH))
@@ -195,7 +193,7 @@ class Drafter:
         with self.run.summary.noting(f"{count(len(fresh), 'lesson')} for {path}"):
             for batch in batches(fresh, _WRITER_BATCH):
                 waiting += batch
-                if _sessions(waiting) >= FEWEST_SESSIONS or path in self._problems:
+                if sessions_in(moments_of(waiting)) >= FEWEST_SESSIONS or path in self._problems:
                     self._write_lesson_batch(path, waiting)
                 waiting = [incident for incident in waiting if id(incident) not in self._settled]
                 for incident in waiting:
@@ -204,13 +202,12 @@ class Drafter:
     def _write_lesson_batch(self, path: str, incidents: list[Incident]) -> None:
         asker, subject = self.run.askers[0].about(f"logs of {path}"), self._subject(path, incidents)
         for draft, cited in write_findings(asker, self.scanner, subject, incidents):
-            if _sessions(cited) >= FEWEST_SESSIONS:
+            if sessions_in(moments_of(cited)) >= FEWEST_SESSIONS:
                 self._keep(draft, cited)
                 self._settle(cited)
             elif subject.problems and cited:
-                moments = [moment for incident in cited for moment in incident.moments]
                 weak = draft.model_copy(update={"only_if_known": True})
-                self.drafts.append(self._with_evidence(weak, moments))
+                self.drafts.append(self._with_evidence(weak, moments_of(cited)))
             else:
                 advice.about_a_single_session(self.run, draft)
 
@@ -228,8 +225,7 @@ class Drafter:
                 counted = {moment.id for moment in incident.moments}
                 call.draft = draft.model_dump(mode="json")
                 call.moments = [moment for moment in call.moments if moment.id not in counted]
-        moments = [moment for incident in incidents for moment in incident.moments]
-        self.drafts.append(self._with_evidence(draft, moments))
+        self.drafts.append(self._with_evidence(draft, moments_of(incidents)))
 
     def _with_evidence(self, draft: OutboxDraft, moments: Sequence[Moment]) -> OutboxDraft:
         return draft.model_copy(update={"logs": seen_in(moments, draft.skill, self.usage.texts)})
@@ -239,7 +235,3 @@ class Drafter:
 
     def _open(self) -> list[Incident]:
         return [each for each in self.pending.incidents if id(each) not in self._settled]
-
-
-def _sessions(incidents: Sequence[Incident]) -> int:
-    return sessions_in([moment for incident in incidents for moment in incident.moments])

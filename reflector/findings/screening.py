@@ -61,6 +61,10 @@ class Incident(Struct, omit_defaults=True):
         return "\n".join(_shortened(" ".join(entry.split()), room) for entry, room in last)
 
 
+def moments_of(incidents: Sequence[Incident]) -> list[Moment]:
+    return [moment for incident in incidents for moment in incident.moments]
+
+
 def _shortened(entry: str, room: int) -> str:
     """The user answers the end of the agent's reply. The text is masked, so any cut is safe."""
     if entry.startswith("Agent: ") and len(entry) > room:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from reflector.findings.moments import private_names
 from reflector.findings.outbox import OutboxDraft
 from reflector.findings.quotation import quotations
-from reflector.findings.screening import Incident, control_incidents
+from reflector.findings.screening import Incident, control_incidents, moments_of
 from reflector.signals.excerpts import clip
 from skillmend_core.issues.finding import Category, Finding
 from skillmend_core.leaks import Scanner
@@ -94,7 +94,7 @@ def write_findings(
     asker: Asker, scanner: Scanner, subject: Subject, incidents: Sequence[Incident]
 ) -> list[tuple[OutboxDraft, list[Incident]]]:
     """Each finding, with the incidents that show it."""
-    moments = [moment for incident in incidents for moment in incident.moments]
+    moments = moments_of(incidents)
     words = private_names(scanner, {name for m in moments for name in m.names}, subject.known)
     scanner = scanner.with_words(words)
     answer = asker.ask(_question(subject, incidents, scanner), Findings, controls())
