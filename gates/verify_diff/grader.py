@@ -35,18 +35,20 @@ class TaskOutcomes:
         return sorted({*self.outcomes, *self.controls}, key=digest)
 
 
-def grades_type(number: int) -> type[BaseModel]:
-    return create_model("Grades", grades=(list[Grade], Field(min_length=number, max_length=number)))
+def ask_for_grades(asker: Asker, question: Question, number: int) -> list[Grade]:
+    one_each = Field(min_length=number, max_length=number)
+    answer = asker.ask(question, create_model("Grades", grades=(list[Grade], one_each)))
+    return list(dict(answer)["grades"])
 
 
 def grade(asker: Asker, tasks: Sequence[TaskOutcomes]) -> list[dict[str, Grade]]:
     """For each task, the grade of each outcome."""
     if not tasks:
         return []
-    answer_type = grades_type(sum(len(task.shuffled) for task in tasks))
+    number = sum(len(task.shuffled) for task in tasks)
     text = render(__package__, "grade_outcomes", tasks=tasks)
     for sample in range(TRIES):
-        given = iter(dict(asker.ask(Question("grade", "", text, sample), answer_type))["grades"])
+        given = iter(ask_for_grades(asker, Question("grade", "", text, sample), number))
         graded = [{outcome: next(given) for outcome in task.shuffled} for task in tasks]
         if all(
             grades[outcome].passed == known

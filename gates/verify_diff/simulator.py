@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gates.verify_diff.grader import Grade, grades_type
+from gates.verify_diff.grader import Grade, ask_for_grades
 from gates.verify_diff.scenario import Play, Scenario
 from gates.verify_diff.task import Outcome
 from skillmend_core.models import Question
@@ -46,7 +46,4 @@ class Simulator:
         """The grader is not told which text was used, and equal plays get one grade."""
         prefix = render(__package__, "grade", scenario=scenario)
         text = render(__package__, "answers", plays=[str(play)])
-        grades: list[Grade] = dict(self.asker.ask(Question("grade", prefix, text), grades_type(1)))[
-            "grades"
-        ]
-        return grades[0]
+        return ask_for_grades(self.asker, Question("grade", prefix, text), 1)[0]
