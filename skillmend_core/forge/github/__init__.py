@@ -117,11 +117,7 @@ class GitHubForge:
         return self._api.call(f"list the reviews of {pull.url}", read)
 
     def reopeners(self, issue: Issue) -> list[str]:
-        def read() -> list[str]:
-            events = self._issues.get_issue(issue.number).get_events()
-            return [values.login(event.actor) for event in events if event.event == "reopened"]
-
-        return self._api.call(f"list the events of {issue.url}", read)
+        return self._actors(issue, "reopened")
 
     def issue_reference(self, number: int) -> str:
         apart = self._issues_name.lower() != self._skills_name.lower()
@@ -172,11 +168,7 @@ class GitHubForge:
         raise SkillmendError(f"{pull.url} {cause}, or close its issues to drop the change.")
 
     def _with_closer(self, pull: PullRequest) -> PullRequest:
-        def read() -> list[str]:
-            events = self._skills.get_issue(pull.number).get_events()
-            return [values.login(event.actor) for event in events if event.event == "closed"]
-
-        if not (closers := self._api.call(f"list the events of {pull.url}", read)):
+        if not (closers := self._actors(pull, "closed")):
             raise SkillmendError(f"GitHub does not yet say who closed {pull.url}. Run again.")
         return replace(pull, closed_by_bot=closers[-1].endswith("[bot]"))
 
@@ -309,6 +301,13 @@ class GitHubForge:
         if self._git_proxy:
             return Remote(self._git, self._git_proxy, None, self._api.pause)
         return Remote(self._git, self._skills.clone_url, self._token, self._api.pause)
+
+    def _actors(self, thread: Thread, action: str) -> list[str]:
+        def read() -> list[str]:
+            events = self._home(thread).get_issue(thread.number).get_events()
+            return [values.login(event.actor) for event in events if event.event == action]
+
+        return self._api.call(f"list the events of {thread.url}", read)
 
     def _home(self, thread: Thread) -> Repository:
         return self._issues if isinstance(thread, Issue) else self._skills
