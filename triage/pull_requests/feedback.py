@@ -66,15 +66,13 @@ def read_feedback(branch: Branch) -> Comment | None:
 
 def answer_command(branch: Branch, command: Comment) -> None:
     """Say what the branch holds, or a mistyped command would pass for a dropped fix."""
-    if branch.pull and branch.pending:
-        issues_more_private, known = (
-            branch.project.issues_more_private,
-            branch.project.known(branch.path),
-        )
+    project, fixes = branch.project, branch.pending
+    if branch.pull and fixes:
         text = TemplateText(
-            __package__, "holds", fixes=branch.pending, issues_more_private=issues_more_private
+            __package__, "holds", fixes=fixes, issues_more_private=project.issues_more_private
         )
-        branch.project.publisher.post_notice(branch.pull, _reply_to(command), text, known)
+        known = project.known(branch.path)
+        project.publisher.post_notice(branch.pull, _reply_to(command), text, known)
 
 
 def _reply_to(command: Comment) -> Notice:

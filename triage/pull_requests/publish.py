@@ -69,16 +69,12 @@ def propose(
 
 
 def _title(branch: Branch) -> TemplateText:
-    name, issues_more_private = (
-        branch.project.target(branch.path).name,
-        branch.project.issues_more_private,
-    )
     return TemplateText(
         __package__,
         "title",
-        name=Vouched(name),
+        name=Vouched(branch.project.target(branch.path).name),
         fixes=branch.pending,
-        issues_more_private=issues_more_private,
+        issues_more_private=branch.project.issues_more_private,
     )
 
 
