@@ -1,7 +1,6 @@
 """Open the model that `--model` names."""
 
 from importlib.util import find_spec
-from typing import Protocol, runtime_checkable
 
 from skillmend_core.errors import NoModel, UsageError
 from skillmend_core.models import A, Model, Question, Reply
@@ -19,11 +18,6 @@ class _Nobody:
 
     def ask(self, question: Question, answer_type: type[A]) -> Reply[A]:
         raise NoModel("This needs a model. Choose one with --model.")
-
-
-@runtime_checkable
-class _HasLogin(Protocol):
-    def check_login(self) -> None: ...
 
 
 def open_model(spec: str) -> Model:
@@ -48,7 +42,7 @@ def check_login(model: Model) -> None:
 
     It asks no question and costs nothing, so it cannot tell that a key was revoked.
     """
-    if isinstance(model, _HasLogin):
+    if hasattr(model, "check_login"):
         model.check_login()
 
 
