@@ -52,10 +52,9 @@ class Evidence(BaseModel, frozen=True):
     @classmethod
     def _needs_an_agent(cls, data: object) -> object:
         """Version 1 called a simulation `proven`."""
-        simulated = (
-            isinstance(data, dict) and data.get("kind") == "proven" and not data.get("agent")
-        )
-        return data | {"kind": "simulated"} if isinstance(data, dict) and simulated else data
+        if isinstance(data, dict) and data.get("kind") == "proven" and not data.get("agent"):
+            return data | {"kind": "simulated"}
+        return data
 
     @property
     def is_unproven(self) -> bool:
