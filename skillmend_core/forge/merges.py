@@ -62,7 +62,7 @@ def has_landed(git: Git, head: str, main: str) -> bool:
         return True
     # A rebase or squash makes new commits, often with other lines around the same changes.
     ours = _changed_lines(git.run("diff", *_PATCH, base, head))
-    paths = literal(_files(git, base, head))
+    paths = literal(git.changed_files(base, head))
     theirs = git.run("log", *_PATCH, "--format=", f"{base}..{main}", "--", *paths)
     landed = _changed_lines(theirs)
     if ours <= landed:
@@ -71,10 +71,6 @@ def has_landed(git: Git, head: str, main: str) -> bool:
     marks = {(file, line) for file, line in ours if _KEPT_TEST.search(f"{file}\n{line}")}
     fixes = int(git.run("rev-list", "--count", f"{base}..{head}"))
     return len(marks & landed) >= fixes
-
-
-def _files(git: Git, old: str, new: str) -> list[str]:
-    return git.run("diff", "--name-only", "--no-renames", "-z", old, new).split("\0")[:-1]
 
 
 def _changed_lines(patch: str) -> set[tuple[str, str]]:

@@ -147,6 +147,10 @@ class Git:
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.query("merge-base", "--is-ancestor", commit, of) is not None
 
+    def changed_files(self, *revisions: str) -> list[str]:
+        names = self.run("diff", "--name-only", "--no-renames", "-z", *revisions, "--")
+        return names.split("\0")[:-1]
+
     def files_at(self, commit: str, paths: Collection[str]) -> dict[str, bytes]:
         """The content of those paths that are files in the commit."""
         # A name may mean another commit next time.

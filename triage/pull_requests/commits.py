@@ -57,18 +57,13 @@ def commit_all(tree: Git, message: str, ours: list[str]) -> str:
 
 def touch_the_same_files(git: Git, one: str, other: str) -> bool:
     """Whether each has changed a file that the other has, since they parted."""
-    files = _files_changed(git, other, one)
-    return bool(files and files & _files_changed(git, one, other))
+    files = set(git.changed_files(f"{other}...{one}"))
+    return bool(files and files.intersection(git.changed_files(f"{one}...{other}")))
 
 
 def changed_since(git: Git, head: str, base: str) -> bool:
     """Whether `base` has changed a file of the branch since they parted, even if briefly."""
-    files = literal(_files_changed(git, base, head))
+    files = literal(git.changed_files(f"{base}...{head}"))
     return bool(
         files and git.run("rev-list", "-1", "--first-parent", base, f"^{head}", "--", *files)
     )
-
-
-def _files_changed(git: Git, other: str, head: str) -> set[str]:
-    names = git.run("diff", "--name-only", "--no-renames", "-z", f"{other}...{head}", "--")
-    return set(names.split("\0")[:-1])
