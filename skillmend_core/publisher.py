@@ -114,11 +114,6 @@ class Publisher:
         values = {k: v.value if isinstance(v, Vouched) else v for k, v in page.values.items()}
         return render(page.package, page.name, **values)
 
-    def check(self, what: str, text: str, known: str) -> None:
-        # JSON and Markdown both double the backslashes of what they quote.
-        escaped = known.replace("\\", "\\\\") if "\\" in text else ""
-        self._refuse(what, self.scanner.new_leaks(text, f"{known}\n{escaped}"))
-
     def create_labels(self) -> None:
         if self._clear("a label", LABEL):
             self._forge.create_labels({LABEL: "A problem in a skill, for skillmend to mend"})
@@ -267,7 +262,10 @@ class Publisher:
         """Raise on a leak. Else say whether the write is to be made."""
         if self.closed:
             raise SkillmendError(f"The run has ended, so {what} was not published. Run again.")
-        self.check(what, with_marker(marker, text) if marker else text, known)
+        body = with_marker(marker, text) if marker else text
+        # JSON and Markdown both double the backslashes of what they quote.
+        escaped = known.replace("\\", "\\\\") if "\\" in body else ""
+        self._refuse(what, self.scanner.new_leaks(body, f"{known}\n{escaped}"))
         if self.withheld is not None:
             self.withheld.append((what, text))
         return self.withheld is None
