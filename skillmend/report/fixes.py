@@ -20,13 +20,9 @@ class FixResult:
     troubles: list[JudgedSignal]
 
     @property
-    def own(self) -> Counts:
-        """Only `reflect` can tell the fix's problem from other trouble, so it does the counting."""
-        return self.fix.own
-
-    @property
     def counts(self) -> Counts:
-        return self.own + self.fix.others
+        """Only `reflect` can tell the fix's problem from other trouble, so it does the counting."""
+        return self.fix.own + self.fix.others
 
     def troubles_in(self, when: Phase) -> list[JudgedSignal]:
         return [trouble for trouble in self.troubles if self.phases[trouble.use_id] == when]
