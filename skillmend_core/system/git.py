@@ -340,6 +340,11 @@ def repository_of(folder: Path) -> Git | None:
     return None if folder == folder.parent else repository_of(folder.parent)
 
 
+def identity(**parts: str) -> dict[str, str]:
+    """The variables that give a commit's author and its committer this NAME, EMAIL or DATE."""
+    return {f"GIT_{role}_{k}": v for role in ("AUTHOR", "COMMITTER") for k, v in parts.items()}
+
+
 def literal(paths: Iterable[str]) -> list[str]:
     """Paths as arguments, so that git reads no `*` or `[` in them as a pattern."""
     return [f":(literal){path}" for path in paths]

@@ -3,15 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from skillmend_core.system.git import Git, literal
+from skillmend_core.system.git import Git, identity, literal
 
 _TRAILERS = re.compile(r"^Skillmend-Fix: (\S+)$(?:\nSkillmend-Finding: (\w+)$)?", re.M)
 _EMAIL = "bot@skillmend.invalid"
-BOT = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "skillmend"), ("EMAIL", _EMAIL))
-}
+BOT = identity(NAME="skillmend", EMAIL=_EMAIL)
 
 
 @dataclass(frozen=True)

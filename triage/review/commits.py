@@ -8,14 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from skillmend_core.errors import SkillmendError
-from skillmend_core.system.git import Git, literal
+from skillmend_core.system.git import Git, identity, literal
 
 # The same content always gives the same commit.
-_STAMP = {
-    f"GIT_{role}_{name}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for name, value in (("NAME", "skillmend"), ("EMAIL", ""), ("DATE", "2000-01-01T00:00:00Z"))
-}
+_STAMP = identity(NAME="skillmend", EMAIL="", DATE="2000-01-01T00:00:00Z")
 
 
 def snapshot(git: Git, even_if_ignored: Sequence[str] = ()) -> str:
