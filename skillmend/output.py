@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,6 +31,13 @@ def progress(text: str) -> None:
 
 def print_json(result: object) -> None:
     print(json.dumps(result))
+
+
+def print_result(result: object, text: Callable[[], str], as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        say(text())
 
 
 def report_error(message: str, *, as_json: bool) -> None:

@@ -13,7 +13,7 @@ from gates.verify_diff.evals import Eval, kept_evals, orphaned_files, own_evals
 from gates.verify_diff.kept import is_needed, usual_outcome
 from gates.verify_diff.tester import Test, Tester
 from skillmend.options import Json, ModelName, Repo
-from skillmend.output import print_json, say
+from skillmend.output import print_result
 from skillmend.runs.summary import totals_of
 from skillmend.wiring import open_run
 from skillmend_core.errors import NoModel, SkillmendError
@@ -144,7 +144,4 @@ def _show(run: Run, tests: list[TestRow], fixes: list[FixRow], as_json: bool) ->
         "fixes": [asdict(replace(f, wording=list(map(scanner.redact, f.wording)))) for f in fixes],
         **totals_of(run, scanner),
     }
-    if as_json:
-        print_json(result)
-    else:
-        say(render("skillmend", "eval", **result).rstrip())
+    print_result(result, lambda: render("skillmend", "eval", **result).rstrip(), as_json)

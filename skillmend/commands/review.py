@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from skillmend.options import Json, ModelName, Repo
-from skillmend.output import print_json, say
+from skillmend.output import print_result
 from skillmend.runs.summary import is_ci, totals_of
 from skillmend.wiring import open_run
 from skillmend_core.errors import ModelUnavailable, UsageError
@@ -64,10 +64,7 @@ def command(
         with run.summary.noting("The comment"):
             post(run, scope.pull, report)
     result = _masked_result(run, report)
-    if as_json:
-        print_json(result)
-    else:
-        say(render("skillmend", "review", **result).rstrip())
+    print_result(result, lambda: render("skillmend", "review", **result).rstrip(), as_json)
     raise Exit(1 if result["verdict"] == "fail" else run.summary.exit_code)
 
 

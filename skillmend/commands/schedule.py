@@ -13,7 +13,7 @@ from typer import Option
 from schedules.cron import NIGHTLY, Times, crontab_line
 from skillmend.hooks import SKILLMEND
 from skillmend.options import Json, ModelName, Repo
-from skillmend.output import print_json, progress, say
+from skillmend.output import print_result, progress
 from skillmend.runs.records import last_runs
 from skillmend.runs.summary import summary_text
 from skillmend.runs.unattended import run_unattended, schedule_lock
@@ -86,10 +86,7 @@ def _night(repository: Path, args: list[str], as_json: bool) -> int:
 
 
 def _show(result: object, text: str, as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-    else:
-        say(text)
+    print_result(result, lambda: text, as_json)
     sys.stdout.flush()
 
 

@@ -10,7 +10,7 @@ from typer import Argument
 from reflector.findings.advice import recent_advice
 from reflector.findings.outbox import Outbox, read_draft
 from skillmend.options import Json, Repo
-from skillmend.output import print_json, say
+from skillmend.output import print_result
 from skillmend.runs.records import INTERRUPTED, RunRecord, nights
 from skillmend.status.overview import Row, StatusOverview
 from skillmend_core.errors import SkillmendError
@@ -47,10 +47,8 @@ def command(ref: Ref = None, repo: Repo = Path(), as_json: Json = False) -> None
         "hook_runs": list(map(_run, by_hook[:RUNS_SHOWN])),
         "errors": errors,
     }
-    if as_json:
-        print_json(result)
-    else:
-        say(render("skillmend.status", "overview" if ref is None else "story", **result).rstrip())
+    page = "overview" if ref is None else "story"
+    print_result(result, lambda: render("skillmend.status", page, **result).rstrip(), as_json)
     sys.exit(SkillmendError.exit_code if errors else 0)
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from skillmend.output import print_json, say
+from skillmend.output import print_result
 from skillmend.runs.records import INTERRUPTED, RunRecord, starter, this_verb
 from skillmend_core.errors import SkillmendError
 from skillmend_core.issues.status import WORDS
@@ -31,10 +31,7 @@ def print_summary(run: Run, *, as_json: bool, with_open: bool = False) -> None:
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(page).open("a", encoding="utf-8") as stream:
             stream.write(render("skillmend", "job_summary", words=WORDS, **result))
-    if as_json:
-        print_json(result)
-    else:
-        say(summary_text(result))
+    print_result(result, lambda: summary_text(result), as_json)
 
 
 def summary_text(result: dict[str, Any]) -> str:
