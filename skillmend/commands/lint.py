@@ -1,8 +1,9 @@
 """`skillmend lint`: the static half of skill-review."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -59,7 +60,7 @@ def command(
     raise Exit(1 if errors else SkillmendError.exit_code if unread else 0)
 
 
-def _notes(batches: Sequence[Sequence[tuple[Target, Settings]]]) -> list[Annotation]:
+def _notes(batches: Iterable[Sequence[tuple[Target, Settings]]]) -> list[Annotation]:
     notes, calls, here = [], CallGraph(), Path.cwd()
     for batch in batches:
         # A target keeps all that was read of it, so copies are checked and let go.
@@ -84,10 +85,12 @@ def _targets(paths: list[Path]) -> Iterator[tuple[Target, Settings]]:
     """Each once, with the settings of its own repository."""
     roots: dict[str, Path] = {}
     by_root: defaultdict[Path, Found] = defaultdict(Found)
+    repository_around = cache(repository_of)
     for top, found in map(_search, paths):
         for place in sorted(found.skills | found.files):
             is_skill, parent = place in found.skills, Path(place).parent
-            git = repository_of(Path(place) if is_skill else parent)
+            is_root = is_skill and Path(place, ".git").exists()
+            git = repository_around(Path(place) if is_root else parent)
             root = git.root if git else top if parent.is_relative_to(top) else parent
             own = by_root[roots.setdefault(place, root)]
             (own.skills if is_skill else own.files).add(place)

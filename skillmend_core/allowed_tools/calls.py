@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 from pathlib import Path
 
 from skillmend_core.allowed_tools.coverage import Gap, gaps
 from skillmend_core.allowed_tools.wording import SENTENCE_END, SOMEONE_ELSE, forbids
+from skillmend_core.errors import UsageError
 from skillmend_core.markup.markdown import CODE, Block
 from skillmend_core.targets.target import Target, holds_skill
 
@@ -34,16 +35,22 @@ _HOMES = ("skills", ".claude/skills", ".agents/skills", ".gemini/skills")
 class Needs:
     """What callers have to know of a skill, worked out only as far as one of them asks."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, find: Callable[[Target, str], str | None]) -> None:
         self.target = target
+        self._find = find
         self._found: list[Gap] = []
         self._rest = gaps(target)
 
     def gaps(self) -> Iterator[Gap]:
         yield from self._found
-        for gap in self._rest:
-            self._found.append(gap)
-            yield gap
+        try:
+            for gap in self._rest:
+                self._found.append(gap)
+                yield gap
+        except (OSError, UsageError):
+            # The next caller has to learn of it too.
+            self._found, self._rest = [], gaps(self.target)
+            raise
 
     @cached_property
     def calls(self) -> dict[str, int]:
@@ -51,7 +58,7 @@ class Needs:
         lines: dict[str, int] = {}
         for name, line in _names(self.target):
             lines.setdefault(name, line)
-        found = [(_find(self.target, name), line) for name, line in lines.items()]
+        found = [(self._find(self.target, name), line) for name, line in lines.items()]
         return {path: line for path, line in reversed(found) if path}
 
 
@@ -61,6 +68,8 @@ class CallGraph:
     def __init__(self) -> None:
         self._needs: dict[Target, Needs] = {}
         self._at_hand: dict[Target, Target] = {}
+        self._skill_at = cache(_skill_at)
+        self._is_folder = cache(os.path.isdir)
 
     def reuse(self, targets: Iterable[Target]) -> None:
         """Until the next call, one of these that is called is not read a second time."""
@@ -68,8 +77,19 @@ class CallGraph:
 
     def needs(self, target: Target) -> Needs:
         if target not in self._needs:
-            self._needs[target] = Needs(self._at_hand.get(target, target))
+            self._needs[target] = Needs(self._at_hand.get(target, target), self._find)
         return self._needs[target]
+
+    def _find(self, target: Target, name: str) -> str | None:
+        plugin, _, name = name.rpartition(":")
+        beside = target.folder.parent
+        if target.kind != "skill":
+            beside /= "skills"
+        homes = [str(beside), *(f"{target.root}/{home}" for home in _HOMES)]
+        if plugin:
+            homes.insert(0, f"{beside.parent.parent}/{plugin}/skills")
+        folders = (f"{home}/{name}" for home in homes if self._is_folder(home))
+        return next(filter(None, (self._skill_at(target.root, each) for each in folders)), None)
 
 
 def _names(target: Target) -> Iterator[tuple[str, int]]:
@@ -106,19 +126,9 @@ def _in_block(block: Block) -> Iterator[str]:
             yield from ("".join(groups) for groups in _NAMED.findall(text))
 
 
-def _is_skill(folder: str) -> bool:
-    return os.path.isdir(folder) and holds_skill(Path(folder))  # noqa: PTH112
-
-
-def _find(target: Target, name: str) -> str | None:
-    plugin, _, name = name.rpartition(":")
-    beside = target.folder.parent
-    if target.kind != "skill":
-        beside /= "skills"
-    homes = [str(beside), *(f"{target.root}/{home}" for home in _HOMES)]
-    if plugin:
-        homes.insert(0, f"{beside.parent.parent}/{plugin}/skills")
-    for found in filter(_is_skill, (f"{home}/{name}" for home in homes)):
-        if (folder := Path(found).resolve()).is_relative_to(root := target.root.resolve()):
-            return folder.relative_to(root).as_posix()
-    return None
+def _skill_at(root: Path, folder: str) -> str | None:
+    """Its path from the root, if the folder is a skill of this checkout."""
+    if not (os.path.isdir(folder) and holds_skill(Path(folder))):  # noqa: PTH112
+        return None
+    real, top = Path(folder).resolve(), root.resolve()
+    return real.relative_to(top).as_posix() if real.is_relative_to(top) else None

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from skillmend_core.allowed_tools import shell
 from skillmend_core.allowed_tools.entries import Grant, entries_of, is_read_only
@@ -18,6 +19,11 @@ class Gap:
     file: str
     line: int
     part: shell.Part
+
+    @cached_property
+    def entries(self) -> list[str]:
+        """The safe entries that would close it, the narrowest first."""
+        return safe_entries(self.part)
 
 
 def closing_entries(target: Target) -> list[tuple[str, ...]]:
@@ -49,9 +55,10 @@ def gaps(target: Target) -> Iterator[Gap]:
                 continue
             # A command that is only mentioned is background in a reference, and if it is risky,
             # it was most likely left out on purpose.
-            if command.is_plain_order or (file == target.main_file and safe_entries(part)):
+            gap = Gap(file, command.line, part)
+            if command.is_plain_order or (file == target.main_file and gap.entries):
                 seen.add(part.words)
-                yield Gap(file, command.line, part)
+                yield gap
 
 
 def _followed(target: Target) -> Iterator[str]:

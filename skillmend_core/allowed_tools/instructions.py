@@ -23,6 +23,7 @@ _KNOWN = (
     | {command[0] for command in programs.OPEN_ENDED}
     | {"make", "just", "mvn", "gradle", "rg", "tox", "pre-commit"}
 ) - {".", "export", "from", "del", "pass"}
+_PROGRAM_OR_PROMPT = _KNOWN | {"$"}
 _PROGRAM = re.compile(r"[a-z][a-z\d_+-]*[\d.]*|(\.{1,2}|~|\"?\$\{?\w+\}?|scripts|bin)/\S+")
 _DOCUMENT = re.compile(r"(\.(md|mdx|txt|json|ya?ml|toml|html|csv)(#.*)?|/)\"?$", re.I)
 _SENTENCE = re.compile(r"[a-z][a-z ,-]+ [a-z]+\.( [A-Z]|$)")
@@ -64,19 +65,16 @@ def may_order(text: str) -> bool:
     """A quick test that is true of any text in which `commands` would find an order."""
     if any(mark in text and fence.search(text) for mark, fence in _SHELL_FENCES.items()):
         return True
-    if _holds_program(_LINE_START.findall(text)):
+    if not _PROGRAM_OR_PROMPT.isdisjoint(_LINE_START.findall(text)):
         return True
     if "`" not in text:
         return False
     # Each other character becomes a question mark, and may have been a space.
     lower = text.encode("ascii", "replace").lower()
-    return any(each.search(lower) for each in _RUN_SPANS) or _holds_program(
-        _SPAN_START.findall(text)
-    )
-
-
-def _holds_program(words: list[str]) -> bool:
-    return not _KNOWN.isdisjoint(words) or "$" in words or any(map(_PATH_START.match, set(words)))
+    if any(each.search(lower) for each in _RUN_SPANS):
+        return True
+    words = set(_SPAN_START.findall(text))
+    return not _PROGRAM_OR_PROMPT.isdisjoint(words) or any(map(_PATH_START.match, words))
 
 
 def commands(document: MarkdownDocument) -> Iterator[Command]:
@@ -84,31 +82,33 @@ def commands(document: MarkdownDocument) -> Iterator[Command]:
     headings: dict[int, str] = {}
     # The last sentence of the prose at each depth of list introduces what is below it.
     lead_ins: dict[int, str] = {}
-    introduces_message = False
+    previous = ""
     for block in document.each_block():
-        if introduces_message and (block.in_quote or (block.fence and not _is_shell(block.fence))):
+        is_quotation = block.in_quote or (block.fence and not _is_shell(block.fence))
+        if is_quotation and _introduces_message(previous):
             continue
-        introduces_message = block.prose.endswith((":", "：")) and _is_message(
-            block.prose[-_REACH:]
-        )
+        previous = block.prose
         if block.level:
             headings = {n: text for n, text in headings.items() if n < block.level}
             headings[block.level] = block.prose[:_REACH]
             lead_ins = {}
-        # The context matters only to code, which most blocks lack.
-        if block.fence or (block.spans and not block.level):
-            endings = (_last_sentence(text) for n, text in lead_ins.items() if n < block.depth)
-            above = [text for text in endings if _introduces(text)]
-            context = [*(text for n, text in headings.items() if n > 1), *above[-5:]]
         if block.fence:
-            lead_in = _last_sentence(lead_ins.pop(block.depth, ""))
-            yield from _in_fence(block.fence, lead_in, [*context, lead_in])
+            before = lead_ins.pop(block.depth, "")
+            if _is_shell(block.fence) or block.fence.language in ("", "text"):
+                context = [*_context(block, headings, lead_ins), lead_in := _last_sentence(before)]
+                yield from _in_fence(block.fence, lead_in, context)
             continue
-        if block.spans and not block.level:
-            yield from _in_prose(block, context)
+        if block.spans and not block.level and any(_parts_of(span.text) for span in block.spans):
+            yield from _in_prose(block, _context(block, headings, lead_ins))
         lead_ins = {n: text for n, text in lead_ins.items() if n < block.depth}
         if not block.level:
             lead_ins[block.depth] = block.prose
+
+
+def _context(block: Block, headings: dict[int, str], lead_ins: dict[int, str]) -> list[str]:
+    endings = (_last_sentence(text) for n, text in lead_ins.items() if n < block.depth)
+    above = [text for text in endings if _introduces(text)]
+    return [*(text for n, text in headings.items() if n > 1), *above[-5:]]
 
 
 def _last_sentence(prose: str) -> str:
@@ -119,8 +119,9 @@ def _is_shell(fence: Code) -> bool:
     return fence.language in _SHELLS
 
 
-def _is_message(lead_in: str) -> bool:
-    return bool(MESSAGE.search(lead_in)) and not _RUN.search(lead_in[-25:])
+def _introduces_message(prose: str) -> bool:
+    is_message = prose.endswith((":", "：")) and MESSAGE.search(prose[-_REACH:])
+    return bool(is_message) and not _RUN.search(prose[-25:])
 
 
 def _is_in_message(before: str) -> bool:
@@ -135,9 +136,9 @@ def _introduces(sentence: str) -> bool:
 
 
 def _in_fence(fence: Code, lead_in: str, context: list[str]) -> Iterator[Command]:
-    marked = _is_shell(fence)
-    if not (marked or fence.language in ("", "text")) or _OUTPUT.search(lead_in):
+    if _OUTPUT.search(lead_in):
         return
+    marked = _is_shell(fence)
     forbidden = any(map(forbids, context))
     if not forbidden and any(map(SOMEONE_ELSE.search, context)):
         return
@@ -176,8 +177,6 @@ def _under_bad_comments(lines: list[str]) -> list[bool]:
 
 
 def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
-    if not any(_parts_of(span.text) for span in block.spans):
-        return
     banned = any(map(forbids, context))
     for_others = any(map(SOMEONE_ELSE.search, context))
     spans = zip(block.spans, re.finditer(CODE, block.prose), strict=False)

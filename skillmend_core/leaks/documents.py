@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from io import FileIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -52,7 +53,7 @@ def _text(data: bytes | bytearray) -> str:
 
 
 def _read_file(path: str | Path) -> str:
-    with Path(path).open("rb", buffering=0) as stream:
+    with FileIO(path) as stream:
         return read_stream(stream)
 
 

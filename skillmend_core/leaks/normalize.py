@@ -28,8 +28,8 @@ def decode(data: bytes) -> str:
 
 
 @lru_cache(1024)
-def _plain(text: str) -> bytes:
-    return encode(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)))
+def _plain(character: bytes) -> bytes:
+    return encode(unicodedata.normalize("NFKC", _INVISIBLE.sub("", decode(character))))
 
 
 def _backslash(match: re.Match[bytes]) -> bytes:
@@ -42,12 +42,12 @@ def _backslash(match: re.Match[bytes]) -> bytes:
         return b"/" + match[0].lstrip(b"\\")
     if code := match["code"]:
         units = bytes.fromhex(code.translate(None, b"\\u").decode())
-        return _plain(units.decode("utf-16-be", errors="surrogatepass"))
+        return _plain(encode(units.decode("utf-16-be", errors="surrogatepass")))
     return {b"n": b"\n", b"r": b"\n", b"t": b"\t"}.get(match["space"], b"")
 
 
 def _character(match: re.Match[bytes]) -> bytes:
-    return _plain(decode(match[0]))
+    return _plain(match[0])
 
 
 # One pattern for each first byte, since a search for a single byte is many times quicker.
@@ -64,7 +64,7 @@ _DISGUISES: dict[bytes, tuple[bytes, Callable[[re.Match[bytes]], bytes]]] = {
     ),
     b"&": (
         rb"(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|amp|lt|gt|quot|commat|shy|zwn?j|nbsp);",
-        lambda match: _plain(html.unescape(match[0].decode())),
+        lambda match: _plain(encode(html.unescape(match[0].decode()))),
     ),
     b"\x1b": (_COLOUR, lambda _: b""),
     b"\xc2": (rb"[\xa0\xad]", _character),

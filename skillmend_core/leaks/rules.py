@@ -65,7 +65,9 @@ def load() -> None:
 
 
 def is_forbidden_file(file: str) -> bool:
-    return bool(_FORBIDDEN_FILE.search(f"/{file}")) and not _TEMPLATE_FILE.search(file)
+    # Of the folders, only the last can matter.
+    found = _FORBIDDEN_FILE.search(f"/{file}", file.rfind("/") - len(".aws"))
+    return bool(found) and not _TEMPLATE_FILE.search(file)
 
 
 def built_in_hits(data: bytes, file: str, *, to_mask: bool = False) -> Iterator[Hit]:

@@ -1,6 +1,6 @@
 """The scan of many documents, as `skillmend scan` reports it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -28,7 +28,9 @@ class Survey:
         if len(listed) > _MANY:
             # Once, and not in each forked process.
             rules.load()
-        for part in map_in_processes(partial(_survey, scanner), listed, _MANY):
+        # Nearly always, one look at all the names is enough.
+        telling_names = bool(scanner.scan("\n".join(document.name for document in listed)))
+        for part in map_in_processes(partial(_survey, scanner, telling_names), listed, _MANY):
             self.files += part.files
             self.leaks |= part.leaks
             self.unread |= part.unread
@@ -38,10 +40,8 @@ def shown(file: str) -> str:
     return Scanner().redact(file, only="credential")
 
 
-def _survey(scanner: Scanner, documents: Sequence[Document]) -> Survey:
+def _survey(scanner: Scanner, telling_names: bool, documents: Iterable[Document]) -> Survey:
     survey = Survey()
-    # Nearly always, one look at all the names is enough.
-    telling_names = scanner.scan("\n".join(document.name for document in documents))
     for document in documents:
         leaks = scanner.name_leaks(document.file) if document.name else []
         if telling_names:

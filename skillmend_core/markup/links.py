@@ -6,6 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 from skillmend_core.markup.markdown import MarkdownDocument
@@ -113,7 +115,7 @@ def _missing_named(own: "_Files", text: str) -> Iterator[str]:
 
 
 def _path(destination: str) -> str:
-    return re.split(r"[#?]", destination, maxsplit=1)[0]
+    return destination.partition("#")[0].partition("?")[0]
 
 
 class _Files:
@@ -126,7 +128,7 @@ class _Files:
 
     def is_dead(self, file: str, destination: str) -> bool:
         path = unquote(_path(_SKILL_FOLDER.sub("", destination).removeprefix(_PLUGIN_FOLDER)))
-        if _NOT_A_FILE.search(path) or not re.search(r"[.]|/$", path):
+        if not ("." in path or path.endswith("/")) or _NOT_A_FILE.search(path):
             return False
         if destination.startswith(_PLUGIN_FOLDER):
             plugin = next(filter(is_plugin, (self.target.folder / file).parents), None)
@@ -141,10 +143,11 @@ class _Files:
         if any(map(os.path.exists, places)):
             return False
         # A main file that is a symlink may have been written for the place where it really is.
-        real = (
-            posixpath.dirname(self.target.repo_path(file)) if file == self.target.main_file else ""
-        )
-        return not os.path.exists(self.target.root / real / path)  # noqa: PTH110
+        return file != self.target.main_file or not os.path.exists(f"{self._real_folder}/{path}")  # noqa: PTH110
+
+    @cached_property
+    def _real_folder(self) -> Path:
+        return (self.target.root / self.target.repo_path(self.target.main_file)).parent
 
     def is_missing(self, path: str) -> bool:
         """`scripts/` and `assets/` may be the user's project's, unless the skill has its own."""

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from io import FileIO
 from threading import Thread
 from typing import TypeVar
 
@@ -13,6 +14,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_PROCESSES = 8
+# A byte names a portion.
+_MAX_PORTIONS = 256
 
 
 def usable_cores() -> int:
@@ -21,15 +24,28 @@ def usable_cores() -> int:
 
 
 def map_in_processes(
-    work: Callable[[Sequence[Item]], Result], items: Sequence[Item], least: int
+    work: Callable[[Iterable[Item]], Result], items: Sequence[Item], least: int
 ) -> list[Result]:
-    """A result for each share. It takes `least` items to be worth a process."""
+    """A result for each process. It takes `least` items to be worth one.
+
+    Items differ in cost, so each process takes a few more whenever it is free.
+    """
     # Forking is missing on Windows and unsafe on macOS.
     cores = usable_cores() if sys.platform == "linux" else 1
     count = min(cores, _MAX_PROCESSES, len(items) // least)
     if count < 2:
         return [work(items)]
-    return _forked(work, [items[number::count] for number in range(count)])
+    portions = min(len(items), _MAX_PORTIONS)
+    reading, writing = os.pipe()
+    with FileIO(writing, "w") as stream:
+        stream.write(bytes(range(portions)))
+    with FileIO(reading) as unclaimed:
+
+        def share() -> Iterator[Item]:
+            while number := unclaimed.read(1):
+                yield from items[number[0] :: portions]
+
+        return _forked(work, [share() for _ in range(count)])
 
 
 def _forked(work: Callable[[Item], Result], shares: list[Item]) -> list[Result]:

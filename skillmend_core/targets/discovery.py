@@ -171,7 +171,7 @@ def search(top: Path) -> Found:
             if entry.is_dir(follow_symlinks=False):
                 below = entry.path
             elif name.lower() == "skill.md":
-                real = Path(os.path.realpath(entry.path))
+                real = Path(os.path.realpath(entry.path) if entry.is_symlink() else entry.path)
                 found.skills.add(str(real.parent) if real.name.lower() == "skill.md" else folder)
             elif is_instructions(name if folder == start else f"./{name}"):
                 found.files.add(entry.path)

@@ -8,7 +8,6 @@ from skillmend_core.allowed_tools.calls import CallGraph
 from skillmend_core.allowed_tools.coverage import Gap
 from skillmend_core.allowed_tools.entries import Grant, bash_pattern
 from skillmend_core.allowed_tools.programs import MANY_VERBED
-from skillmend_core.allowed_tools.safety import safe_entries
 from skillmend_core.targets.target import Target
 
 
@@ -51,7 +50,7 @@ def coverage(target: Target, calls: CallGraph) -> Iterator[Problem]:
 
 def _start(gap: Gap) -> tuple[str, ...]:
     words = gap.part.words
-    return tuple(safe_entries(gap.part)[-1:]) or words[: 2 if words[0] in MANY_VERBED else 1]
+    return tuple(gap.entries[-1:]) or words[: 2 if words[0] in MANY_VERBED else 1]
 
 
 def _gaps_in_called(target: Target, calls: CallGraph) -> Iterator[tuple[int, str, Gap]]:
@@ -73,4 +72,4 @@ def _gaps_in_called(target: Target, calls: CallGraph) -> Iterator[tuple[int, str
 
 
 def _remedy(gap: Gap) -> str:
-    return "".join(f" Add {quoted(entry, 200)}." for entry in safe_entries(gap.part)[-1:])
+    return "".join(f" Add {quoted(entry, 200)}." for entry in gap.entries[-1:])

@@ -68,6 +68,15 @@ def test_a_skill_past_a_limit_does_not_stop_the_rest(tmp_path, piece, count, lim
     assert limit in done.json["unread"][0]["reason"]
 
 
+def test_each_caller_of_a_skill_past_a_limit_is_unread(tmp_path):
+    make_skill(tmp_path, skill_text("Run `make ship`.\n" + "- a\n" * MAX_MARKS), name="huge")
+    for name in ("one", "two"):
+        text = skill_text("Use the `huge` skill.\n", "allowed-tools: Read\n", name)
+        make_skill(tmp_path, text, name=name)
+    done = skillmend("lint", "--json", cwd=tmp_path)
+    assert [each["file"].split("/")[1] for each in done.json["unread"]] == ["huge", "one", "two"]
+
+
 @pytest.mark.parametrize("args", [["gone"], ["notes.md"], ["--json", "--format", "sarif"]])
 def test_bad_usage(tmp_path, args):
     write(tmp_path, {"notes.md": ""})
