@@ -119,11 +119,13 @@ def _in_block(block: Block) -> Iterator[str]:
     spans = iter(block.spans)
     for sentence in SENTENCE_END.split(block.prose):
         text = re.sub(CODE, lambda _: f"`{next(spans).text}`", sentence)
-        if forbids(sentence) or SOMEONE_ELSE.search(sentence) or _POINTER.search(sentence):
-            continue
-        yield from _TOOL_CALL.findall(text)
+        names = _TOOL_CALL.findall(text)
         if _ORDER.search(sentence):
-            yield from ("".join(groups) for groups in _NAMED.findall(text))
+            names += map("".join, _NAMED.findall(text))
+        if names and not (
+            forbids(sentence) or SOMEONE_ELSE.search(sentence) or _POINTER.search(sentence)
+        ):
+            yield from names
 
 
 def _skill_at(root: Path, folder: str) -> str | None:

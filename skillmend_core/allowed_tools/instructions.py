@@ -178,7 +178,6 @@ def _under_bad_comments(lines: list[str]) -> list[bool]:
 
 def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
     banned = any(map(forbids, context))
-    for_others = any(map(SOMEONE_ELSE.search, context))
     spans = zip(block.spans, re.finditer(CODE, block.prose), strict=False)
     for sentence in SENTENCE_END.split(block.prose):
         for found in re.finditer(CODE, sentence):
@@ -186,11 +185,11 @@ def _in_prose(block: Block, context: list[str]) -> Iterator[Command]:
             if not (parts := _parts_of(span.text)):
                 continue
             before, after = sentence[max(0, at - _REACH) : at], sentence[at + 1 : at + _REACH]
-            forbidden = banned or is_negated(before) or bool(CONDEMNED.search(after))
-            ours = not (for_others or SOMEONE_ELSE.search(before))
-            if forbidden:
-                yield from (Command(part, span.line, forbidden) for part in parts)
-            elif ours and _is_order(parts[0], before, after, context):
+            if banned or is_negated(before) or CONDEMNED.search(after):
+                yield from (Command(part, span.line, forbidden=True) for part in parts)
+            elif _is_order(parts[0], before, after, context) and not any(
+                map(SOMEONE_ELSE.search, [*context, before])
+            ):
                 is_plain = bool(_RUN_NEXT.search(before) or _RUN.search(before[-12:] + after[:6]))
                 is_plain = is_plain and not _POSSIBLE.search(before[-30:])
                 if not _is_in_message(block.prose[max(place.start() - 1000, 0) : place.start()]):

@@ -136,7 +136,7 @@ def _judge(text: str, start: int, end: int, shape: Shape) -> Looks:
     before = text[max(0, start - 160) : start].rpartition("\n")[2].rpartition("\x1f")[2]
     labelled = _label(text, start, end)
     long = shape in (Shape.HEX, Shape.RANDOM) and len(value) >= 24
-    if long and (_QUERY_KEY.search(before) or _TAKES_A_KEY.search(before)):
+    if long and (_QUERY_KEY.search(before) or ("(" in before and _TAKES_A_KEY.search(before))):
         a_digest = shape is Shape.HEX and (len(value) == 40 or labelled.label is Label.HARMLESS)
         an_id = labelled == (Label.HARMLESS, True) and re.search(r"[=:][ ]?.$", before)
         if before.endswith("=") or not (a_digest or an_id):

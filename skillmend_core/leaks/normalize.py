@@ -14,6 +14,7 @@ _INVISIBLE = re.compile(
     "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 _COLOUR = rb"\[[0-9;]{0,20}[mK]"
+_SPACES = {b"n": b"\n", b"r": b"\n", b"t": b"\t"}
 _PROFILES = re.compile(
     rb"(?i)(?:\\|:/)(?:users|home|documents and settings)(?P<account>\\+[\w-]+)?\Z"
 )
@@ -43,7 +44,7 @@ def _backslash(match: re.Match[bytes]) -> bytes:
     if code := match["code"]:
         units = bytes.fromhex(code.translate(None, b"\\u").decode())
         return _plain(encode(units.decode("utf-16-be", errors="surrogatepass")))
-    return {b"n": b"\n", b"r": b"\n", b"t": b"\t"}.get(match["space"], b"")
+    return _SPACES.get(match["space"], b"")
 
 
 def _character(match: re.Match[bytes]) -> bytes:
