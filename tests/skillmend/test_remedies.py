@@ -52,7 +52,9 @@ def test_it_is_accepted(typed):
     app = command if isinstance(command, typer.Typer) else typer.Typer()
     if app is not command:
         app.command()(command)
-    assert typer.main.get_command(app).make_context(verb, args).args == []
+    # Every command has --help, which would end the parsing.
+    others = [arg for arg in args if arg != "--help"]
+    assert typer.main.get_command(app).make_context(verb, others).args == []
 
 
 def test_a_folder_of_skills_is_told_how_to_start_a_repository(home):

@@ -182,7 +182,10 @@ def test_the_runs_of_a_handoff_are_one_night(repo):
     ]
 
 
-def test_an_interrupted_run_keeps_its_cost_and_an_old_record_still_opens(local, status):
+def test_an_interrupted_run_keeps_its_cost_and_an_old_record_still_opens(
+    local, status, monkeypatch
+):
+    monkeypatch.setattr("sys.argv", ["skillmend", "run"])
     old = {"version": 1, "time": "2026-01-01T00:00Z", "repository": str(local.git.root)}
     old |= {"exit_code": 0, "errors": [], "by": "schedule"}
     (places.cache_folder("runs") / "runs.jsonl").write_text(json.dumps(old))
