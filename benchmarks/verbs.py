@@ -26,6 +26,8 @@ from triage.pull_requests.commits import commit_all
 SKILLS, ISSUES, LOG_BYTES, LONG_SKILL_BYTES = 300, 100, 10**8, 30_000
 _EVALS = [{"prompt": "Sum up this folder.", "expectations": ["It names each file."]}]
 _FIRST_RUNS = ("lint", "scan", "review", "hook stop", "report")
+# It is run once beforehand, so that the logs have been read.
+_LOGS_READ = "reflect, logs read"
 _LONG = "---\nname: long\ndescription: A long skill.\n---\n"
 
 
@@ -72,7 +74,7 @@ class Site:
         yield self._verb("report", "report", self.logs)
         yield self._verb("report --html", "report", self.logs, "--html", self.logs / "page.html")
         yield self._verb("reflect, logs unread", "reflect", self.logs, "--dry-run")
-        yield self._verb("reflect, logs read", "reflect", self.logs)
+        yield self._verb(_LOGS_READ, "reflect", self.logs)
         yield self._verb("status", "status")
         yield self._verb("status FINDING", "status", "1")
         yield self._verb("file --dry-run", "file", "long", "Step 1 is unclear.", "--dry-run")
@@ -120,7 +122,11 @@ def _time_starts(scratch: Path) -> None:
 
 def _time_site(site: Site, home: Path, repeats: int) -> dict[str, tuple[float, float]]:
     """Seconds and megabytes. The commands go in turn, since `reflect` remembers what it read."""
-    timings = {c.name: [time_once(c, home) for _ in range(repeats)] for c in site.commands()}
+    timings = {}
+    for command in site.commands():
+        if command.name == _LOGS_READ:
+            time_once(command, home)
+        timings[command.name] = [time_once(command, home) for _ in range(repeats)]
     return {name: (median(t.wall for t in ts), ts[0].megabytes) for name, ts in timings.items()}
 
 
