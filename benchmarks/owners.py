@@ -8,10 +8,11 @@ signals are screened among all the other moments of their logs, as in a night.
 """
 
 import json
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import typer
+import click
 
 from reflector.findings.moments import Moment, moments_in
 from reflector.findings.ownership import Owners
@@ -31,7 +32,11 @@ class _EveryLog(Owners):
         return Target(self.root, "AGENTS.md")
 
 
-def score(corpus: Path, labels: Path, model: str = "handoff") -> None:
+@click.command()
+@click.argument("corpus", type=Path)
+@click.argument("labels", type=Path)
+@click.option("--model", default="handoff")
+def score(corpus: Path, labels: Path, model: str) -> None:
     rows = [json.loads(line) for line in labels.read_text("utf-8").splitlines()]
     logs = read_logs(sorted({corpus.resolve() / row["file"] for row in rows}))
     with TemporaryDirectory() as folder:
@@ -50,7 +55,7 @@ def score(corpus: Path, labels: Path, model: str = "handoff") -> None:
     for handoff in run.askers[0].waiting():
         print(f"Question: {handoff.question}")
     if run.summary.exit_code or run.summary.waiting:
-        raise typer.Exit(run.summary.exit_code or 3)
+        sys.exit(run.summary.exit_code or 3)
     places = {(moment.file, moment.line, moment.kind): moment for moment in moments}
     judged = []
     for row in rows:
@@ -84,4 +89,4 @@ def _print_scores(
 
 
 if __name__ == "__main__":
-    typer.run(score)
+    score()

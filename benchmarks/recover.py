@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import typer
+import click
 
 from reflector.logs.discovery import named_logs
 from reflector.logs.events import MAIN_FILE, Use
@@ -29,7 +29,11 @@ _CODEX_INSTRUCTIONS = re.compile(
 )
 
 
-def recover(folder: Path, logs: list[Path], only_skills: bool = False) -> None:
+@click.command()
+@click.argument("folder", type=Path)
+@click.argument("logs", type=Path, nargs=-1, required=True)
+@click.option("--only-skills", is_flag=True)
+def recover(folder: Path, logs: Sequence[Path], only_skills: bool) -> None:
     """With --only-skills, commands become skills and there are no instructions."""
     read = [log for log in read_logs(named_logs(logs, None)) if log.client]
     projects, repo = name_projects(read), folder.resolve() / "repo"
@@ -100,4 +104,4 @@ def _write(folder: Path, files: dict[str, str]) -> None:
 
 
 if __name__ == "__main__":
-    typer.run(recover)
+    recover()

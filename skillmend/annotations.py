@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from typer import Option
+import click
 
 from skillmend.output import print_json, say
 from skillmend_core.errors import UsageError
@@ -27,10 +27,12 @@ class Style(StrEnum):
     GITHUB = "github"
 
 
-# As a parameter: `format: Format = Style.TEXT`.
-Format = Annotated[
-    Style, Option("--format", help="Plain text, SARIF 2.1.0, or GitHub Actions annotations.")
-]
+format_option = click.option(
+    "--format",
+    type=click.Choice(Style, case_sensitive=False),
+    default=Style.TEXT,
+    help="Plain text, SARIF 2.1.0, or GitHub Actions annotations.",
+)
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})

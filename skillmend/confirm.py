@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import typer
+import click
 
 from reflector.findings.outbox import OutboxDraft
 from skillmend.output import progress
@@ -21,7 +21,7 @@ def ask_at_terminal(draft: OutboxDraft) -> OutboxDraft | None:
         if private := draft.private_passages:
             progress(f"It cannot be filed with this private text: {'; '.join(private)}")
         choices = "[e]dit or [s]kip" if private else "[f]ile, [e]dit or [s]kip"
-        answer = str(typer.prompt(choices, err=True)).strip().lower()
+        answer = str(click.prompt(choices, err=True)).strip().lower()
         if answer in ("f", "file") and not private:
             return draft
         if answer in ("s", "skip"):

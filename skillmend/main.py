@@ -52,38 +52,23 @@ def main() -> None:
 
 
 def _dispatch(args: list[str]) -> None:
-    import typer
+    import click
 
     from skillmend.runs.failures import tell_failures
+
+    class Verbs(click.Group):
+        def list_commands(self, ctx: click.Context) -> list[str]:
+            """In our own order, and not the alphabet's."""
+            return list(self.commands)
 
     # What a step prints is read by the agent under test.
     if args[:1] != ["step"]:
         tell_failures()
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-    )
-
-    def show_version(asked: bool) -> None:
-        if asked:
-            from importlib.metadata import version
-
-            print(f"skillmend {version('skillmend')}")
-            raise typer.Exit
-
-    @app.callback()
-    def skillmend(
-        _: bool = typer.Option(False, "--version", callback=show_version, help="Show the version."),
-    ) -> None:
-        """Find where a skill let its user down, and mend it with evidence."""
-
+    verbs = Verbs(help="Find where a skill let its user down, and mend it with evidence.")
+    click.version_option(package_name="skillmend", message="skillmend %(version)s")(verbs)
     for verb, summary in VERBS.items():
-        chosen = args[:1] == [verb]
-        command = import_module(f"skillmend.commands.{verb}").command if chosen else lambda: None
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=verb)
+        if args[:1] == [verb]:
+            verbs.add_command(import_module(f"skillmend.commands.{verb}").command, verb)
         else:
-            app.command(verb, short_help=summary)(command)
-    app(args, prog_name="skillmend")
+            verbs.add_command(click.Command(verb, short_help=summary))
+    verbs(args, prog_name="skillmend")

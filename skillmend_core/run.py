@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from msgspec.structs import replace
+
 from skillmend_core.leaks import Scanner
 from skillmend_core.models.asker import Asker
 from skillmend_core.settings import Settings, UserSettings
@@ -30,10 +32,10 @@ class Run:
     def adopt(self, settings: Settings) -> None:
         """Nobody pulls the checkout that cron runs in, so the forge may have newer settings."""
         self.settings, night = settings, settings.night
-        part = {
-            "model_calls": round(night.model_calls * self.share),
-            "tokens": round(night.tokens * self.share),
-            "spend_usd": night.spend_usd * self.share,
-        }
-        self.askers[0].budget.limits = night.model_copy(update=part)
+        self.askers[0].budget.limits = replace(
+            night,
+            model_calls=round(night.model_calls * self.share),
+            tokens=round(night.tokens * self.share),
+            spend_usd=night.spend_usd * self.share,
+        )
         self.askers[0].mask.scanner = self.scanner()

@@ -1,20 +1,11 @@
 """The repository's skillmend.toml and the user's own config.toml."""
 
 import re
-import tomllib
+import sys
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    Strict,
-    ValidationError,
-)
+from msgspec import Meta, Struct, ValidationError, convert, field
 
 from skillmend_core.errors import UsageError
 from skillmend_core.system import home
@@ -27,17 +18,39 @@ MAX_BYTES, MAX_KEY_DOTS = 1_000_000, 50
 _DEEP_KEY = re.compile(
     rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){%d}""" % MAX_KEY_DOTS
 )
-_AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
-# Otherwise `true` would be read as 1.
-_Count = Annotated[PositiveInt, Strict()]
-_Amount = Annotated[PositiveFloat, Strict()]
+_BOOLEANS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "off", "0", "0.0"), False),
+}
+_UNKNOWN = "Object contains unknown field `"
+_PLAIN_WORDS = {
+    "Invalid enum value": "there is no choice",
+    "Expected `float` <= 1.7976931348623157e+308": "expected a finite number",
+    "Expected": "expected",
+    ", got": ", but found",
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`str | null`": "text",
+    "`str`": "text",
+    "`bool`": "true or false",
+    "`array`": "a list",
+    "`object`": "a table",
+    "> 0.0": "> 0",
+    "> 0": "greater than 0",
+    ">= 1": "greater than 0",
+    ">= 0": "of 0 or more",
+}
+_Count = Annotated[int, Meta(ge=1)]
+_Allowance = Annotated[int, Meta(ge=0)]
+_Amount = Annotated[float, Meta(gt=0, le=sys.float_info.max)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+# Not pydantic, whose import takes longer than a lint or a scan of one skill.
+class _Table(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
 
 
-class NightLimits(_Table):
+class NightLimits(_Table, frozen=True):
     findings: _Count = 10
     model_calls: _Count = 400
     tokens: _Count = 10_000_000
@@ -46,45 +59,45 @@ class NightLimits(_Table):
     fixes_per_pull_request: _Count = 3
 
 
-class SizeBudget(_Table):
+class SizeBudget(_Table, frozen=True):
     skill_tokens: _Count = 5_000
     reference_tokens: _Count = 20_000
-    allowance_tokens: Annotated[NonNegativeInt, Strict()] = 250
+    allowance_tokens: _Allowance = 250
     command_tokens: _Count = 4_000
     agent_tokens: _Count = 4_000
     instructions_tokens: _Count = 2_000
-    instructions_allowance_tokens: Annotated[NonNegativeInt, Strict()] = 100
+    instructions_allowance_tokens: _Allowance = 100
 
 
-class LintSettings(_Table):
+class LintSettings(_Table, frozen=True):
     off: list[str] = []
     # Rules by a file or a folder, from the root.
     off_in: dict[str, list[str]] = {}
 
 
-class ReviewSettings(_Table):
-    stance: Annotated[Literal["neutral", "adversarial"], _AnyCase] = "neutral"
+class ReviewSettings(_Table, frozen=True):
+    stance: Literal["neutral", "adversarial"] = "neutral"
     rules: list[str] = []
 
 
-class LeakSettings(_Table):
+class LeakSettings(_Table, frozen=True):
     allow: list[re.Pattern[str]] = []
     forbidden: list[re.Pattern[str]] = []
 
 
-class Settings(_Table):
+class Settings(_Table, frozen=True):
     """What the repository's maintainers chose."""
 
     version: Literal[1] = 1
-    forge: Annotated[Literal["local", "github"], _AnyCase] = "local"
+    forge: Literal["local", "github"] = "local"
     issues_repo: str | None = None
-    trusted_logins: list[str] = ["github-actions[bot]"]
+    trusted_logins: list[str] = field(default_factory=lambda: ["github-actions[bot]"])
     checks: list[str] = []
     after_edit: str | None = None
     allow_unproven: bool = True
     mirrors: dict[str, list[str]] = {}
     exclude: list[str] = []
-    targets: list[Annotated[Kind, _AnyCase]] = list(KINDS)
+    targets: list[Kind] = field(default_factory=lambda: list(KINDS))
     night: NightLimits = NightLimits()
     size: SizeBudget = SizeBudget()
     lint: LintSettings = LintSettings()
@@ -92,7 +105,7 @@ class Settings(_Table):
     leaks: LeakSettings = LeakSettings()
 
 
-class UserSettings(_Table):
+class UserSettings(_Table, frozen=True):
     """What only the user may choose."""
 
     version: Literal[1] = 1
@@ -134,21 +147,53 @@ def load_user_settings() -> UserSettings:
 
 
 def parse_settings(kind: type[T], data: bytes, name: str) -> T:
+    try:
+        return convert(_as_meant(read_toml(data, name), kind), kind, dec_hook=_from_text)
+    except ValidationError as error:
+        raise UsageError(
+            f"{name}: {_in_plain_words(str(error))}. The keys are listed in docs/settings.md."
+        ) from error
+
+
+def read_toml(data: bytes, name: str) -> dict[str, Any]:
+    import tomllib
+
     if len(data) > MAX_BYTES or _DEEP_KEY.search(data):
         limits = f"over {MAX_BYTES:,} bytes, or a key with {MAX_KEY_DOTS} dots"
         raise UsageError(f"{name} has {limits}. Shorten it.")
     try:
-        return kind.model_validate(tomllib.loads(data.decode("utf-8-sig")))
+        return tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise UsageError(f"{name} is not UTF-8. Save it as UTF-8.") from error
-    except ValidationError as error:
-        faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc']))}: "
-            + ("unknown key" if fault["type"] == "extra_forbidden" else fault["msg"])
-            for fault in error.errors()
-        )
-        raise UsageError(f"{name}: {faults}. The keys are listed in docs/settings.md.") from error
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{name} is not valid TOML: {error}. Correct that line.") from error
-    except OverflowError as error:
-        raise UsageError(f"{name} has a number that is too large. Lower it.") from error
+
+
+def _as_meant(value: Any, kind: Any) -> Any:
+    """A choice may be in any letter case, and a switch may say `"yes"` or `0`."""
+    if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, _Table):
+        return {key: _as_meant(v, kind.__annotations__.get(key)) for key, v in value.items()}
+    if isinstance(value, list) and get_origin(kind) is list:
+        return [_as_meant(item, get_args(kind)[0]) for item in value]
+    if isinstance(value, str) and get_origin(kind) is Literal:
+        return value.lower()
+    return _BOOLEANS.get(str(value).lower(), value) if kind is bool else value
+
+
+def _from_text(kind: Any, value: object) -> Path | re.Pattern[str]:
+    if not isinstance(value, str):
+        raise TypeError("expected text")
+    try:
+        return Path(value) if kind is Path else re.compile(value)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"this is no valid regular expression ({error})") from error
+
+
+def _in_plain_words(error: str) -> str:
+    fault, _, place = error.partition(" - at `$.")
+    place = place.removesuffix("`")
+    if fault.startswith(_UNKNOWN):
+        return f"{place}.{fault[len(_UNKNOWN) : -1]}: unknown key".lstrip(".")
+    for theirs, ours in _PLAIN_WORDS.items():
+        fault = fault.replace(theirs, ours)
+    return f"{place}: {fault}"

@@ -5,14 +5,13 @@ import shlex
 import sys
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Annotated
 
-from typer import Option
+import click
 
+from skillmend import options
 from skillmend.demo.play import play
 from skillmend.demo.recording import Playback
 from skillmend.demo.repository import make_sample
-from skillmend.options import Json
 from skillmend.output import print_json, say
 from skillmend.runs.summary import result_of, summary_text
 from skillmend_core.errors import UsageError
@@ -24,11 +23,14 @@ from skillmend_core.models.connect import open_model
 from skillmend_core.settings import NightLimits
 from skillmend_core.templates import JOINER, render
 
-Folder = Annotated[Path | None, Option("--dir", help="A new folder. By default, a temporary one.")]
-Live = Annotated[str | None, Option("--model", help="Ask this model, and not the recording.")]
 
-
-def command(folder: Folder = None, model: Live = None, as_json: Json = False) -> None:
+@click.command()
+@click.option(
+    "--dir", "folder", type=options.PATH, help="A new folder. By default, a temporary one."
+)
+@click.option("--model", help="Ask this model, and not the recording.")
+@options.as_json
+def command(folder: Path | None, model: str | None, as_json: bool) -> None:
     """Run a whole night on a made-up repository and logs, with recorded answers and runs."""
     live = open_model(model) if model else None
     if live and live.name == "handoff" and not folder:

@@ -4,7 +4,9 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from skillmend.options import Json, ModelName, Repo
+import click
+
+from skillmend import options
 from skillmend.output import print_json, say
 from skillmend.setup.checks import all_checks
 from skillmend_core.errors import SkillmendError
@@ -13,7 +15,11 @@ from skillmend_core.system.git import Git
 MARKS = {True: "ok", None: "note", False: "FAIL"}
 
 
-def command(repo: Repo = Path(), model: ModelName = None, as_json: Json = False) -> None:
+@click.command()
+@options.repo
+@options.model
+@options.as_json
+def command(repo: Path, model: str | None, as_json: bool) -> None:
     """Check the settings, the token, the model, the sandbox, the hooks, the schedule and last runs.
 
     It publishes nothing and asks no model a question. Exits with 3 if a check fails.

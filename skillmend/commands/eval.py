@@ -1,18 +1,19 @@
 """`skillmend eval`: the kept tests, on the present text."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from secrets import randbelow
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
 from gates.suite import Gates
 from gates.verify_diff.evals import Eval, kept_evals, orphaned_files, own_evals
 from gates.verify_diff.kept import is_needed, usual_outcome
 from gates.verify_diff.tester import Test, Tester
-from skillmend.options import Json, ModelName, Repo
+from skillmend import options
 from skillmend.output import print_result
 from skillmend.runs.summary import totals_of
 from skillmend.wiring import open_run
@@ -26,14 +27,6 @@ from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 from skillmend_core.text import digest
 
-Names = Annotated[
-    list[str] | None,
-    Argument(metavar="[TARGET]...", help="By name or path. By default, every target."),
-]
-WithoutFixes = Annotated[
-    bool,
-    Option("--without-fixes", help="Also take each fix out, and name those no longer needed."),
-]
 _ORPHANED = "No target has this name. If one was renamed, rename this file too."
 _UNREADABLE = (
     "It cannot be read. In evals/evals.json, each entry of `evals` needs a `prompt`, "
@@ -61,12 +54,18 @@ class FixRow:
     detail: str = ""
 
 
+@click.command()
+@click.argument(
+    "names", nargs=-1, metavar="[TARGET]...", help="By name or path. By default, every target."
+)
+@options.repo
+@options.model
+@click.option(
+    "--without-fixes", is_flag=True, help="Also take each fix out, and name those no longer needed."
+)
+@options.as_json
 def command(
-    names: Names = None,
-    repo: Repo = Path(),
-    model: ModelName = None,
-    without_fixes: WithoutFixes = False,
-    as_json: Json = False,
+    names: Sequence[str], repo: Path, model: str | None, without_fixes: bool, as_json: bool
 ) -> None:
     """Run the tests that fixes have left, and each skill's own evals, on the working tree.
 
@@ -74,7 +73,7 @@ def command(
     """
     run = open_run(repo, model)
     every = find_targets(run.git.root, run.settings)
-    chosen = dict.fromkeys(target_called(every, name, run.git.root) for name in names or [])
+    chosen = dict.fromkeys(target_called(every, name, run.git.root) for name in names)
     unfinished = home.cache_folder("evals") / digest(str(run.git.root), run.askers[0].model.name)
     number = _run_number(unfinished)
     tests: list[TestRow] = []
@@ -94,7 +93,7 @@ def command(
         unfinished.unlink(missing_ok=True)
     _show(run, tests, fixes, as_json)
     failed = any(row.passed is False for row in tests) and not run.summary.answers_pending
-    raise Exit(1 if failed else run.summary.exit_code)
+    sys.exit(1 if failed else run.summary.exit_code)
 
 
 def _run_number(unfinished: Path) -> int:

@@ -1,11 +1,10 @@
 """`skillmend file`: a finding in one line."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
+import click
 
-from skillmend.options import DryRun, Json, Repo
+from skillmend import options
 from skillmend.runs.summary import print_summary
 from skillmend.wiring import open_run
 from skillmend_core.errors import UsageError
@@ -21,19 +20,17 @@ from skillmend_core.templates import brief, inert, printable
 MAX_CHARACTERS = 20_000
 
 
-def command(
-    name: Annotated[
-        str,
-        Argument(
-            metavar="TARGET",
-            help="The name or path of a skill, command, agent or instructions file.",
-        ),
-    ],
-    text: Annotated[str, Argument(metavar="TEXT", help="What goes wrong, in quotes.")],
-    repo: Repo = Path(),
-    dry_run: DryRun = False,
-    as_json: Json = False,
-) -> None:
+@click.command()
+@click.argument(
+    "name",
+    metavar="TARGET",
+    help="The name or path of a skill, command, agent or instructions file.",
+)
+@click.argument("text", help="What goes wrong, in quotes.")
+@options.repo
+@options.dry_run
+@options.as_json
+def command(name: str, text: str, repo: Path, dry_run: bool, as_json: bool) -> None:
     """File an issue about one target, for the next run to work on. Needs no model."""
     if not (text := " ".join(printable(text).split())):
         raise UsageError("The finding is empty. Say what goes wrong, in quotes.")

@@ -1,16 +1,15 @@
 """`skillmend init`: show what would change, ask, then change it."""
 
 import sys
-from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option, confirm
+import click
 
-from skillmend.options import Json, ModelName, Repo
+from skillmend import options
 from skillmend.output import print_json, progress, say
 from skillmend.setup.agent_hooks import agent_clis
-from skillmend.setup.answers import Answers, ForgeName, Nightly, working_settings
+from skillmend.setup.answers import ForgeName, Nightly, working_settings
 from skillmend.setup.interview import complete_answers, present_answers
 from skillmend.setup.next_steps import count_kinds, init_command, next_steps
 from skillmend.setup.plan import Plan
@@ -25,44 +24,46 @@ from skillmend_core.settings import load_user_settings
 from skillmend_core.system.git import Git
 from skillmend_core.targets.discovery import find_targets
 
-Switch = bool | None
-Text = str | None
 
-
-def command(
-    repo: Repo = Path(),
-    forge: Annotated[
-        ForgeName | None, Option(case_sensitive=False, help="Where issues and pull requests go.")
-    ] = None,
-    issues_repo: Annotated[Text, Option(help="Keep issues in this OWNER/NAME instead.")] = None,
-    model: ModelName = None,
-    hook: Annotated[Switch, Option(help="Reflect when an agent's session ends.")] = None,
-    file_publicly: Annotated[Switch, Option(help="File public issues without asking.")] = None,
-    stop_hook: Annotated[Switch, Option(help="Check changes before the agent stops.")] = None,
-    pre_push_hook: Annotated[Switch, Option(help="Refuse unreviewed pushes.")] = None,
-    workflow: Annotated[
-        Nightly | None,
-        Option(case_sensitive=False, help="The nightly workflow: one job, or one for each skill."),
-    ] = None,
-    review_workflow: Annotated[Switch, Option(help="Review pull requests in Actions.")] = None,
-    workflow_model: Annotated[Text, Option(help="The model in Actions. By default, yours.")] = None,
-    source: Annotated[
-        Text, Option(help="Where a workflow finds skillmend: OWNER/NAME@COMMIT, or ./FOLDER.")
-    ] = None,
-    at: Annotated[
-        datetime | None, Option(formats=["%H:%M"], help="When the workflow runs, in UTC.")
-    ] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Ask nothing.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
-    undo: Annotated[bool, Option("--undo", help="Undo what init did.")] = False,
-    as_json: Json = False,
-) -> None:
+@click.command()
+@options.repo
+@click.option(
+    "--forge",
+    type=click.Choice(ForgeName, case_sensitive=False),
+    help="Where issues and pull requests go.",
+)
+@click.option("--issues-repo", help="Keep issues in this OWNER/NAME instead.")
+@options.model
+@click.option("--hook/--no-hook", default=None, help="Reflect when an agent's session ends.")
+@click.option(
+    "--file-publicly/--no-file-publicly", default=None, help="File public issues without asking."
+)
+@click.option(
+    "--stop-hook/--no-stop-hook", default=None, help="Check changes before the agent stops."
+)
+@click.option("--pre-push-hook/--no-pre-push-hook", default=None, help="Refuse unreviewed pushes.")
+@click.option(
+    "--workflow",
+    type=click.Choice(Nightly, case_sensitive=False),
+    help="The nightly workflow: one job, or one for each skill.",
+)
+@click.option(
+    "--review-workflow/--no-review-workflow", default=None, help="Review pull requests in Actions."
+)
+@click.option("--workflow-model", help="The model in Actions. By default, yours.")
+@click.option("--source", help="Where a workflow finds skillmend: OWNER/NAME@COMMIT, or ./FOLDER.")
+@click.option("--at", type=click.DateTime(["%H:%M"]), help="When the workflow runs, in UTC.")
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
+@click.option("--dry-run", is_flag=True, help="Only show what would change.")
+@click.option("--undo", is_flag=True, help="Undo what init did.")
+@options.as_json
+def command(repo: Path, yes: bool, dry_run: bool, undo: bool, as_json: bool, **given: Any) -> None:
     """Write the settings, the hooks, the label, the issue form and the workflows.
 
     Run it again with a flag to change one answer. The others stay as they are.
     """
-    flags = {k: v for k, v in locals().items() if k in Answers.model_fields and v is not None}
-    if at:
+    flags = {name: value for name, value in given.items() if value is not None}
+    if at := flags.get("at"):
         flags["at"] = at.time()
     if undo and flags:
         raise UsageError("--undo cannot go with a flag that sets something. Give only one of them.")
@@ -75,7 +76,7 @@ def command(
     if plan.changes and not (yes or dry_run):
         if not ask:
             raise UsageError("Nothing was changed. To make these changes, add --yes.")
-        confirm("Make these changes?", default=True, abort=True, err=True)
+        click.confirm("Make these changes?", default=True, abort=True, err=True)
     steps = [] if dry_run else _carry_out(plan)
     if as_json:
         changes = [{"file": str(c.file), "action": c.action, "what": c.what} for c in plan.changes]

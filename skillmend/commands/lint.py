@@ -1,18 +1,24 @@
 """`skillmend lint`: the static half of skill-review."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit
+import click
 
 from gates.skill_review.lint import Problem, check_rule_names, lint
-from skillmend.annotations import Annotation, Format, Style, check_one_output, print_annotations
-from skillmend.options import Json
+from skillmend import options
+from skillmend.annotations import (
+    Annotation,
+    Style,
+    check_one_output,
+    format_option,
+    print_annotations,
+)
 from skillmend.output import print_json, progress
 from skillmend_core.allowed_tools.calls import CallGraph
 from skillmend_core.errors import SkillmendError, UsageError
@@ -29,14 +35,16 @@ _MANY = 100
 _BATCH = 25
 
 
-def command(
-    paths: Annotated[
-        list[Path] | None,
-        Argument(help="Files, or folders that hold them. By default, this folder."),
-    ] = None,
-    format: Format = Style.TEXT,
-    as_json: Json = False,
-) -> None:
+@click.command()
+@click.argument(
+    "paths",
+    nargs=-1,
+    type=options.PATH,
+    help="Files, or folders that hold them. By default, this folder.",
+)
+@format_option
+@options.as_json
+def command(paths: Sequence[Path], format: Style, as_json: bool) -> None:
     """Check skills, commands, sub-agents and instructions for loading, links, size and tools.
 
     Exits with 1 if there is an error, and else with 3 if one could not be read.
@@ -57,7 +65,7 @@ def command(
         print_annotations(problems + unread, format, "skillmend lint")
     errors = sum(problem.severity == "error" for problem in problems)
     progress(f"Checked: {count}. Errors: {errors}. Warnings: {len(problems) - errors}.")
-    raise Exit(1 if errors else SkillmendError.exit_code if unread else 0)
+    sys.exit(1 if errors else SkillmendError.exit_code if unread else 0)
 
 
 def _notes(batches: Iterable[Sequence[tuple[Target, Settings]]]) -> list[Annotation]:
@@ -81,7 +89,7 @@ def _problems(target: Target, settings: Settings, calls: CallGraph) -> list[Prob
         return [Problem(target.main_file, 1, "unread", "error", f"Not checked: {error}")]
 
 
-def _targets(paths: list[Path]) -> Iterator[tuple[Target, Settings]]:
+def _targets(paths: Sequence[Path]) -> Iterator[tuple[Target, Settings]]:
     """Each once, with the settings of its own repository."""
     roots: dict[str, Path] = {}
     by_root: defaultdict[Path, Found] = defaultdict(Found)

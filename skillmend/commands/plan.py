@@ -3,7 +3,9 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from skillmend.options import Json, Repo
+import click
+
+from skillmend import options
 from skillmend.output import print_json, say
 from skillmend.wiring import open_run
 from skillmend_core.project import open_project
@@ -11,7 +13,10 @@ from skillmend_core.templates import count
 from triage.shards import plan
 
 
-def command(repo: Repo = Path(), as_json: Json = False) -> None:
+@click.command()
+@options.repo
+@options.as_json
+def command(repo: Path, as_json: bool) -> None:
     """List one job for each skill that has work, with its part of the night's limits."""
     with open_project(open_run(repo, "none", dry_run=True)) as project:
         jobs = plan(project)

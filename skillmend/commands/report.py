@@ -1,11 +1,11 @@
 """`skillmend report`: the problems that recur in your logs, and where they belong."""
 
 import sys
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 from reflector.fixes.snapshot import load_fixes
 from reflector.logs.discovery import all_logs, named_logs, parse_since
@@ -13,42 +13,45 @@ from reflector.signals.judgments import load_judgments
 from reflector.signals.model import Log
 from reflector.signals.projects import is_project, name_projects
 from reflector.signals.read import keep_since, read_logs
-from skillmend.options import All, Json, Logs, Since
+from skillmend import options
 from skillmend.output import print_json, progress, say
 from skillmend.report.data import as_data
 from skillmend.report.overview import survey
 from skillmend_core.errors import UsageError
 from skillmend_core.system import home
 
-Page = Annotated[
-    Path | None,
-    Option("--html", metavar="FILE", help="Also write one page, with charts and excerpts."),
-]
-Skill = Annotated[
-    str | None,
-    Option("--skill", metavar="NAME", help="Only this skill, command or agent, with each signal."),
-]
-Project = Annotated[
-    str | None,
-    Option(
-        "--project", metavar="NAME", help="Only this project: its name, or a folder such as `.`"
-    ),
-]
 
-
+@click.command()
+@options.logs
+@options.since
+@options.everything
+@click.option(
+    "--skill", metavar="NAME", help="Only this skill, command or agent, with each signal."
+)
+@click.option(
+    "--project", metavar="NAME", help="Only this project: its name, or a folder such as `.`"
+)
+@click.option(
+    "--html",
+    "page",
+    type=options.PATH,
+    metavar="FILE",
+    help="Also write one page, with charts and excerpts.",
+)
+@options.as_json
 def command(
-    paths: Logs = None,
-    since: Since = None,
-    everything: All = False,
-    skill: Skill = None,
-    project: Project = None,
-    page: Page = None,
-    as_json: Json = False,
+    paths: Sequence[Path],
+    since: str | None,
+    everything: bool,
+    skill: str | None,
+    project: str | None,
+    page: Path | None,
+    as_json: bool,
 ) -> None:
     """Show which skills fail, and where. Needs no model, network or repository."""
     if page:
         _check_page(page)
-    logs = gather(paths or [], parse_since(since) if since else None, everything)
+    logs = gather(paths, parse_since(since) if since else None, everything)
     projects = name_projects(logs)
     if project is not None:
         logs = _in_project(project, logs, projects)
@@ -66,7 +69,7 @@ def command(
     else:
         from skillmend.report.terminal import as_text
 
-        named = [] if everything else paths or []
+        named = [] if everything else paths
         say(as_text(overview, named, page, detail=bool(skill or project)).rstrip())
 
 
@@ -76,7 +79,7 @@ def _check_page(page: Path) -> None:
         raise UsageError(f"{page} exists and is no page. Give --html a name such as report.html.")
 
 
-def gather(paths: list[Path], since: datetime | None, everything: bool) -> list[Log]:
+def gather(paths: Sequence[Path], since: datetime | None, everything: bool) -> list[Log]:
     own = all_logs(since) if everything or not paths else []
     files = list(dict.fromkeys([*own, *named_logs(paths, since)]))
     logs = read_logs(files, _show_progress)

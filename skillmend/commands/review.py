@@ -1,13 +1,15 @@
 """`skillmend review`: the gates, on anyone's work."""
 
+import sys
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option
+import click
 
-from skillmend.options import Json, ModelName, Repo
+from skillmend import options
 from skillmend.output import print_result
 from skillmend.runs.summary import is_ci, totals_of
 from skillmend.wiring import open_run
@@ -23,24 +25,25 @@ from triage.review.report import GateResult, Report
 from triage.review.reviewer import review
 from triage.review.scope import Scope, find_scope, names_a_pull_request
 
-Names = Annotated[
-    list[str] | None,
-    Argument(
-        metavar="[PR, REF or PATH...]",
-        help="By default, all that differs from the default branch, committed or not.",
-    ),
-]
-Fix = Annotated[bool, Option("--fix", help="Let the model revise your files, for up to 3 rounds.")]
-Post = Annotated[bool, Option("--post", help="Keep one comment on the pull request up to date.")]
 
-
+@click.command()
+@click.argument(
+    "names",
+    nargs=-1,
+    metavar="[PR, REF or PATH...]",
+    help="By default, all that differs from the default branch, committed or not.",
+)
+@options.repo
+@options.model
+@click.option(
+    "--fix", "fixing", is_flag=True, help="Let the model revise your files, for up to 3 rounds."
+)
+@click.option(
+    "--post", "posting", is_flag=True, help="Keep one comment on the pull request up to date."
+)
+@options.as_json
 def command(
-    names: Names = None,
-    repo: Repo = Path(),
-    model: ModelName = None,
-    fixing: Fix = False,
-    posting: Post = False,
-    as_json: Json = False,
+    names: Sequence[str], repo: Path, model: str | None, fixing: bool, posting: bool, as_json: bool
 ) -> None:
     """Run the gates on a pull request, a ref, some paths or uncommitted work.
 
@@ -48,9 +51,9 @@ def command(
     """
     run = open_run(repo, model)
     # Fetched commits must last. A snapshot of the working tree would only fill .git.
-    lasting = names_a_pull_request(names or [])
+    lasting = names_a_pull_request(names)
     with nullcontext(run.git) if lasting else run.git.with_temporary_objects() as run.git:
-        scope = find_scope(run.git, run.settings, names or [])
+        scope = find_scope(run.git, run.settings, names)
         ask = _can_ask(run, scope)
         _refuse_misuse(scope, ask, fixing, posting)
         report = review(run, scope, ask)
@@ -65,7 +68,7 @@ def command(
             post(run, scope.pull, report)
     result = _masked_result(run, report)
     print_result(result, lambda: render("skillmend", "review", **result).rstrip(), as_json)
-    raise Exit(1 if result["verdict"] == "fail" else run.summary.exit_code)
+    sys.exit(1 if result["verdict"] == "fail" else run.summary.exit_code)
 
 
 def _refuse_misuse(scope: Scope, ask: bool, fixing: bool, posting: bool) -> None:

@@ -1,20 +1,31 @@
 """`skillmend run`: a whole night."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+import click
+
 from reflector.logs.discovery import all_logs, named_logs, parse_since
+from skillmend import options
 from skillmend.night import night, open_night, reflect_half, triage_half
-from skillmend.options import DryRun, Json, Logs, ModelName, Repo, Since, Yes
 
 
+@click.command()
+@options.logs
+@options.repo
+@options.model
+@options.since
+@options.yes
+@options.dry_run
+@options.as_json
 def command(
-    paths: Logs = None,
-    repo: Repo = Path(),
-    model: ModelName = None,
-    since: Since = None,
-    yes: Yes = False,
-    dry_run: DryRun = False,
-    as_json: Json = False,
+    paths: Sequence[Path],
+    repo: Path,
+    model: str | None,
+    since: str | None,
+    yes: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Reflect on every unread log, then turn the open issues into pull requests."""
     start = parse_since(since) if since else None

@@ -1,15 +1,20 @@
 """`skillmend scan`: the leak scan on files, folders, standard input or a change."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
-from skillmend.annotations import Annotation, Format, Style, check_one_output, print_annotations
-from skillmend.options import Json
+from skillmend import options
+from skillmend.annotations import (
+    Annotation,
+    Style,
+    check_one_output,
+    format_option,
+    print_annotations,
+)
 from skillmend.output import print_json, progress
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.leaks import Leak, Scanner, documents
@@ -33,17 +38,16 @@ _ADVICE = {
 }
 
 
+@click.command()
+@click.argument(
+    "paths", nargs=-1, help="Files and folders, or - for standard input. By default, this folder."
+)
+@click.option("--staged", is_flag=True, help="Only what the next commit adds.")
+@click.option("--diff", metavar="REF", help="Only what was added since leaving REF.")
+@format_option
+@options.as_json
 def command(
-    paths: Annotated[
-        list[str] | None,
-        Argument(help="Files and folders, or - for standard input. By default, this folder."),
-    ] = None,
-    staged: Annotated[bool, Option("--staged", help="Only what the next commit adds.")] = False,
-    diff: Annotated[
-        str | None, Option("--diff", metavar="REF", help="Only what was added since leaving REF.")
-    ] = None,
-    format: Format = Style.TEXT,
-    as_json: Json = False,
+    paths: Sequence[str], staged: bool, diff: str | None, format: Style, as_json: bool
 ) -> None:
     """Look for credentials, home folders, internal hosts, personal details and private words.
 
@@ -53,14 +57,14 @@ def command(
     words = load_user_settings().private_words
     scanner_for = cache(lambda git: Scanner(load_settings(git).leaks, words))
     survey = Survey()
-    for git, found in _sources(paths or [], staged, diff):
+    for git, found in _sources(paths, staged, diff):
         survey.add(scanner_for(git), found)
     _print(survey, format, as_json)
-    raise Exit(1 if survey.leaks else SkillmendError.exit_code if survey.unread else 0)
+    sys.exit(1 if survey.leaks else SkillmendError.exit_code if survey.unread else 0)
 
 
 def _sources(
-    names: list[str], staged: bool, diff: str | None
+    names: Sequence[str], staged: bool, diff: str | None
 ) -> Iterator[tuple[Git | None, Iterable[Document]]]:
     """Documents, with the repository whose settings judge them."""
     here = repository_of(Path.cwd())

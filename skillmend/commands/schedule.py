@@ -5,14 +5,13 @@ import sys
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
 
+import click
 from filelock import Timeout
-from typer import Option
 
 from schedules.cron import NIGHTLY, Times, crontab_line
+from skillmend import options
 from skillmend.hooks import SKILLMEND
-from skillmend.options import Json, ModelName, Repo
 from skillmend.output import print_result, progress
 from skillmend.runs.records import last_runs
 from skillmend.runs.summary import summary_text
@@ -30,15 +29,24 @@ PATH_VARIABLES = (
 TIMES_SHOWN = 5
 
 
+@click.command()
+@options.repo
+@options.model
+@click.option("--cron", default=NIGHTLY, show_default=True, help="When, as in a crontab.")
+@click.option("--timezone", help="Such as Asia/Tokyo. By default, local.")
+@click.option("--crontab", is_flag=True, help="Print a crontab line, and end.")
+@click.option("--once", is_flag=True, help="Run one night now, and end.")
+@click.option("--dry-run", is_flag=True, help="Print the next times, and end.")
+@options.as_json
 def command(
-    repo: Repo = Path(),
-    model: ModelName = None,
-    cron: Annotated[str, Option(help="When, as in a crontab.")] = NIGHTLY,
-    timezone: Annotated[str | None, Option(help="Such as Asia/Tokyo. By default, local.")] = None,
-    crontab: Annotated[bool, Option("--crontab", help="Print a crontab line, and end.")] = False,
-    once: Annotated[bool, Option("--once", help="Run one night now, and end.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the next times, and end.")] = False,
-    as_json: Json = False,
+    repo: Path,
+    model: str | None,
+    cron: str,
+    timezone: str | None,
+    crontab: bool,
+    once: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Stay in the foreground, and do what `skillmend run` does every night."""
     args = [f"--model={model}"] if model else []

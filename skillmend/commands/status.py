@@ -3,13 +3,12 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
+import click
 
 from reflector.findings.advice import recent_advice
 from reflector.findings.outbox import Outbox, read_draft
-from skillmend.options import Json, Repo
+from skillmend import options
 from skillmend.output import print_result
 from skillmend.runs.records import INTERRUPTED, RunRecord, nights
 from skillmend.status.overview import Row, StatusOverview
@@ -19,12 +18,14 @@ from skillmend_core.templates import render
 
 RUNS_SHOWN = 7
 
-Ref = Annotated[
-    str | None, Argument(metavar="[FINDING]", help="Show this finding's history, such as 12.")
-]
 
-
-def command(ref: Ref = None, repo: Repo = Path(), as_json: Json = False) -> None:
+@click.command()
+@click.argument(
+    "ref", required=False, metavar="[FINDING]", help="Show this finding's history, such as 12."
+)
+@options.repo
+@options.as_json
+def command(ref: str | None, repo: Path, as_json: bool) -> None:
     """Show what is open, who it waits for, and what recent runs cost. Needs no model."""
     overview = StatusOverview(Git.open(repo))
     errors = []

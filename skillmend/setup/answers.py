@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from skillmend_core.forge.github.address import parse_remote
-from skillmend_core.settings import FILE, Settings, UserSettings, parse_settings
+from skillmend_core.settings import FILE, Settings, UserSettings, parse_settings, read_toml
 from skillmend_core.system.git import Git
 
 
@@ -50,6 +50,11 @@ def working_settings(git: Git) -> Settings:
     """Those in the checkout. They apply only once they are on the default branch."""
     file = git.root / FILE
     return parse_settings(Settings, file.read_bytes(), FILE) if file.exists() else Settings()
+
+
+def names_forge(git: Git) -> bool:
+    file = git.root / FILE
+    return file.exists() and "forge" in read_toml(file.read_bytes(), FILE)
 
 
 def likely_forge(git: Git) -> ForgeName:

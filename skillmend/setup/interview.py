@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import typer
+import click
 
 from skillmend.output import progress
 from skillmend.setup.agent_hooks import PRE_PUSH, STOP, agent_clis, team_hooks_in
@@ -14,7 +14,7 @@ from skillmend.setup.answers import (
     installed_source,
     is_listed,
     likely_forge,
-    working_settings,
+    names_forge,
 )
 from skillmend_core.errors import UsageError
 from skillmend_core.forge.github.address import locate, repository_name
@@ -28,7 +28,7 @@ def present_answers(
     git: Git, settings: Settings, user: UserSettings, last: Answers | None
 ) -> Answers:
     """What the files say comes before what was answered last time."""
-    forge = settings.forge if "forge" in settings.model_fields_set else likely_forge(git)
+    forge = settings.forge if names_forge(git) else likely_forge(git)
     team = team_hooks_in(git.root)
     found = {
         "forge": forge,
@@ -48,7 +48,7 @@ def complete_answers(
     """It asks only on the first run, and only what has no safe default. The rest have flags."""
     answers = present.model_copy(update=flags)
     if ask and first:
-        is_chosen = "forge" in flags or "forge" in working_settings(git).model_fields_set
+        is_chosen = "forge" in flags or names_forge(git)
         if answers.forge == ForgeName.GITHUB and not is_chosen:
             answers.forge = ForgeName(_ask("forge", answers.forge, ForgeName).lower())
         if answers.model == "none" and "model" not in flags:
@@ -69,7 +69,7 @@ def _ask(name: str, default: str, check: Callable[[str], object]) -> str:
     explanation, _, question = text.rstrip().rpartition("\n")
     progress(f"\n{explanation}")
     while True:
-        answer = str(typer.prompt(question, str(default), err=True)).strip()
+        answer = str(click.prompt(question, str(default), err=True)).strip()
         try:
             check(answer.lower())
             return answer

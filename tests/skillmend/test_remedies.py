@@ -9,7 +9,6 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-import typer
 
 from skillmend.main import VERBS
 from tests.support.repos import DEPLOY, PERSON, skillmend, write
@@ -49,12 +48,9 @@ def test_it_is_accepted(typed):
     verb, *args = shlex.split(typed)
     assert verb in VERBS
     command = import_module(f"skillmend.commands.{verb}").command
-    app = command if isinstance(command, typer.Typer) else typer.Typer()
-    if app is not command:
-        app.command()(command)
     # Every command has --help, which would end the parsing.
     others = [arg for arg in args if arg != "--help"]
-    assert typer.main.get_command(app).make_context(verb, others).args == []
+    assert command.make_context(verb, others).args == []
 
 
 def test_a_folder_of_skills_is_told_how_to_start_a_repository(home):

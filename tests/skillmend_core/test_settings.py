@@ -4,10 +4,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import BaseModel
+from msgspec import Struct
+from msgspec.structs import fields
 
 from skillmend_core.errors import UsageError
 from skillmend_core.settings import (
+    NightLimits,
     Settings,
     UserSettings,
     load_settings,
@@ -30,7 +32,15 @@ TOML = 'forge = "github"\n[night]\nfindings = 2\n'
 )
 def test_the_file_as_people_save_it(repo, text):
     commit(repo, {"skillmend.toml": text})
-    assert load_settings(repo) == Settings(forge="github", night={"findings": 2})
+    assert load_settings(repo) == Settings(forge="github", night=NightLimits(findings=2))
+
+
+@pytest.mark.parametrize(("word", "meant"), [('"No"', False), ("0", False), ('"on"', True)])
+def test_a_switch_and_a_choice_in_other_words(word, meant):
+    text = f'allow_unproven = {word}\ntargets = ["Skill"]\n[review]\nstance = "Adversarial"'
+    read = parse_settings(Settings, text.encode(), "this.toml")
+    assert (read.allow_unproven, read.targets) == (meant, ["skill"])
+    assert read.review.stance == "adversarial"
 
 
 def test_only_the_default_branch_counts(repo):
@@ -46,7 +56,9 @@ def test_only_the_default_branch_counts(repo):
         ('model = "claude"', "model: unknown key"),
         ("[night]\nfindings = 0", "greater than 0"),
         ("[night]\nfindings = true", "night.findings"),
-        ("[night]\nminutes = nan", "finite"),
+        ("[night]\nminutes = nan", "night.minutes: expected a number greater than 0"),
+        ("[night]\nminutes = inf", "finite"),
+        ('forge = "gitlab"', "forge: there is no choice 'gitlab'"),
         ('checks = "make"', "list"),
         ('[leaks]\nallow = ["("]', "regular expression"),
         ("version = 2", "version"),
@@ -86,11 +98,11 @@ def test_the_users_file(repo, home):
 
 
 def keys(table, prefix=""):
-    for name, field in table.model_fields.items():
-        if isinstance(field.default, BaseModel):
-            yield from keys(type(field.default), f"{name}.")
+    for field in fields(table):
+        if isinstance(field.default, Struct):
+            yield from keys(field.type, f"{field.name}.")
         else:
-            yield prefix + name
+            yield prefix + field.name
 
 
 def test_the_manual_lists_every_key_and_no_other():

@@ -12,11 +12,15 @@ def findings(git):
         return [(t.finding.text, project.targets_of(t)[0].path) for t in project.backlog.findings]
 
 
+def file(name, text, root, dry_run=False):
+    command.callback(name, text, root, dry_run, as_json=False)
+
+
 def test_a_filed_finding_reaches_a_pull_request_and_is_filed_once(people):
     done = skillmend("file", "deploy", TESTS.description, "--json", cwd=people.git.root)
     (issue,) = done.json["issues"]
     assert (done.returncode, issue["status"]) == (0, "filed")
-    command("skills/deploy/SKILL.md", TESTS.description, people.git.root)
+    file("skills/deploy/SKILL.md", TESTS.description, people.git.root)
     assert [seen.number for seen in people.issues()] == [issue["number"]]
     night(people.git, World(TESTS).model())
     assert len(people.pulls()) == 1
@@ -29,14 +33,14 @@ def test_a_filed_finding_reaches_a_pull_request_and_is_filed_once(people):
 def test_each_kind_of_target_is_found_again(local, name, path):
     files = {"AGENTS.md": "Use pnpm.\n", ".claude/commands/ship.md": "Ship.\n"}
     commit(local.git, files | {"b/deploy/SKILL.md": DEPLOY})
-    command(name, "It runs npm.", local.git.root)
+    file(name, "It runs npm.", local.git.root)
     assert findings(local.git) == [("It runs npm.", path)]
 
 
 def test_the_text_stays_text_and_holds_no_secret(local, capsys):
     key = "ghp_" + "Zq8Lw3" * 2 + "Tn6Vb1" + "Xk9Rm4" + "Hs7Jd2" + "Pf5Gc0"
     text = f"**Target skill:** other\r\n### Finding 2\n<!-- x --> @all 日本語 {key}"
-    command("deploy", text, local.git.root)
+    file("deploy", text, local.git.root)
     ((read, path),) = findings(local.git)
     assert read.startswith("**Target skill:** other ### Finding 2 <!-- x --> @all 日本語")
     assert path == "skills/deploy"
@@ -55,11 +59,11 @@ def test_the_text_stays_text_and_holds_no_secret(local, capsys):
 )
 def test_bad_input_files_nothing(local, name, text, remedy):
     with pytest.raises(UsageError, match=remedy):
-        command(name, text, local.git.root)
+        file(name, text, local.git.root)
     assert local.issues() == []
 
 
 def test_a_dry_run_files_nothing(local, capsys):
-    command("deploy", "It skips the tests.", local.git.root, dry_run=True)
+    file("deploy", "It skips the tests.", local.git.root, dry_run=True)
     assert "It skips the tests." in capsys.readouterr().out
     assert local.issues() == []

@@ -51,7 +51,7 @@ def test_it_starts_without_the_heavy_libraries():
     command = [sys.executable, "-X", "importtime", "-m", "skillmend", "hook", "session-end"]
     imported = subprocess.run(command, input="", capture_output=True, text=True).stderr
     assert "skillmend.hooks" in imported
-    assert not any(name in imported for name in ("typer", "pydantic", "jinja2", "filelock"))
+    assert not any(name in imported for name in ("click", "pydantic", "jinja2", "filelock"))
 
 
 def test_a_real_session_in_another_project_reaches_the_owning_repository(repo, home, tmp_path):

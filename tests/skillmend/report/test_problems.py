@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from typer import Typer
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from reflector.signals.judgments import Judgment, save_judgments
 from reflector.signals.read import read_log
@@ -21,12 +20,9 @@ def logs(tmp_path):
 
 @pytest.fixture
 def report(logs):
-    app = Typer()
-    app.command()(command)
-
     def run(*options):
         arguments = [str(logs), *map(str, options)]
-        said = CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+        said = CliRunner().invoke(command, arguments, catch_exceptions=False).stdout
         return json.loads(said) if "--json" in options else said
 
     return run

@@ -34,7 +34,7 @@ def status(capsys):
     def show(git, ref=None, as_json=True, code=0):
         capsys.readouterr()
         with pytest.raises(SystemExit, match=str(code)):
-            command(ref, git.root, as_json)
+            command.callback(ref, git.root, as_json)
         printed = capsys.readouterr().out
         return json.loads(printed) if as_json else printed
 
@@ -147,14 +147,14 @@ def test_it_takes_few_requests_and_writes_nothing(github, status):
 def test_an_unknown_finding_is_refused(local, ref):
     local.file_issue("Tests", TESTS.issue)
     with pytest.raises(UsageError, match="finding"):
-        command(ref, local.git.root)
+        command.callback(ref, local.git.root, as_json=False)
 
 
 def test_a_pull_requests_number_leads_to_the_pull_request(local):
     local.file_issue("Tests", TESTS.issue)
     installed(local.git, World(TESTS), "triage")
     with pytest.raises(UsageError, match=r"2 is a pull request.*log -p main\.\.skillmend/"):
-        command("2", local.git.root)
+        command.callback("2", local.git.root, as_json=False)
 
 
 def test_a_night_shows_its_cost_and_a_quiet_one_what_is_still_open(local):

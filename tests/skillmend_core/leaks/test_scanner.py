@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 import sys
 import textwrap
 import unicodedata
@@ -78,6 +79,10 @@ def test_escapes_hide_nothing(value, disguise):
     text = DISGUISES[disguise](value)
     assert categories(text) == [VALUES[value]]
     assert categories(SCANNER.redact(text)) == []
+
+
+def leak_settings(**lists):
+    return LeakSettings(**{key: [*map(re.compile, texts)] for key, texts in lists.items()})
 
 
 def test_no_invisible_character_hides_a_leak():
@@ -169,13 +174,13 @@ def test_with_words_leaves_the_first_scanner_alone():
 
 
 def test_allow_silences_a_report_but_not_redaction():
-    scanner = Scanner(LeakSettings(allow=[r"\.internal$"]))
+    scanner = Scanner(leak_settings(allow=[r"\.internal$"]))
     assert categories(f"{HOST} {IP}", scanner=scanner) == ["private_ip"]
     assert scanner.redact(HOST) == "[internal_host]"
 
 
 def test_forbidden_patterns_and_files():
-    scanner = Scanner(LeakSettings(forbidden=["^git push --force$"], allow=["^demo/"]))
+    scanner = Scanner(leak_settings(forbidden=["^git push --force$"], allow=["^demo/"]))
     assert lines(scanner.scan("a\r\ngit push --force\r\n")) == [2]
     assert categories("", "app/.ENV.local", scanner) == ["forbidden"]
     assert categories("", "app/.env.example", scanner) == []
@@ -183,7 +188,7 @@ def test_forbidden_patterns_and_files():
 
 
 def test_the_settings_may_spell_what_they_forbid_and_no_more():
-    scanner = Scanner(LeakSettings(forbidden=["zeus", r"TICKET-\d+"]))
+    scanner = Scanner(leak_settings(forbidden=["zeus", r"TICKET-\d+"]))
     text = "[leaks]\nforbidden = ['zeus',\n# TICKET-7\n]"
     assert lines(scanner.scan(text, "skillmend.toml")) == [3]
 
@@ -200,7 +205,7 @@ def test_added_judges_only_new_lines():
 
 
 def test_a_forbidden_text_may_be_reworded_but_not_repeated():
-    scanner = Scanner(LeakSettings(forbidden=["--force"]))
+    scanner = Scanner(leak_settings(forbidden=["--force"]))
     before = "Never use --force.\n"
     assert scanner.added(before, "Do not use --force.\n", "a.md") == []
     assert lines(scanner.added(before, f"{before}Use --force.\n", "a.md")) == [2]
