@@ -93,7 +93,7 @@ def test_a_small_edit_in_a_long_passage_is_shown_by_itself(local):
     local.push("main", {SKILL: DEPLOY.replace(TESTS.old, long.old)})
     local.file_issue("Tests", long.issue)
     night(local.git, World(long).model())
-    [after] = [line for line in local.pulls()[0].body.split("\n") if "**After:**" in line]
+    [after] = [line for line in local.pulls()[0].body.split("\n") if line.startswith("+ ")]
     assert after.endswith(TESTS.new) and len(after) < 120
 
 
@@ -120,4 +120,4 @@ def test_a_new_line_is_shown_alone_and_not_joined_to_the_line_above(local):
     local.file_issue("Tests", problem.issue)
     night(local.git, World(problem).model())
     [pull] = local.pulls()
-    assert "> **Added:** Run the \\*tests\\* first.\n" in pull.body and "Before:" not in pull.body
+    assert "```diff\n  # Deploy\n+\n+ Run the *tests* first.\n```" in pull.body

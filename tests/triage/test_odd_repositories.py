@@ -22,9 +22,9 @@ def test_a_finding_may_call_a_skill_by_its_frontmatters_name(local):
 def test_a_mechanical_fix_is_shown_in_whole_words(local):
     local.push("main", MOVED)
     night(local.git, World().model(), logs=[])
-    body = local.pulls()[0].body.replace("\\", "")
-    assert "**Before:** See [the notes](notes.md) first." in body
-    assert "**After:** See [the notes](docs/notes.md) first." in body
+    body = local.pulls()[0].body
+    assert "\n- See [the notes](notes.md) first." in body
+    assert "\n+ See [the notes](docs/notes.md) first." in body
 
 
 def test_a_mechanical_fix_is_not_made_again_on_another_link(local):

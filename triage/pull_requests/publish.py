@@ -9,6 +9,7 @@ from skillmend_core.publisher import TemplateText, Vouched
 from skillmend_core.summary import PullRequestLine
 from triage.issues import record
 from triage.pull_requests.branch import Branch
+from triage.pull_requests.diff import diff_block
 
 
 def publish(branch: Branch) -> None:
@@ -28,6 +29,7 @@ def publish(branch: Branch) -> None:
         fixes=fixes,
         issues_more_private=project.issues_more_private,
         reference=Vouched(project.forge.issue_reference),
+        diff_block=Vouched(diff_block),
         closes=_settled_by([tracked for tracked, _ in fixes], project.backlog.findings),
     )
     propose(branch, _title(branch), body, pushed=branch.tip != tip)

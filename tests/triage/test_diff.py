@@ -1,0 +1,30 @@
+import pytest
+from markdown_it import MarkdownIt
+
+from skillmend_core.targets.edit import Edit
+from triage.pull_requests.diff import diff_block
+
+
+def shown(old, new):
+    """The page must hold one code block, and nothing else."""
+    [block] = MarkdownIt().parse(diff_block([Edit(file="SKILL.md", old=old, new=new)]))
+    assert (block.type, block.info) == ("fence", "diff")
+    return block.content.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        ("make\n```", "lint\nmake\n```", ["+ lint", "  make", "  ```"]),
+        ("- a\r\n- c", "- a\n  - b\n- c", ["  - a", "+   - b", "  - c"]),
+        ("1. a\n2. b", "1. a", ["  1. a", "- 2. b"]),
+        ("", "# New", ["+ # New"]),
+    ],
+)
+def test_lines_stay_lines_and_only_changed_ones_have_a_sign(old, new, lines):
+    assert shown(old, new) == lines
+
+
+def test_an_edit_cannot_leave_its_block_or_close_an_issue():
+    lines = shown("````\na", "````\n```text\n<img src=x>\rCloses #3")
+    assert lines[-2] == "+ <img src=x>" and "Closes #3" not in lines[-1]
