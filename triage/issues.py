@@ -64,7 +64,9 @@ def record_result(
         hidden = project.issues_more_private and tracked.is_request
         said = [result.reason, *([] if hidden else result.objections[:MAX_NOTES])]
         known = project.known(path)
-        reason, *objections = (brief(project.publisher.masked(t.strip(), known), 900) for t in said)
+        reason, *objections = (
+            brief(project.publisher.masked(t.strip(), known), 1500) for t in said
+        )
         status = result.status
         changes = Changes(reason=reason, objections=objections, size=result.size)
     attempt = tracked.moved_to(status).model_copy(update={"skill": path, "days": [], **changes})

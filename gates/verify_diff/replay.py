@@ -73,16 +73,21 @@ class Commands(BaseModel, frozen=True):
     commands: list[str] = Field(description="Empty if the text no longer gives commands for this.")
 
 
+class KnownCommands(Commands, frozen=True):
+    # Those of `commands` that the model left out, although the passage still has them.
+    put_back: list[str] = []
+
+
 class KnownReplay(BaseModel, frozen=True):
     """A replay, with its commands in each wording of their passage that has been seen."""
 
     replay: Replay
-    wordings: dict[str, Commands] = {}
+    wordings: dict[str, KnownCommands] = {}
 
     @classmethod
     def of(cls, replay: Replay, target: Target) -> "KnownReplay":
         return cls(replay=replay).knowing(
-            target, Commands(file=replay.file, commands=replay.commands)
+            target, KnownCommands(file=replay.file, commands=replay.commands)
         )
 
     @property
@@ -93,11 +98,11 @@ class KnownReplay(BaseModel, frozen=True):
     def criteria(self) -> list[str]:
         return self.replay.criteria
 
-    def knowing(self, target: Target, found: Commands) -> "KnownReplay":
+    def knowing(self, target: Target, found: KnownCommands) -> "KnownReplay":
         wordings = self.wordings | {_passage(target, found): found}
         return KnownReplay(replay=self.replay, wordings=wordings)
 
-    def commands_in(self, target: Target, asker: Asker) -> Commands:
+    def commands_in(self, target: Target, asker: Asker) -> KnownCommands:
         """Where the passage has changed, a model quotes the commands, and code checks them."""
         for passage, known in self.wordings.items():
             if passage == _passage(target, known):
@@ -108,7 +113,8 @@ class KnownReplay(BaseModel, frozen=True):
             text = render(__package__, "quote", replay=self.replay, last=last, is_retry=is_retry)
             found = asker.ask(Question("quote", shown, text), Commands)
             if not found.commands:
-                return last if _locate(target, last.file, last.commands) else found
+                is_there = _locate(target, last.file, last.commands)
+                return last if is_there else KnownCommands(file=found.file, commands=[])
             if _locate(target, found.file, found.commands):
                 return _with_omitted(target, found, last)
         raise SkillmendError(
@@ -149,7 +155,7 @@ def as_steps(commands: Sequence[str], result: CommandResult) -> list[Step]:
     ]
 
 
-def _with_omitted(target: Target, found: Commands, last: Commands) -> Commands:
+def _with_omitted(target: Target, found: Commands, last: Commands) -> KnownCommands:
     """Put back each earlier command that the passage still gives, so that none is hidden."""
     places, code = _locate(target, found.file, found.commands), _code(target, found.file)
     starts = accumulate((len(_lines(command)) for command in found.commands), initial=0)
@@ -160,7 +166,9 @@ def _with_omitted(target: Target, found: Commands, last: Commands) -> Commands:
         for match in _matches(code, [command]):
             if first <= code[match[0]].line <= final:
                 ordered[match[0]] = command
-    return Commands(file=found.file, commands=[ordered[at] for at in sorted(ordered)])
+    commands = [ordered[at] for at in sorted(ordered)]
+    put_back = [command for command in commands if command not in found.commands]
+    return KnownCommands(file=found.file, commands=commands, put_back=put_back)
 
 
 def _passage(target: Target, found: Commands) -> str:

@@ -60,7 +60,7 @@ def write_held_out(writer: Writer, found: Reproduction) -> list[Test]:
         if isinstance(example, Scenario):
             written = writer.scenarios(missing, known, sample)
         else:
-            written = writer.tasks(missing, known, faults, sample, example)
+            written = writer.tasks(missing, known, faults, sample, example, found.runs)
         read = list(zip(written.tests, writer.objections(written.tests), strict=True))
         tests += [test for test, objection in read if not objection]
         faults = written.faults + [describe_fault(test, why) for test, why in read if why]

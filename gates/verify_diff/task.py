@@ -1,5 +1,6 @@
 """A task: a small project, a user's request, and checks on the outcome."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
@@ -13,6 +14,11 @@ class StandIn(BaseModel, frozen=True):
 class Check(BaseModel, frozen=True):
     outcome: str = Field(description="A few words: the result that the user needs.")
     script: str = Field(description="Bash that exits with 0 if and only if that result holds.")
+    detour: bool = Field(
+        default=False,
+        description="True if it checks only that no call failed on the way, whatever the result. "
+        "Never join that with the result in one check.",
+    )
 
 
 class Fixture(BaseModel, frozen=True):
@@ -48,6 +54,11 @@ class Task(Fixture, frozen=True):
     def criteria(self) -> list[str]:
         return [check.outcome for check in self.checks] + [self.rubric] * bool(self.rubric.strip())
 
+    def is_only_a_detour(self, unmet: Collection[str]) -> bool:
+        """Whether a call failed, yet the result was right. A rubric is then not graded."""
+        results = {check.outcome for check in self.checks if not check.detour}
+        return bool(unmet and results and results.isdisjoint(unmet) and not self.rubric.strip())
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -60,3 +71,5 @@ class Outcome:
     account: str
     # The model that did the work, where it is known.
     model: str = ""
+    # It failed only because a call did. The agent recovered, and the result was right.
+    recovered: bool = False

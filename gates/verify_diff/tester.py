@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from gates.verify_diff.grader import Grade, TaskOutcomes, grade
-from gates.verify_diff.replay import KnownReplay
+from gates.verify_diff.replay import KnownReplay, Replay
 from gates.verify_diff.runner import BrokenTask, Observation, Runner
 from gates.verify_diff.scenario import Scenario
 from gates.verify_diff.simulator import Simulator
@@ -20,7 +20,7 @@ from skillmend_core.sandbox.handoff import HandoffAgent
 from skillmend_core.sandbox.probe import open_sandbox
 from skillmend_core.system.parallel import run_in_threads
 from skillmend_core.targets.target import Target
-from skillmend_core.templates import brief
+from skillmend_core.templates import brief, render
 
 Test = Task | KnownReplay | Scenario
 IDLE = Example(script="", message="")
@@ -88,7 +88,7 @@ class Tester:
         tasks = [self._outcomes_of(group) for group in to_grade.values()]
         grades = dict(zip(to_grade, grade(self.asker, tasks), strict=True))
         return [
-            _outcome(seen, grades.get(run.test.model_dump_json(), {}).get(seen.results))
+            _outcome(run.test, seen, grades.get(run.test.model_dump_json(), {}).get(seen.results))
             if isinstance(seen, Observation)
             else seen
             for run, seen in zip(runs, done, strict=True)
@@ -106,10 +106,22 @@ class Tester:
         return self.runner.run_task(self.agent, test, target, run.sample)
 
     def _replay(self, test: KnownReplay, target: Target) -> Outcome:
-        commands = test.replay.filled(test.commands_in(target, self.asker).commands)
-        if not commands:
-            return Outcome(False, *["The text gives no commands for this job."] * 2)
-        seen = self.runner.run_commands(test.replay, commands, target)
+        """Commands that were put back can fail a replay, but are shown only if they matter."""
+        replay, found = test.replay, test.commands_in(target, self.asker)
+        if not found.commands:
+            why = "The text gives no commands for this job."
+            return Outcome(False, why, why)
+        whole = self._run_commands(replay, found.commands, target)
+        if not (whole.passed and found.put_back):
+            return whole
+        quoted = [command for command in found.commands if command not in found.put_back]
+        if not (own := self._run_commands(replay, quoted, target)).passed:
+            return whole
+        note = render(__package__, "left_out", commands=found.put_back)
+        return replace(own, summary=f"{own.summary}\n\n{note.strip()}")
+
+    def _run_commands(self, replay: Replay, commands: Sequence[str], target: Target) -> Outcome:
+        seen = self.runner.run_commands(replay, replay.filled(commands), target)
         if seen.fault:
             raise BrokenTask(seen.fault)
         summary = f"{_both_ends(seen)}\n{_unmet(seen)}".strip()
@@ -139,7 +151,7 @@ class Tester:
         )
 
 
-def _outcome(seen: Observation, graded: Grade | None) -> Outcome:
+def _outcome(test: Test, seen: Observation, graded: Grade | None) -> Outcome:
     passed = not seen.failed_checks and (graded is None or graded.passed)
     verdict = _unmet(seen) or (f"The grader: {graded.why}" if graded else "Every check was met.")
     summary = f"{verdict}\nThe agent said: {brief(' '.join(seen.answer.split()), 300)}"
@@ -148,6 +160,7 @@ def _outcome(seen: Observation, graded: Grade | None) -> Outcome:
         summary,
         f"{seen.steps}The agent said: {brief(seen.answer, 2000)}\n{verdict}",
         seen.model,
+        isinstance(test, Task) and test.is_only_a_detour(seen.failed_checks),
     )
 
 

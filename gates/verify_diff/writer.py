@@ -11,7 +11,7 @@ from rapidfuzz.fuzz import ratio
 
 from gates.verify_diff.replay import KnownReplay, Replay
 from gates.verify_diff.scenario import Scenario, plain
-from gates.verify_diff.task import Fixture, Task
+from gates.verify_diff.task import Fixture, Outcome, Task
 from gates.verify_diff.tester import IDLE, Test, Tester
 from skillmend_core.models import Question
 from skillmend_core.privacy import without_new_values
@@ -81,13 +81,17 @@ class Writer:
         faults: Sequence[str],
         sample: int,
         example: Test | None = None,
+        runs: Sequence[tuple[Test, Outcome]] = (),
     ) -> WrittenTests:
-        """New tasks that work. Unless there is an example to follow, a replay may come first."""
+        """New tasks that work. Unless there is an example to follow, a replay may come first.
+
+        `runs` are those on the present text, which show what brings the problem out.
+        """
         excerpt = choose_excerpt(
             self.target, self.problem, _SMALL_EXCERPT if example else USUAL_SIZE
         )
         named = {"count": count, "known": known, "faults": faults, "example": example}
-        text = render(__package__, "write_tasks", writer=self, **named)
+        text = render(__package__, "write_tasks", writer=self, runs=runs, **named)
         question = Question("task", "", text, sample)
         answer, _ = ask_with_lookups(self.tester.asker, question, Tasks, excerpt)
         replays = [answer.replay] if answer.replay and not example else []

@@ -6,6 +6,7 @@ import pytest
 
 from skillmend_core.errors import QuestionRefused
 from skillmend_core.issues.backlog import load_backlog
+from skillmend_core.issues.markers import Sighting, Sightings, with_marker
 from skillmend_core.project import open_project
 from tests.support.repos import DEPLOY
 from tests.support.world import (
@@ -70,6 +71,17 @@ def test_a_rejection_that_rests_on_the_text_must_quote_it(local, verdict, quote,
     world.Decision = decision(verdict, quote=quote)
     summary = night(local.git, world.model(), errors=True)
     assert (local.see(1).state, bool(summary.errors)) == (state, state == "open")
+
+
+@pytest.mark.parametrize("logs", ["a", "ab"])
+def test_an_instruction_that_agents_keep_ignoring_ends_in_advice(local, logs):
+    number = local.file_issue("Tests", TESTS.issue)
+    seen = {key: Sighting(signals={"correction": 1}) for key in logs}
+    local.comment(number, with_marker(Sightings(finding=1, logs=seen), "Again."))
+    world = World(TESTS)
+    world.Decision = decision("already addressed", quote="stop if the tree is dirty")
+    [line] = night(local.git, world.model()).issues
+    assert ("have a script do the step" in line.reason) == (len(logs) > 1)
 
 
 def test_no_rejection_stands_while_the_model_lacks_text(local):

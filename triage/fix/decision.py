@@ -21,6 +21,10 @@ from skillmend_core.templates import brief, render
 from triage.fix.result import NoFix
 
 _NEED_A_QUOTE = ("already addressed", "against a stated choice")
+_ENFORCE = (
+    "The trouble recurs all the same, so do not rely on that sentence: "
+    "have a script do the step, or a hook check it."
+)
 # In bytes. A word or two occur in any text.
 _SHORTEST_QUOTE = 15
 # About templates/control.j2, each with whether it is to be accepted.
@@ -87,7 +91,9 @@ def decide(asker: Asker, tracked: TrackedFinding, target: Target) -> Accepted:
         if decision.verdict not in _NEED_A_QUOTE:
             raise NoFix(Status.REJECTED, reason)
         if file := _file_with(asker.mask.restore(decision.quote), target):
-            raise NoFix(Status.REJECTED, f"{reason} {file} says: “{brief(decision.quote, 300)}”")
+            reason += f" {file} says: “{brief(decision.quote, 300)}”"
+            is_ignored = decision.verdict == "already addressed" and len(tracked.logs) > 1
+            raise NoFix(Status.REJECTED, f"{reason} {_ENFORCE}" if is_ignored else reason)
     raise SkillmendError(
         f'{asker.model.name} called the finding "{decision.verdict}", but twice quoted words that '
         f"{target.name} does not have, so it stays open. Try a stronger model."

@@ -32,6 +32,9 @@ from skillmend_core.templates import count, render
 from triage.fix.result import NoFix
 
 _NO_TASK = "No task in a sandbox could show this problem."
+_BY_HAND = (
+    "If the trouble goes on, edit the text by hand as the finding suggests. That is untested."
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,8 @@ class Proof:
         elif not (gates.settings.allow_unproven or isinstance(found.guide[0], Task | KnownReplay)):
             why = writer.tester.no_tasks or _NO_TASK
             raise NoFix(
-                Status.UNREPRODUCED, f"It can only be simulated, and allow_unproven is off. {why}"
+                Status.UNREPRODUCED,
+                f"It can only be simulated, and allow_unproven is off. {why} {_BY_HAND}",
             )
         return proof
 
@@ -105,10 +109,15 @@ class Proof:
         tester, before, after = self.writer.tester, change.before, change.after
         old, new = (replay.commands_in(text, tester.asker) for text in (before, after))
         if not is_changed(old, new, before, after):
-            raise NoFix(Status.FAILED, "The edit changed none of the commands, so it was dropped.")
+            raise NoFix(
+                Status.FAILED,
+                f"The edit changed none of the commands, so it was dropped. {_BY_HAND}",
+            )
         [outcome] = tester.run([PlannedRun(replay, after)])
         if not outcome.passed:
-            raise NoFix(Status.FAILED, "The commands still fail, so the edit was dropped.")
+            raise NoFix(
+                Status.FAILED, f"The commands still fail, so the edit was dropped. {_BY_HAND}"
+            )
         evidence = Evidence(
             kind="replayed",
             detail=f"A run of the {after.noun}'s own commands, as written and with no agent,",
@@ -128,12 +137,13 @@ class Proof:
             noun = "held-out task" if is_real else "held-out scenario"
             reason = render(__package__, "no_proof", score=score, noun=noun, edits=edits)
             raise NoFix(Status.FAILED, reason)
-        shown = score.wins[0]
+        shown = min(score.wins, key=lambda pair: pair.old.recovered)
         counts = Evidence(kind="simulated", old=score.old, new=score.new, plays=len(score.pairs))
         details: dict[str, object] = {"remedy": tester.no_tasks or _NO_TASK}
         if is_real and tester.agent:
             details = {
                 "kind": "proven",
+                "detail": _what_differed(score.wins),
                 "agent": tester.agent.name,
                 "model": shown.new.model,
                 "before": self._publishable(shown.old),
@@ -164,7 +174,7 @@ class Proof:
         else:
             result = "A model found no way in which this makes the outcome worse"
         if not self.gates.settings.allow_unproven:
-            raise NoFix(Status.UNREPRODUCED, f"{result}, and allow_unproven is off.")
+            raise NoFix(Status.UNREPRODUCED, f"{result}, and allow_unproven is off. {_BY_HAND}")
         if (logs := len(tracked.logs)) > 1:
             return f"{result}, but the trouble is in {logs} logs."
         if tracked.requests:
@@ -178,6 +188,21 @@ def kept_identities(tracked: TrackedFinding) -> set[str]:
     """Those of the tests that the finding's fixes have brought."""
     stored = (attempt.fix.scenario for attempt in tracked.attempts if attempt.fix)
     return {Eval.model_validate(each).identity for each in stored if each}
+
+
+def _what_differed(wins: Sequence[Pair]) -> str:
+    """Said only where it is less than a better result."""
+    if not (recovered := sum(pair.old.recovered for pair in wins)):
+        return ""
+    if recovered == len(wins):
+        return (
+            "The only difference is a failed call that the edit saves. With the old text the "
+            "agent recovered from it, and the result was right too."
+        )
+    return (
+        f"In {recovered} of the {len(wins)} tasks that differed, the edit only saves a failed "
+        "call, from which the agent recovered."
+    )
 
 
 def _usual(names: Iterable[str]) -> str:

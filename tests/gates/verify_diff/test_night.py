@@ -16,6 +16,7 @@ from tests.support.repos import DEPLOY, commit, skillmend, write
 from tests.support.tasks import (
     CLEAN_UP,
     DELETE,
+    IN_EUROPE,
     REGION,
     REMOVE,
     RIGHT,
@@ -64,8 +65,39 @@ def test_an_edit_that_only_suits_the_guiding_task_is_dropped(local):
     summary, _ = triaged(local, TaskWorld(), ScriptedAgent(act))
     [line] = summary.issues
     assert line.status == "failed" and "not its proof" in line.reason and not local.pulls()
+    assert "word it otherwise" in line.reason and "by hand" not in line.reason
     [log] = (local.git.state_folder / "tasks").iterdir()
     assert [test.new and test.new.passed for test in read_tried(log)] == [None] * 2 + [False] * 3
+
+
+NO_RETRY = {"outcome": "No wrong try", "script": '! grep -q "to us" "$OUTPUT"', "detour": True}
+
+
+@pytest.mark.parametrize(
+    ("recovers_in", "words"),
+    [("Deploy", "The only difference is a failed call"), ("search", "In 1 of the 3"), ("?", "")],
+)
+def test_a_proof_says_when_it_only_saves_a_failed_call(local, recovers_in, words):
+    def act(text, assignment):
+        return script_for(text) + f"; {RIGHT}" * (recovers_in in assignment.request)
+
+    triaged(local, TaskWorld(checks=[IN_EUROPE, NO_RETRY]), ScriptedAgent(act))
+    [pull] = local.pulls()
+    assert f"**3 of 3** with the new. {words}".strip() in pull.body
+    assert ("recovered" in pull.body) == bool(words)
+
+
+def test_an_edit_whose_fault_shows_too_seldom_is_dropped_and_left_as_advice(local):
+    def act(text, assignment):
+        return script_for(text) if "billing" in assignment.request else RIGHT
+
+    summary, model = triaged(local, TaskWorld(), ScriptedAgent(act))
+    [line] = summary.issues
+    assert line.status == "failed" and not local.pulls()
+    assert f"by hand. In SKILL.md, replace “{REGION.old}” with “{REGION.new}”." in line.reason
+    held_out = [question.text for question in model.questions if question.role == "task"][1]
+    went_wrong, saw_it = held_out.split("went wrong in it")[1].split("saw the problem coming")
+    assert "Shipped to us" in went_wrong and "docs site.\n$ ship --region eu" in saw_it
 
 
 def test_faulty_commands_are_replayed_with_no_agent(local):

@@ -98,3 +98,18 @@ def test_a_long_output_is_shown_with_its_end(tmp_path):
     run = tester.PlannedRun(KnownReplay.of(known, skill), skill)
     [result] = tester.Tester(asker(lambda *_: {})).run([run])
     assert result.summary.startswith("$ seq 500\n1\n") and "499\n500\n" in result.summary
+
+
+@pytest.mark.parametrize(
+    "rest", [f"For other cases: `{REMOVE}`.", f"Abort only:\n\n```\n{REMOVE}\n```"]
+)
+def test_a_passing_replay_does_not_show_a_command_that_is_now_for_another_case(tmp_path, rest):
+    first = f"{REMOVE} --force"
+    result, _ = outcome(tmp_path, f"Run `{first}`, then `{DELETE}`.\n\n{rest}\n", first, DELETE)
+    assert result.passed and "(failed)" not in result.summary
+    assert result.summary.endswith(f"with or without them:\n  {REMOVE}")
+
+
+def test_a_command_that_the_model_left_out_is_shown_if_the_pass_needs_it(tmp_path):
+    result, _ = outcome(tmp_path, NEW, DELETE)
+    assert result.passed and result.summary.startswith("$ git worktree remove")
