@@ -47,17 +47,17 @@ def _start(git: Git, log: Path) -> str:
         return empty_commit(git)
     if not (began := _began(log)):
         return head
-    # Git keeps whole seconds, and a script may commit just before it starts a session.
-    since = f"--since={began + timedelta(seconds=1):%Y-%m-%d %H:%M:%S %z}"
+    since = f"--since={began:%Y-%m-%d %H:%M:%S %z}"
     own = git.run("rev-list", "--first-parent", since, head, "--not", "--remotes")
     return parent_of(git, own.split()[-1]) if own else head
 
 
 def _began(log: Path) -> datetime | None:
     # A session may keep no log.
-    with suppress(OSError, ValueError), log.open("rb") as rows:
+    with suppress(OSError, ValueError, OverflowError), log.open("rb") as rows:
         if found := _TIME.search(b"".join(islice(rows, _FIRST_ROWS))):
-            return datetime.fromisoformat(found[1].decode())
+            # Git keeps whole seconds, and a script may commit just before it starts a session.
+            return datetime.fromisoformat(found[1].decode()) + timedelta(seconds=1)
     return None
 
 

@@ -14,7 +14,8 @@ from skillmend.setup.files import plain, read, styled_like
 from skillmend_core.errors import UsageError
 from skillmend_core.system.home import claude_folder, codex_folder, gemini_folder
 
-_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*.*?\*/', re.S)
+# One that is never closed is kept, so that the rest is searched only once.
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?\*/|(/\*.*)', re.S)
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def has_comments(file: Path, text: str | None) -> bool:
 def _without_comments(file: Path, text: str | None) -> str:
     """Only Gemini CLI allows them."""
     is_gemini = file.parent.name == ".gemini"
-    return _STRING_OR_COMMENT.sub(r"\1", plain(text)) if is_gemini else plain(text)
+    return _STRING_OR_COMMENT.sub(r"\1\2", plain(text)) if is_gemini else plain(text)
 
 
 def parse(file: Path, text: str | None) -> dict[str, Any]:
@@ -145,7 +146,14 @@ def with_hooks(file: Path, text: str | None, wanted: Mapping[Hook, bool]) -> str
     if settings == parse(file, text):
         return text
     indent = re.search(r"^[ \t]+(?=\")", plain(text), re.M)
-    new = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False)
+    try:
+        new = json.dumps(
+            settings, indent=indent[0] if indent else 2, ensure_ascii=False, allow_nan=False
+        )
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            f"{file} is not JSON that can be written back: {error}. Correct it first."
+        ) from None
     # JSON can spell half of a surrogate pair, and UTF-8 cannot.
     return styled_like(text, new.encode(errors="backslashreplace").decode() + "\n")
 
@@ -154,7 +162,7 @@ def _add(settings: dict[str, Any], hook: Hook) -> None:
     for entry in (present := entries(settings, hook)):
         # Update the path of an earlier installation, but keep a command that the user wrote.
         if hook.name == SESSION_END.name and re.fullmatch(
-            r"('[^']+'|\S+) -P -m skillmend hook session-end", entry["command"]
+            r"('[^']+'|\S+) -P -m skillmend hook session-end", str(entry["command"])
         ):
             entry["command"] = hook.command
     if not present:

@@ -13,7 +13,7 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.models import A, Question, Reply
 from skillmend_core.system import home
 
-_FENCED = re.compile(r"(`{3,}|~{3,})[a-z]*(.*?)\1", re.S | re.I)
+_FENCED = re.compile(r"(`{3,40}+|~{3,40}+)[a-z]*+(.*?)\1", re.S | re.I)
 
 
 class InvalidAnswer(SkillmendError):

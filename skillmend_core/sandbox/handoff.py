@@ -144,6 +144,6 @@ def _read(page: Path) -> TaskState | None:
     """None also if the system has cleared its temporary folders, so that the run starts again."""
     try:
         record = TaskState.model_validate_json(page.with_suffix(".run").read_bytes())
+        return record if TaskFolder(record.root).home.is_dir() else None
     except (OSError, ValidationError):
         return None
-    return record if TaskFolder(record.root).home.is_dir() else None

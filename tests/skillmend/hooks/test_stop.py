@@ -93,6 +93,8 @@ def test_it_sees_the_commits_of_this_session_only(repo, tmp_path):
     for began, code in (("2090-06-01", 0), ("2090-05-01", 2)):
         log.write_text(json.dumps({"timestamp": f"{began}T00:00:00.000Z"}))
         assert stop(repo, transcript_path=str(log)).returncode == code
+    log.write_text(json.dumps({"timestamp": "9999-12-31T23:59:59Z"}))
+    assert stop(repo, transcript_path=str(log)).returncode == 0
 
 
 def test_the_reviewers_are_asked_only_with_review(repo, home, monkeypatch):
