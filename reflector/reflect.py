@@ -1,7 +1,7 @@
 """The first half of a night: logs to findings in the outbox, and the outbox to the forge."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +18,8 @@ from reflector.findings.pending import load_pending, save_pending
 from reflector.fixes.sharing import Exchange
 from reflector.fixes.snapshot import save_fixes
 from reflector.fixes.usage import Usage
+from reflector.logs.formats import open_log
+from reflector.logs.lines import NotALog
 from reflector.logs.reference import LogRef
 from reflector.signals.judgments import save_judgments
 from reflector.signals.model import Log
@@ -136,7 +138,16 @@ def _draft_from_logs(
 
 def _has_failed(log: Log) -> bool:
     """A file that is no log is done with. One that could not be read, or understood, is not."""
-    return bool(log.warning and (log.client or "could not be read" in log.warning))
+    return bool(log.warning) and _may_be_a_log(log.file)
+
+
+def _may_be_a_log(file: Path) -> bool:
+    try:
+        with suppress(OSError):
+            open_log(file)
+    except NotALog:
+        return False
+    return True
 
 
 def _keep(run: Run, drafts: list[OutboxDraft]) -> None:
