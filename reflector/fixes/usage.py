@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reflector.findings.ledger import private_folder
 from reflector.findings.moments import instructions_use, session_of
 from reflector.findings.ownership import Owners, uses_in
-from reflector.logs.events import MAIN_FILE
+from reflector.logs.events import MAIN_FILE, Use
 from reflector.signals.model import Log
 from skillmend_core.system.git import Git
 from skillmend_core.system.journal import Journal
@@ -57,7 +57,10 @@ class Usage:
                 target = owners.target_of(use, log)
                 if target or (use.plugin and owners.is_here(log)):
                     path, had_signal = target.path if target else "", use.id in troubled
-                    self._add(use.id, StoredUse(path, {}, had_signal, session, use.time), use.texts)
+                    texts = use.texts
+                    if target and _is_defined_in_checkout(use, log):
+                        texts = {MAIN_FILE: owners.instructions_text(log, target)}
+                    self._add(use.id, StoredUse(path, {}, had_signal, session, use.time), texts)
             if log.human_turns and not log.agent and (file := owners.instructions_for(log)):
                 stored = StoredUse(file.path, {}, bool(log.signals), session, log.started)
                 texts = {MAIN_FILE: owners.instructions_text(log, file)}
@@ -96,3 +99,12 @@ class Usage:
     def _learn(self, row: _Row) -> None:
         self._known.texts |= row.texts
         self._known.uses |= row.uses
+
+
+def _is_defined_in_checkout(use: Use, log: Log) -> bool:
+    """Whether a sub-agent's definition was read from the checkout as this log's session began.
+
+    A plugin's comes from its installed copy, which may be older.
+    """
+    is_main_session = log.client == "claude-code" and not log.agent
+    return is_main_session and use.kind == "agent" and not use.plugin and use in log.uses

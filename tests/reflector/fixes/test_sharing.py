@@ -210,3 +210,27 @@ def test_a_session_had_a_fixed_instruction_only_if_its_checkout_did(local, tmp_p
     write(git.root, {"AGENTS.md": f"# Rules\n\n{new}\n"})
     installed(git, world, "reflect", session(2))
     assert (local.see(1).state, counts(tmp_path / "logs")[:4]) == ("open", (3, 3, 1, 1))
+
+
+@pytest.mark.parametrize(("plugin", "after"), [("", 1), ("kit:", 0)])
+def test_a_subagent_had_its_fix_only_if_the_checkout_defined_it(local, tmp_path, plugin, after):
+    git, old, new = local.git, "Run the tests.", "Run the tests with pnpm."
+    file = "agents/tester.md" if plugin else ".claude/agents/tester.md"
+    text = f"---\nname: tester\ndescription: Tests a change.\n---\n\n{old}\n"
+    commit(git, {file: text, ".claude-plugin/plugin.json": '{"name": "kit"}'})
+    problem = Problem("pnpm", old, new, skill="tester", file="tester.md")
+    local.file_issue("Tests", problem.issue)
+    night(git, World(problem).model())
+    local.merge(local.pulls()[0].number, "squash", delete_branch=True)
+    night(git, World().model())
+
+    def counted(wording, days):
+        write(git.root, {file: text.replace(old, wording)})
+        log = ClaudeLog(str(git.root), start=datetime.now(UTC) + timedelta(days=days))
+        log.user("Test it").tool("Agent", {"subagent_type": f"{plugin}tester", "prompt": "Go"})
+        share(local, log.say("Done.").write(tmp_path / "logs" / f"{log.session}.jsonl"))
+        return counts(tmp_path / "logs")[:4:2]
+
+    assert counted(new, -1) == (1, 0)
+    assert counted(new, 1) == (1, after)
+    assert counted(old, 2) == (1 + after, after)
