@@ -1,11 +1,14 @@
 """The forge that the settings choose."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from skillmend_core.errors import UsageError
 from skillmend_core.forge import Forge
 from skillmend_core.settings import Settings, load_settings, settings_at
 from skillmend_core.system.git import Git
+
+_FORGE_SETTINGS = attrgetter("forge", "issues_repo", "trusted_logins")
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ def connect(git: Git) -> Connection:
     if not (base := forge.fetch(forge.default_branch())):
         raise no_commit(forge.default_branch())
     settings = settings_at(git, base) or known
-    if (settings.forge, settings.issues_repo) != (known.forge, known.issues_repo):
+    if _FORGE_SETTINGS(settings) != _FORGE_SETTINGS(known):
         forge = open_forge(git, settings)
     return Connection(forge, base, settings)
 
@@ -47,7 +50,7 @@ def open_forge(git: Git, settings: Settings) -> Forge:
     if settings.forge == "github":
         from skillmend_core.forge.github import GitHubForge
 
-        return GitHubForge(git, settings.issues_repo)
+        return GitHubForge(git, settings.issues_repo, settings.trusted_logins)
     from skillmend_core.forge.local import LocalForge
 
     return LocalForge(git)

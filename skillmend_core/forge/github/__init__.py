@@ -38,7 +38,7 @@ LABEL_DESCRIPTION_CHARACTERS = 100
 
 
 class GitHubForge:
-    def __init__(self, git: Git, issues_repo: str | None) -> None:
+    def __init__(self, git: Git, issues_repo: str | None, trusted_logins: Sequence[str]) -> None:
         address = locate(git)
         self._git, self._git_proxy = git, address.git_proxy
         self._skills_name = address.repository
@@ -46,6 +46,7 @@ class GitHubForge:
         self._token = find_token(address)
         self._api = GitHubApi(address, self._token)
         self._lookups = Lookups(self._api)
+        self._trusted = {login.lower() for login in trusted_logins}
         self._filed: dict[int, datetime] = {}
 
     def checks(self) -> list[SetupCheck]:
@@ -117,7 +118,7 @@ class GitHubForge:
         return self._api.call(f"list the reviews of {pull.url}", read)
 
     def reopeners(self, issue: Issue) -> list[str]:
-        return self._actors(issue, "reopened")
+        return [actor.login for actor in self._actors(issue, "reopened")]
 
     def issue_reference(self, number: int) -> str:
         apart = self._issues_name.lower() != self._skills_name.lower()
@@ -170,7 +171,11 @@ class GitHubForge:
     def _with_closer(self, pull: PullRequest) -> PullRequest:
         if not (closers := self._actors(pull, "closed")):
             raise SkillmendError(f"GitHub does not yet say who closed {pull.url}. Run again.")
-        return replace(pull, closed_by_bot=closers[-1].endswith("[bot]"))
+        login, is_app = closers[-1]
+        # To GitHub a machine account is a user. A maintainer is trusted without being listed, so
+        # listing one says that it is a machine.
+        is_machine = is_app or (login.lower() in self._trusted and self.is_maintainer(login))
+        return replace(pull, closed_by_bot=is_machine)
 
     def fetch(self, branch: str) -> str | None:
         return self._remote.fetch(rules.branch_ref(branch))
@@ -302,10 +307,10 @@ class GitHubForge:
             return Remote(self._git, self._git_proxy, None, self._api.pause)
         return Remote(self._git, self._skills.clone_url, self._token, self._api.pause)
 
-    def _actors(self, thread: Thread, action: str) -> list[str]:
-        def read() -> list[str]:
+    def _actors(self, thread: Thread, action: str) -> list[values.Actor]:
+        def read() -> list[values.Actor]:
             events = self._home(thread).get_issue(thread.number).get_events()
-            return [values.login(event.actor) for event in events if event.event == action]
+            return [values.actor(event.actor) for event in events if event.event == action]
 
         return self._api.call(f"list the events of {thread.url}", read)
 

@@ -1,6 +1,7 @@
 """PyGithub's objects as our values. Only listed fields are read: another costs a request."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 from github.Issue import Issue as GitHubIssue
 from github.IssueComment import IssueComment
@@ -26,6 +27,16 @@ class _Sequence(IntEnum):
 
 def login(user: NamedUser | Organization | None) -> str:
     return user.login if user else GHOST
+
+
+class Actor(NamedTuple):
+    login: str
+    is_app: bool
+
+
+def actor(user: NamedUser | Organization | None) -> Actor:
+    """An app's login need not end in `[bot]`."""
+    return Actor(login(user), user is not None and user.type == "Bot")
 
 
 def is_pull_request(item: GitHubIssue) -> bool:

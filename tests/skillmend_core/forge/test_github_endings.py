@@ -3,7 +3,10 @@
 import pytest
 
 from skillmend_core.errors import SkillmendError
-from tests.support.people import MAINTAINER
+from skillmend_core.forge.connect import open_forge
+from skillmend_core.settings import Settings
+from tests.support.github.shapes import Shapes
+from tests.support.people import MAINTAINER, STRANGER
 from tests.support.repos import DEPLOY
 from tests.support.world import TESTS, World, night
 
@@ -68,3 +71,26 @@ def test_the_last_to_close_it_counts(github, pull):
     pull.set_state("open", MAINTAINER)
     github.decline(pull.number)
     assert not github.forge().pull_request_from("fix").closed_by_bot
+
+
+def test_an_app_is_known_by_its_type(github, pull, monkeypatch):
+    user = Shapes.user
+    monkeypatch.setattr(
+        Shapes, "user", lambda *args: user(*args) | ({"type": "Bot"} if "Helper" in args else {})
+    )
+    pull.set_state("closed", "Helper")
+    assert github.forge().pull_request_from("fix").closed_by_bot
+
+
+@pytest.mark.parametrize(
+    ("closer", "listed", "is_machine"),
+    [
+        (MAINTAINER, [MAINTAINER.upper()], True),
+        (MAINTAINER, [], False),
+        (STRANGER, [STRANGER], False),
+    ],
+)
+def test_a_listed_account_with_write_access_is_a_machine(github, pull, closer, listed, is_machine):
+    pull.set_state("closed", closer)
+    forge = open_forge(github.git, Settings(forge="github", trusted_logins=listed))
+    assert forge.pull_request_from("fix").closed_by_bot == is_machine
