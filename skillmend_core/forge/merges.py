@@ -9,9 +9,10 @@ from skillmend_core.system.git import LOCAL, Git, literal
 
 _PATCH = (
     *("-p", "-U0", "--text", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"),
-    *("--output-indicator-new=>", "--output-indicator-old=<"),
+    *("--output-indicator-new=>", "--output-indicator-old=<", "--inter-hunk-context=0"),
 )
 _KEPT_TEST = re.compile(r'/\.skillmend/evals/.*\n>\s*"uid": ')
+_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? ")
 
 
 def branch_state(
@@ -23,7 +24,11 @@ def branch_state(
     if any(has_landed(git, head, main) for main in set(mains)):
         return "merged"
     if tip is None:
-        return "closed" if _was_deleted(git, branch, head) else "open"
+        if not _was_deleted(git, branch, head):
+            return "open"
+        if not (reworded := [main for main in set(mains) if may_be_reworded(git, head, main)]):
+            return "closed"
+        return "merged" if any(_has_its_subjects(git, head, main) for main in reworded) else "open"
     if tip != head and any(has_landed(git, tip, main) for main in set(mains)):
         # A branch that was reset to the default branch has "landed" too, without its commits.
         base = git.query("merge-base", head, tip)
@@ -68,9 +73,48 @@ def has_landed(git: Git, head: str, main: str) -> bool:
     if ours <= landed:
         return bool(ours)
     # A person may reword a fix as they squash it. Its kept test still names its finding.
-    marks = {(file, line) for file, line in ours if _KEPT_TEST.search(f"{file}\n{line}")}
     fixes = int(git.run("rev-list", "--count", f"{base}..{head}"))
-    return len(marks & landed) >= fixes
+    return len(_kept_tests(ours) & landed) >= fixes
+
+
+def may_be_reworded(git: Git, head: str, main: str) -> bool:
+    """Whether `main` has changed a place that the branch changes, and lacks none of its tests.
+
+    That may be a squash with other words, or a person's own change.
+    """
+    base = git.query("merge-base", head, main)
+    if base is None or base in (head, main):
+        return False
+    paths = literal(git.changed_files(base, head))
+    ours, theirs = (git.run("diff", *_PATCH, base, end, "--", *paths) for end in (head, main))
+    if not _kept_tests(_changed_lines(ours)) <= _changed_lines(theirs):
+        return False
+    return not _places(ours).isdisjoint(_places(theirs))
+
+
+def _has_its_subjects(git: Git, head: str, main: str) -> bool:
+    """Whether the newer messages on `main` name each commit of the branch."""
+    subjects = git.run("log", "--no-merges", "--format=%s", f"{main}..{head}").split("\n")
+    messages = git.run("log", "--format=%B", f"{head}..{main}")
+    return all(subject and subject in messages for subject in subjects)
+
+
+def _kept_tests(changed: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    return {(file, line) for file, line in changed if _KEPT_TEST.search(f"{file}\n{line}")}
+
+
+def _places(patch: str) -> set[tuple[str, int]]:
+    """The ends of the old text's lines that a change touches."""
+    places, file = set[tuple[str, int]](), ""
+    for line in patch.split("\n"):
+        if line.startswith("diff --git "):
+            file = line
+        elif hunk := _HUNK.match(line):
+            start, length = int(hunk[1]), int(hunk[2] or 1)
+            # A hunk that only adds lines names the line before them.
+            before = start - 1 if length else start
+            places.update((file, end) for end in range(before, before + length + 1))
+    return places
 
 
 def _changed_lines(patch: str) -> set[tuple[str, str]]:

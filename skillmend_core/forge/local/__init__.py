@@ -21,7 +21,7 @@ from skillmend_core.forge import (
 )
 from skillmend_core.forge.local.page import PERSON, Page, PageHeader, read
 from skillmend_core.forge.local.store import Kind, Store
-from skillmend_core.forge.merges import branch_state
+from skillmend_core.forge.merges import branch_state, may_be_reworded
 from skillmend_core.system.git import Git
 from skillmend_core.templates import count
 
@@ -110,6 +110,12 @@ class LocalForge:
         if tip := self._tip(rules.branch_ref(branch)):
             return tip
         if (pull := self.pull_request_from(branch)) and pull.state == "open":
+            if any(may_be_reworded(self._git, pull.head, m) for m in self._git.default_tips()):
+                raise SkillmendError(
+                    f"The branch {branch} is gone, and {self.default_branch()} has other words in "
+                    "the place that it changed, so it may have been merged or declined. "
+                    f"Set `state: merged` or `state: closed` in {pull.url}."
+                )
             raise SkillmendError(
                 f"The branch {branch} of an open pull request is missing, but it seems renamed "
                 f"or lost, not deleted. Bring it back with `git branch {branch} {pull.head[:12]}`. "

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from itertools import count
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -15,7 +16,7 @@ from skillmend_core.forge.local.page import Page, PageHeader, parse, render
 from skillmend_core.project import open_project
 from tests.support.local_people import LocalPeople
 from tests.support.repos import DEPLOY, PERSON, make_repo, skillmend, write
-from tests.support.world import World, open_run
+from tests.support.world import TESTS, World, installed, night, open_run
 
 SKILL = "skills/deploy/SKILL.md"
 CLEAN = "---\ntitle: 404\nlabels: [skillmend, bug]\n---\n\nOne\n\nTwo\n\n## Comment\n\nAgreed\n"
@@ -250,3 +251,45 @@ def test_a_copy_of_an_issue_is_named_and_not_the_issue(local, copy):
     local.file_issue("Trouble", "It fails.")
     (local.git.state_folder / "issues" / copy).write_text("It fails too.")
     assert f"{copy} has no number" in skillmend("status", cwd=local.git.root).stderr
+
+
+@pytest.mark.parametrize("wording", ["4. Run all tests.\n", "4. Test.\n5. Wait.\n"])
+def test_a_reworded_squash_of_a_deleted_branch_is_not_declined(proposed, repo, wording):
+    proposed.push("main", {SKILL: DEPLOY + wording}, "In my words")
+    proposed.delete_branch("fix")
+    assert state(repo) == "open"
+    with pytest.raises(SkillmendError, match="Set `state: merged` or `state: closed`"):
+        LocalForge(repo).fetch("fix")
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "expected"),
+    [
+        (f"{DEPLOY}4. Run all tests.\n", "Change the skills (#1)", "merged"),
+        (DEPLOY.replace("name:", "license: MIT\nname:"), "Change the skills", "closed"),
+        (DEPLOY.replace("name:", "license: MIT\nname:"), "Add a licence", "closed"),
+    ],
+)
+def test_a_deleted_branch_is_merged_by_its_place_and_its_subject(
+    proposed, repo, text, message, expected
+):
+    proposed.push("main", {SKILL: text}, message)
+    proposed.delete_branch("fix")
+    assert state(repo) == expected
+
+
+def test_a_reworded_fix_with_no_kept_test_waits_for_a_persons_word(local):
+    issue = local.file_issue("Tests", TESTS.issue)
+    night(local.git, World(TESTS).model())
+    [pull] = local.pulls()
+    local.push(pull.branch, {".skillmend/evals/deploy.json": None})
+    night(local.git, World().model())
+    local.push("main", {SKILL: DEPLOY.replace(TESTS.old, "2. Test it and ship it.")}, "Mine")
+    local.delete_branch(pull.branch)
+    done = installed(local.git, World(), "triage")
+    assert (done.returncode, "merged or declined" in str(done.json["errors"])) == (3, True)
+    page = Path(LocalForge(local.git).pull_request(pull.number).url)
+    page.write_text(page.read_text().replace("state: open", "state: merged"))
+    night(local.git, World().model())
+    said = str(local.see(issue).comments)
+    assert "the fix is merged" in said and "declined" not in said
