@@ -6,5 +6,5 @@ def tokens(text: str) -> int:
 
     Lines would let long paragraphs hide, and characters would flatter Chinese, Japanese and Korean.
     """
-    plain = len(text.encode("ascii", "ignore"))
+    plain = len(text if text.isascii() else text.encode("ascii", "ignore"))
     return (plain + 3) // 4 + len(text) - plain

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gates.skill_review.budget import Size
+from gates.skill_review.size import Size
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.project import Project

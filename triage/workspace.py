@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from gates.skill_review.budget import Size, charge
+from gates.skill_review.budget import charge
+from gates.skill_review.size import Size
 from gates.verdict import TargetChange
 from gates.verify_diff.commands import run_command
 from skillmend_core.errors import SkillmendError

@@ -1,14 +1,13 @@
 """A target's size budget, and the one allowance that all fixes share once it is over budget."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from gates.skill_review.size import Size, limit_of
 from skillmend_core.errors import UsageError
 from skillmend_core.settings import SizeBudget
 from skillmend_core.targets.target import Target
-from skillmend_core.token_count import tokens
 
 # In the repository, so that it moves with a merge, a squash or a revert.
 FOLDER = ".skillmend/allowance"
@@ -19,37 +18,6 @@ class Allowance(BaseModel):
     version: Literal[1]
     # Tokens, by the target's path.
     spent: dict[str, int]
-
-
-@dataclass(frozen=True)
-class Size:
-    """In tokens."""
-
-    main: int
-    references: int
-
-    @classmethod
-    def of(cls, target: Target) -> "Size":
-        """Only a skill has references, which are read on demand. All other text is loaded."""
-        total = sum(map(tokens, target.texts.values()))
-        main = tokens(target.text) if target.kind == "skill" else total
-        return cls(main, total - main)
-
-    @property
-    def total(self) -> int:
-        return self.main + self.references
-
-    def over(self, limit: "Size") -> "Size":
-        return Size(max(self.main - limit.main, 0), max(self.references - limit.references, 0))
-
-
-def limit_of(target: Target, budget: SizeBudget) -> Size:
-    return {
-        "skill": Size(budget.skill_tokens, budget.reference_tokens),
-        "command": Size(budget.command_tokens, 0),
-        "agent": Size(budget.agent_tokens, 0),
-        "instructions": Size(budget.instructions_tokens, 0),
-    }[target.kind]
 
 
 def room(target: Target, budget: SizeBudget) -> Size:

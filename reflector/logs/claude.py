@@ -19,6 +19,8 @@ from skillmend_core.system.home import claude_folder
 
 _DECODER = Decoder(Record)
 _READ = frozenset({"user", "assistant", "attachment", "system", "queue-operation", "pr-link"})
+# Nearly half of all lines can be these.
+_PROGRESS = b'"type":"progress","data":'
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Bash", "PowerShell"), "shell"),
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
@@ -56,7 +58,7 @@ def read(lines: Lines, header: Header) -> Iterator[Event]:
     reader = _Reader(header)
     seen: set[int] = set()
     older: set[int] = set()
-    for line, record in lines.records(_DECODER):
+    for line, record in lines.records(_DECODER, _PROGRESS):
         if record.type not in _READ or (record.agent_id and record.agent_id.startswith(_CHORES)):
             continue
         if record.attachment and record.attachment.type != "queued_command":

@@ -119,11 +119,15 @@ class Called(Event):
     input: Raw | str
 
     @property
-    def head(self) -> str:
+    def head(self) -> bytes:
         """The start of the undecoded input, for a quick look."""
         if isinstance(self.input, str):
-            return self.input[:_HEAD]
-        return str(memoryview(self.input)[:_HEAD], errors="replace")
+            return self.input[:_HEAD].encode(errors="replace")
+        return bytes(self.input)[:_HEAD]
+
+    @property
+    def is_on_skill(self) -> bool:
+        return b"SKILL.md" in self.head
 
     @property
     def subject(self) -> str:

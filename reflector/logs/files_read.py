@@ -35,8 +35,8 @@ class SkillReads:
 
     def loads(self, call: Called, files: Iterable[str] = ()) -> list[Loaded]:
         """`files` are those that the client itself says the call read."""
-        whole = call.input if isinstance(call.input, str) else call.head
-        if not files and "SKILL.md" not in whole:
+        whole = call.input
+        if not (files or ("SKILL.md" in whole if isinstance(whole, str) else call.is_on_skill)):
             return []
         # In a chain of commands, a failure may be another command's.
         tied = "" if re.search(r"&&|;|\n", call.subject) else call.call

@@ -42,12 +42,15 @@ class Lines:
         self.skipped = 0
         self.size = 0
 
-    def records(self, decoder: Decoder[Record]) -> Iterator[tuple[int, Record]]:
+    def records(self, decoder: Decoder[Record], noise: bytes = b"") -> Iterator[tuple[int, Record]]:
+        """A record whose first inner object comes right after `noise` is not even decoded."""
         decode_line = decoder.decode
         with self._open() as file:
             for line in iter(partial(file.readline, MAX_LINE), b""):
                 self.count += 1
                 self.size += len(line)
+                if noise and line.endswith(noise, 0, line.find(123, 1)) and line[-2:] == b"}\n":
+                    continue
                 try:
                     yield self.count, decode_line(line)
                 except BAD_JSON:

@@ -16,7 +16,7 @@ _COMMON_WORDS = """
     claude codex gemini system cwd path types demo example examples
 """
 _COMMON = frozenset(_COMMON_WORDS.split())
-_GIT_NETWORK = re.compile(r"git (?:push|pull|fetch|clone|remote)")
+_GIT_NETWORK = re.compile(rb"git (?:push|pull|fetch|clone|remote)")
 _SHELL_PROMPT = re.compile(r"(?<![\w.-])([\w.-]++@[\w.-]++)[: ][~/]")
 _HOME = re.compile(r"(?:/home|[/\\]Users)[/\\]([^/\\]+)")
 # As `git` and `ssh` print and take them.
@@ -29,7 +29,7 @@ _REMOTE = re.compile(
 
 def remotes_in(call: Called, result: Returned) -> list[str]:
     head = call.head
-    if not (_GIT_NETWORK.search(head) or "ssh " in head):
+    if not (_GIT_NETWORK.search(head) or b"ssh " in head):
         return []
     return _REMOTE.findall(f"{call.subject[:2000]}\n{result.text[:2000]}")
 

@@ -187,7 +187,7 @@ class Conversation:
         elif call.action == "edit":
             self._now.edited = True
             self._subagents.forget()
-            self._writes_skills = self._writes_skills or "SKILL.md" in call.head
+            self._writes_skills = self._writes_skills or call.is_on_skill
         else:
             self._jobs.note_success(call, event)
         if call.action != "edit":

@@ -141,13 +141,13 @@ class Jobs:
         job = self._open[-1]
         job.calls += 1
         self.note_delivery(call)
-        if job.use.folder and ".md" in call.head:
+        if job.use.folder and b".md" in call.head:
             _note_references(job.use, call, result)
 
     def note_delivery(self, call: Called) -> None:
         job = self._open[-1] if self._open and call.action == "shell" else None
         # A long list of files may come before the commit.
-        if job and not job.delivered and ("git " in (head := call.head) or " create" in head):
+        if job and not job.delivered and (b"git " in (head := call.head) or b" create" in head):
             job.delivered = bool(_DELIVERS.search(call.subject))
 
     def user_wrote(self, words: str, after: AgentTurn, *, complains: bool) -> Use | None:

@@ -13,7 +13,7 @@ from reflector.logs.names import revealed_names
 from reflector.logs.reference import LogRef
 from reflector.signals.conversation import Conversation
 from reflector.signals.model import Failure, Log, Signal, Spawn
-from skillmend_core.system.parallel import usable_cores
+from skillmend_core.system.processes import usable_cores
 
 # A session of this many lines in which nobody typed means that the format has changed.
 _BIG_LOG = 50

@@ -1,9 +1,10 @@
 """`skillmend lint`: the static half of skill-review."""
 
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from copy import copy
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -24,7 +25,7 @@ from skillmend_core.allowed_tools.calls import CallGraph
 from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.settings import Settings, load_settings
 from skillmend_core.system.git import repository_of
-from skillmend_core.system.parallel import map_in_processes
+from skillmend_core.system.processes import map_in_processes
 from skillmend_core.targets.discovery import Found, commands_and_agents, search, targets_among
 from skillmend_core.targets.kinds import FOLDER_KINDS, is_instructions
 from skillmend_core.targets.target import Target, holds_skill, without_copies
@@ -72,7 +73,7 @@ def _notes(batches: Iterable[Sequence[tuple[Target, Settings]]]) -> list[Annotat
     notes, calls, here = [], CallGraph(), Path.cwd()
     for batch in batches:
         # A target keeps all that was read of it, so copies are checked and let go.
-        copies = {replace(target): settings for target, settings in batch}
+        copies = {copy(target): settings for target, settings in batch}
         calls.reuse(copies)
         for target, settings in copies.items():
             if found := _problems(target, settings, calls):
@@ -93,13 +94,14 @@ def _targets(paths: Sequence[Path]) -> Iterator[tuple[Target, Settings]]:
     """Each once, with the settings of its own repository."""
     roots: dict[str, Path] = {}
     by_root: defaultdict[Path, Found] = defaultdict(Found)
-    repository_around = cache(repository_of)
+    repository_around = cache(lambda folder: repository_of(Path(folder)))
     for top, found in map(_search, paths):
         for place in sorted(found.skills | found.files):
-            is_skill, parent = place in found.skills, Path(place).parent
-            is_root = is_skill and Path(place, ".git").exists()
-            git = repository_around(Path(place) if is_root else parent)
-            root = git.root if git else top if parent.is_relative_to(top) else parent
+            is_skill, parent = place in found.skills, os.path.dirname(place)  # noqa: PTH120
+            is_root = is_skill and os.path.exists(f"{place}/.git")  # noqa: PTH110
+            git = repository_around(place if is_root else parent)
+            is_below = f"{parent}{os.sep}".startswith(os.path.join(top, ""))  # noqa: PTH118
+            root = git.root if git else top if is_below else Path(parent)
             own = by_root[roots.setdefault(place, root)]
             (own.skills if is_skill else own.files).add(place)
     for root, found in by_root.items():

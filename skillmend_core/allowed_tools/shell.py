@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 _TOKEN = re.compile(
-    r"""(?P<blank> (?:[ \t]|\\\n)+ )
+    r"""[ \t]*+ (?: (?P<plain> (?:[\w./=:@+,*$%~-]++ (?:[ \t]++|(?=[\n;|)]|\Z)))++ )
+      | (?P<blank> \\\n )
       | (?P<comment> \#[^\n]* )
       | (?P<heredoc> <<-?[ \t]*\\?['"]?(?P<marker>\w+)['"]? )
       | (?P<quiet> (?:\d?>&\d | [&\d]?>[ ]?/dev/null) (?![^\s;&|()]) )
@@ -14,7 +15,7 @@ _TOKEN = re.compile(
                     | \[[\w.-]+(?:\|[\w.-]+)+\] | \\[^\n] | &> | >&
                     | (?<=\w)\([\w ,./-]{0,40}\) | [^\s;&|()'"`\\] )++ )
       | (?P<space> \s )
-      | (?P<unclosed> .+ )""",
+      | (?P<unclosed> .+ ) )""",
     re.X | re.S,
 )
 _SUBSTITUTION = re.compile(r"'[^']*'|\$\((?!\()((?:[^()]|\([^()]*+\))*+)\)|`([^`]*)`")
@@ -66,14 +67,18 @@ def _split(script: str) -> list[Part]:
     marker = None
     while token := _TOKEN.match(script, position):
         start, position = token.span()
-        if token.lastgroup in ("word", "heredoc", "unclosed"):
+        if (kind := token.lastgroup) == "plain":
             first_line = first_line if words else line
-            words.append(token[0])
+            words += token[kind].split()
+            continue
+        if kind in ("word", "heredoc", "unclosed"):
+            first_line = first_line if words else line
+            words.append(token[kind])
             marker = token["marker"] or marker
-        elif token.lastgroup == "end":
+        elif kind == "end":
             found.append(Part(tuple(words), first_line))
             words = []
-            if marker and token[0] == "\n":
+            if marker and token[kind] == "\n":
                 closing = re.compile(rf"^[ \t]*{marker}$", re.M).search(script, position)
                 position, marker = closing.end() if closing else len(script), None
         line += script.count("\n", start, position)

@@ -35,18 +35,19 @@ class Document:
 
 def read_stream(stream: BinaryIO) -> str:
     """Stops just past the limit, so that an endless stream is refused too."""
-    data = bytearray()
-    while len(data) <= MAX_MEGABYTES * 2**20 and (piece := stream.read(_PIECE)):
-        data += piece
-    return _text(data)
+    pieces, size = [], 0
+    while size <= MAX_MEGABYTES * 2**20 and (piece := stream.read(_PIECE)):
+        pieces.append(piece)
+        size += len(piece)
+    return _text(b"".join(pieces))
 
 
-def _text(data: bytes | bytearray) -> str:
+def _text(data: bytes) -> str:
     if len(data) > MAX_MEGABYTES * 2**20:
         raise SkillmendError(f"It is over {MAX_MEGABYTES} MB. Scan it in parts.")
     # Windows PowerShell saves UTF-16.
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    text = data.decode("utf-16" if wide else "utf-8", errors="replace").removeprefix("\ufeff")
     if "\0" in text and "\ufffd" in text:
         return BINARY_GAP.join(["", *_READABLE.findall(text)])
     return text
@@ -94,7 +95,7 @@ def documents_at(path: Path, git: Git | None) -> Iterator[Document]:
 
 def _entries(folder: str, seen: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
     """Nothing the second time, since links may lead in a circle."""
-    status = Path(folder).stat()
+    status = os.stat(folder)  # noqa: PTH116
     if (status.st_dev, status.st_ino) in seen:
         return []
     seen.add((status.st_dev, status.st_ino))

@@ -1,7 +1,7 @@
 """What a rule is, and what it finds."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
@@ -51,11 +51,12 @@ class Near(NamedTuple):
     at_label: bool = False
 
     def ends(self, found: dict[str, list[int]]) -> list[int]:
-        values, ends = found.get(self.value, []), []
-        for label in found.get(self.label, ()) if values else ():
-            first = bisect_right(values, label)
-            near = values[first : bisect_right(values, label + self.reach, first)]
-            ends += [label] if near and self.at_label else near
+        labels, ends = found.get(self.label, []), []
+        for value in found.get(self.value, ()) if labels else ():
+            last = bisect_left(labels, value)
+            if last and labels[last - 1] + self.reach >= value:
+                first = bisect_left(labels, value - self.reach, 0, last)
+                ends += labels[first:last] if self.at_label else [value]
         return ends
 
 

@@ -1,6 +1,7 @@
 """Every built-in rule, run over one text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -41,6 +42,11 @@ _CUE_FINDER = Engine(
     for cue in search.cues
     for pattern in ((cue.label, cue.value) if isinstance(cue, Near) else (cue,))
 )
+_CUES_ENDING_WITH: dict[str, list[tuple[int, str | Near]]] = {}
+for _number, _search in enumerate(_SEARCHES):
+    for _cue in _search.cues:
+        _last = _cue.value if isinstance(_cue, Near) else _cue
+        _CUES_ENDING_WITH.setdefault(_last, []).append((_number, _cue))
 # A line up to this length is searched whole.
 _LONG_LINE = 500
 _AROUND_CUE = 150
@@ -104,13 +110,14 @@ def _hits(data: bytes) -> Iterator[Hit]:
     if not (cued := _CUE_FINDER.find(data)):
         return
     text = data.decode("latin-1")
-    for cues, find in _SEARCHES:
-        ends: list[int] = []
-        for cue in cues:
-            ends += cue.ends(cued) if isinstance(cue, Near) else cued.get(cue, ())
-        if ends:
-            for start, end in _lines(text, sorted(ends)):
-                yield from find(text, start, end)
+    ends: defaultdict[int, list[int]] = defaultdict(list)
+    for pattern, offsets in cued.items():
+        for number, cue in _CUES_ENDING_WITH.get(pattern, ()):
+            if found := cue.ends(cued) if isinstance(cue, Near) else offsets:
+                ends[number] += found
+    for number in sorted(ends):
+        for start, end in _lines(text, sorted(ends[number])):
+            yield from _SEARCHES[number].find(text, start, end)
 
 
 def _lines(text: str, ends: list[int]) -> list[list[int]]:

@@ -8,7 +8,7 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.leaks import rules
 from skillmend_core.leaks.documents import Document
 from skillmend_core.leaks.scanner import Leak, Scanner
-from skillmend_core.system.parallel import map_in_processes
+from skillmend_core.system.processes import map_in_processes
 
 # So many files are worth a process of their own.
 _MANY = 300

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import yaml
 
@@ -76,25 +77,25 @@ def _forgiven(source: str, offset: int, body_start: int) -> Frontmatter | None:
 
 
 def _read(source: str, offset: int, body_start: int) -> Frontmatter:
-    empty = Frontmatter(end=offset + len(source), body_start=body_start)
+    header = partial(Frontmatter, end=offset + len(source), body_start=body_start)
     try:
         fields, keys = load(source, offset)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         last = source.count("\n") + 1
         line = min(mark.line + 2, last) if mark else 1
-        return replace(empty, error=f"is not valid YAML ({error.problem})", error_line=line)
+        return header(error=f"is not valid YAML ({error.problem})", error_line=line)
     except (yaml.YAMLError, UnicodeError):
-        return replace(empty, error="holds a character that YAML forbids")
+        return header(error="holds a character that YAML forbids")
     except UnusableYaml as error:
-        return replace(empty, error=str(error))
+        return header(error=str(error))
     for key in keys:
         value = source[key.start - offset : key.end - offset]
         if value.startswith(("'", '"')) and re.search(r"\n\S", value):
             # PyYAML, Codex and Gemini CLI accept this. YAML 1.2 and Claude Code do not.
             fault = f"continues the quoted `{key.name[:40]}` on a line that is not indented"
-            return replace(empty, error=fault, error_line=key.line)
-    return replace(empty, fields=fields, keys=tuple(keys))
+            return header(error=fault, error_line=key.line)
+    return header(fields=fields, keys=tuple(keys))
 
 
 def is_true(value: object) -> bool:

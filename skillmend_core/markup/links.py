@@ -122,9 +122,13 @@ class _Files:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.paths = set(target.files)
-        self.by_name = defaultdict(list)
-        for file in target.files:
-            self.by_name[file.rpartition("/")[2].lower()].append(file)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for file in self.target.files:
+            by_name[file.rpartition("/")[2].lower()].append(file)
+        return by_name
 
     def is_dead(self, file: str, destination: str) -> bool:
         path = unquote(_path(_SKILL_FOLDER.sub("", destination).removeprefix(_PLUGIN_FOLDER)))

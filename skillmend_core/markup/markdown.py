@@ -21,6 +21,8 @@ _OPTIONS = pyromark.Options.ENABLE_TABLES
 _BLOCKS = {"Paragraph", "Heading", "Item", "TableRow", "TableHead", "List", "CodeBlock"}
 # Claude Code finds these in the raw text, so one inside an example runs too.
 _RUN_ON_LOAD = re.compile(r"!(?<!\S!)`([^`]+)`|(?:```|~~~)[ \t]*!((?:(?!```|~~~).)*)", re.S)
+# A pattern that starts with fixed text is found many times faster.
+_MAY_RUN = re.compile(r"!(?:`|(?<=[`~]!)|(?<=[`~ \t][ \t]!))")
 _HASHES = re.compile(r"\n#{1,6} ")
 # It is ASCII, since one wider character makes a whole text slower to copy and to search.
 _MARK = "\x01"
@@ -215,7 +217,7 @@ def _parsable(text: str) -> str:
 def run_on_load(text: str, start: int = 0) -> list[Code]:
     """The commands that a client runs as it loads the text: !`command`, and fences marked `!`."""
     commands, line, position = [], 1, 0
-    for found in _RUN_ON_LOAD.finditer(text, start) if "!" in text else ():
+    for found in _RUN_ON_LOAD.finditer(text, start) if _MAY_RUN.search(text) else ():
         line += text.count("\n", position, found.start())
         position = found.start()
         commands.append(Code(found[1] or found[2], line))

@@ -140,7 +140,7 @@ def targets_among(root: Path, found: Found) -> list[Target]:
     by_real_file: dict[str, str] = {}
     for path in inside(found.files):
         path = source_of(root, path) if is_instructions(path) else path
-        real = real_markdown(root, root / path)
+        real = real_markdown(root, f"{root}/{path}")
         # A skill's folder may hold an AGENTS.md as one of its references.
         if real and not _in_skill(real, folders) and (real == path or real not in by_real_file):
             by_real_file[real] = path
@@ -159,7 +159,7 @@ def search(top: Path) -> Found:
     while waiting:
         folder = waiting.pop()
         entries = list_folder(folder)
-        if any(entry.name in ENVIRONMENT_MARKS for entry in entries):
+        if not ENVIRONMENT_MARKS.isdisjoint([entry.name for entry in entries]):
             continue
         for entry in entries:
             name, below = entry.name, None
@@ -171,8 +171,10 @@ def search(top: Path) -> Found:
             if entry.is_dir(follow_symlinks=False):
                 below = entry.path
             elif name.lower() == "skill.md":
-                real = Path(os.path.realpath(entry.path) if entry.is_symlink() else entry.path)
-                found.skills.add(str(real.parent) if real.name.lower() == "skill.md" else folder)
+                place, file = os.path.split(
+                    os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+                )
+                found.skills.add(place if file.lower() == "skill.md" else folder)
             elif is_instructions(name if folder == start else f"./{name}"):
                 found.files.add(entry.path)
             elif entry.is_symlink():
@@ -196,7 +198,7 @@ def _markdown_in(home: Path) -> Iterator[str]:
         for parent, _, names in os.walk(folder):
             if not holds_skill(Path(parent)):
                 wanted = (n for n in names if n[-3:].lower() == ".md" and n.lower() != "readme.md")
-                yield from (str(Path(parent, name)) for name in wanted)
+                yield from (f"{parent}{os.sep}{name}" for name in wanted)
 
 
 def _plugins(home: Path) -> list[Path]:

@@ -15,11 +15,12 @@ NOUNS: dict[Kind, str] = {
 }
 # Where several stand for one another, the earlier one is the target.
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+_IN_LOWER_CASE = set(map(str.lower, INSTRUCTION_FILES))
 FOLDER_KINDS: dict[str, Kind] = {"commands": "command", "agents": "agent"}
 
 
 def kind_of(root: Path, path: str) -> Kind:
-    if path[-3:].lower() != ".md" or (root / path).is_dir():
+    if path[-3:].lower() != ".md" or os.path.isdir(f"{root}/{path}"):  # noqa: PTH112
         return "skill"
     folders = path.split("/")[:-1]
     at = _kind_folder(root, path)
@@ -42,8 +43,7 @@ def is_plugin(folder: Path) -> bool:
 
 def is_instructions(path: str) -> bool:
     """Other letter case counts only at the root, since `docs/agents.md` is an ordinary page."""
-    exact = path.rpartition("/")[2] in INSTRUCTION_FILES
-    return exact or path.lower() in map(str.lower, INSTRUCTION_FILES)
+    return path.rpartition("/")[2] in INSTRUCTION_FILES or path.lower() in _IN_LOWER_CASE
 
 
 def is_for_people(file: str) -> bool:
@@ -51,10 +51,12 @@ def is_for_people(file: str) -> bool:
     return bool(re.search(r"(^|/)(readme|changelog|license|contributing)[^/]*$", file, re.I))
 
 
-def real_markdown(root: Path, file: Path) -> str | None:
+def real_markdown(root: Path, file: Path | str) -> str | None:
     """The path from the root after symlinks, if it leads to Markdown in the repository."""
-    real, top = Path(os.path.realpath(file)), Path(os.path.realpath(root))
-    if real.suffix.lower() != ".md" or not real.is_relative_to(top) or not os.path.isfile(real):  # noqa: PTH113
+    real, top = os.path.realpath(file), f"{root}{os.sep}"
+    if not real.startswith(top):
+        top = os.path.join(os.path.realpath(root), "")  # noqa: PTH118
+    if real[-3:].lower() != ".md" or not real.startswith(top) or not os.path.isfile(real):  # noqa: PTH113
         return None
-    path = real.relative_to(top).as_posix()
-    return None if re.search(r"(^|/)\.git/", path, re.I) else path
+    path = real[len(top) :].replace(os.sep, "/")
+    return None if "/.git/" in f"/{path}".lower() else path

@@ -185,7 +185,7 @@ class Target:
 
     @cached_property
     def _top(self) -> list[os.DirEntry[str]]:
-        return list_folder(str(self.folder)) if self.kind == "skill" else []
+        return list_folder(f"{self.root}/{self.path}") if self.kind == "skill" else []
 
     @cached_property
     def _own(self) -> list[tuple[str, os.DirEntry[str]]]:
@@ -207,7 +207,7 @@ class Target:
     @cached_property
     def exists(self) -> bool:
         plain = any(e.name == self.main_file and _is_plain_file(e) for e in self._top)
-        return plain or real_markdown(self.root, self.folder / self.main_file) is not None
+        return plain or real_markdown(self.root, f"{self.folder}/{self.main_file}") is not None
 
     def _bytes(self, file: str) -> bytes:
         """At most one more than the limit."""

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 import pytest
 
-from gates.skill_review.budget import Size
+from gates.skill_review.size import Size
 from skillmend_core.targets.target import Target
 from tests.support.repos import DEPLOY
 from tests.support.world import ADDRESS, SKILL, TESTS, Problem, World, corrected, is_quiet, night

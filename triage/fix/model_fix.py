@@ -6,8 +6,9 @@ from functools import partial
 
 from pydantic import Field
 
-from gates.skill_review.budget import Size, is_spent, room
+from gates.skill_review.budget import is_spent, room
 from gates.skill_review.gate import OVER_BUDGET
+from gates.skill_review.size import Size
 from gates.suite import Gates
 from gates.verdict import TargetChange
 from gates.verify_diff.task import Outcome

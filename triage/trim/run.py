@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from gates.skill_review.budget import Size, limit_of, room
+from gates.skill_review.budget import room
+from gates.skill_review.size import Size, limit_of
 from gates.suite import Gates
 from gates.verdict import TargetChange
 from skillmend_core.errors import SkillmendError

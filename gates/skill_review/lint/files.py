@@ -4,8 +4,8 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from gates.skill_review.budget import Size, limit_of
 from gates.skill_review.lint.problem import Problem, quoted, warning
+from gates.skill_review.size import Size, limit_of
 from skillmend_core.markup.links import dead_links
 from skillmend_core.settings import SizeBudget
 from skillmend_core.targets.instructions import imports

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import count, groupby
+from operator import sub
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
 from skillmend_core.markup import markdown
@@ -53,12 +54,14 @@ def _sentences(paragraphs: Iterable[str]) -> list[str]:
 def _runs(sentences: list[str]) -> Iterator[tuple[int, str]]:
     """Each repeated passage, and where it starts."""
     first: dict[str, int] = {}
+    originals = map(first.setdefault, map(str.lower, sentences), count())
     # Sentences that repeat in a row lie at the same distance from their originals.
-    distances = [at - first.setdefault(text.lower(), at) for at, text in enumerate(sentences)]
+    distances = list(map(sub, count(), originals))
     for distance, run in groupby(range(len(sentences)), distances.__getitem__):
-        if distance:
-            places = list(run)
-            passage = " ".join(sentences[at] for at in places)
-            # A drawn line or box is layout.
-            if tokens(passage) >= _MIN_TOKENS and 2 * sum(map(str.isalnum, passage)) > len(passage):
-                yield places[0], passage
+        if not distance:
+            continue
+        places = list(run)
+        passage = " ".join(sentences[at] for at in places)
+        # A drawn line or box is layout.
+        if tokens(passage) >= _MIN_TOKENS and 2 * sum(map(str.isalnum, passage)) > len(passage):
+            yield places[0], passage

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gates.skill_review.budget import Size, allowance_file, charge, is_spent, overrun, room
+from gates.skill_review.budget import allowance_file, charge, is_spent, overrun, room
 from gates.skill_review.gate import OVER_BUDGET, SkillReview
+from gates.skill_review.size import Size
 from skillmend_core.settings import SizeBudget
 from skillmend_core.targets.target import Target
 from tests.support.gates import change_of
