@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.public import TITLE, public_skills
 from benchmarks.timing import SKILLMEND, Command, compare, install_peer, run
 from gates.skill_review.lint import lint
 from skillmend_core.settings import Settings, SizeBudget
@@ -95,6 +96,7 @@ def main(corpus: Path) -> None:
     compare("The corpus", [_ours(tree), _agnix(tree)])
     compare("The corpus, once", [_ours(tree), _skillsaw(tree)], repeats=1, cold=True)
     compare("One skill", [_ours(skills[0].folder), _agnix(skills[0].folder)])
+    compare(TITLE, [_ours(public_skills()), _agnix(public_skills())], repeats=5)
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         compare("One long skill", [_long_skill(scratch, skills, size) for size in (30, 300, 3000)])

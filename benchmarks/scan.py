@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.leak_samples import samples
+from benchmarks.public import TITLE, public_skills
 from benchmarks.timing import SKILLMEND, Command, compare, install_peer, run
 from skillmend_core.leaks import Scanner
 from skillmend_core.leaks.documents import documents_at
@@ -83,6 +84,7 @@ def main(corpus: Path) -> None:
     _race("One skill, of median size", by_size[len(by_size) // 2].parent)
     _race("Every skill", skills)
     _race("Every skill, on a machine's first run", skills, cold=True)
+    _race(TITLE, public_skills())
     with TemporaryDirectory() as tree:
         _mixed_repository(skills, Path(tree), copies=4)
         _race("A mixed repository of 80 MB", Path(tree))

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from platformdirs import user_cache_path
 
 SKILLMEND = Path(sys.executable).with_name("skillmend")
+CACHE = user_cache_path("skillmend-benchmarks")
 
 # A child's peak memory starts at its parent's, so a small process starts the command.
 _STOPWATCH = """
@@ -48,7 +49,7 @@ class Timing(NamedTuple):
 
 def install_peer(requirement: str, program: str) -> Path:
     """A program of a pinned PyPI package, such as `name==1.0`, in an environment of its own."""
-    venv = user_cache_path("skillmend-benchmarks") / requirement.replace("==", "-")
+    venv = CACHE / requirement.replace("==", "-")
     path = venv / "bin" / program
     if not path.exists():
         subprocess.run(["uv", "venv", "-q", "--allow-existing", venv], check=True)
