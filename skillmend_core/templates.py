@@ -41,15 +41,19 @@ def _without_orders(text: str) -> str:
     return _ORDER.sub(rf"\g<0>{JOINER}", text)
 
 
+def unlinked(text: str) -> str:
+    return _LIVE.sub(JOINER, text)
+
+
 def inert(text: str) -> str:
     """One line that mentions nobody, links nowhere and closes no issue: for titles and commits."""
-    return _without_orders(_LIVE.sub(JOINER, _one_line(text)))
+    return _without_orders(unlinked(_one_line(text)))
 
 
 def prose(text: str) -> str:
     """One paragraph of Markdown that shows the text and does nothing. Inline code is kept."""
     parts = _CODE_SPAN.split(_one_line(text))
-    parts[::2] = (_LIVE.sub(JOINER, _MARKUP.sub(r"\\\g<0>", part)) for part in parts[::2])
+    parts[::2] = (unlinked(_MARKUP.sub(r"\\\g<0>", part)) for part in parts[::2])
     return _without_orders("".join(parts))
 
 

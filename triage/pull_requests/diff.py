@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from skillmend_core.targets.edit import Edit
-from skillmend_core.templates import brief, differing, quoted
+from skillmend_core.templates import brief, differing, quoted, unlinked
 
 # In characters.
 _LONG_LINE, _LONGEST_BLOCK = 300, 3000
@@ -13,7 +13,8 @@ _LONG_LINE, _LONGEST_BLOCK = 300, 3000
 def diff_block(edits: Sequence[Edit]) -> str:
     """A code block in which only the lines that changed have a sign."""
     text = "\n…\n".join("\n".join(_lines(edit)) for edit in edits)
-    return quoted(brief(text, _LONGEST_BLOCK)).replace("`text\n", "`diff\n", 1)
+    # In the commit message that a squash makes of it, a code block is plain text.
+    return quoted(unlinked(brief(text, _LONGEST_BLOCK))).replace("`text\n", "`diff\n", 1)
 
 
 def _lines(edit: Edit) -> Iterator[str]:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from skillmend_core.errors import UsageError
-from skillmend_core.settings import Settings
+from skillmend_core.settings import Settings, parse_settings
 from skillmend_core.targets.discovery import find_targets, is_excluded, matching, target_called
 from skillmend_core.targets.edit import BadEdit, Edit, apply_edits
 from skillmend_core.targets.target import Target
@@ -50,8 +50,9 @@ def test_every_kind_is_found_and_nothing_else(tmp_path):
 
 def test_the_settings_choose_kinds_and_exclude_files(tmp_path):
     write(tmp_path, FILES)
-    chosen = found(tmp_path, targets=["Instructions", "skill"], exclude=["web/CLAUDE.md"])
-    assert list(chosen) == ["skills/commit", "AGENTS.md"]
+    saved = b'targets = ["Instructions", "skill"]\nexclude = ["web/CLAUDE.md"]'
+    chosen = find_targets(tmp_path, parse_settings(Settings, saved, "skillmend.toml"))
+    assert [target.path for target in chosen] == ["skills/commit", "AGENTS.md"]
 
 
 @pytest.mark.parametrize(
