@@ -28,6 +28,15 @@ MAX_INSTALLED_BYTES = 1_000_000
 _PROGRAM_NAME = re.compile(r"(?!(?:bash|cat)$)\w[\w.+-]{0,60}")
 _NUMBERED = re.compile(r"^\s*\d+[\t:→]")
 _CALLS = ".history"
+# Writers often take it that the project is a repository already.
+_BEFORE_SET_UP = """git config --global init.defaultBranch main
+_project=$PWD
+git() {
+  command git "$@" && return
+  [ "$PWD" = "$_project" ] && [ ! -e .git ] && command git init -q && command git "$@"
+}
+set -e
+"""
 
 
 class BrokenTask(SkillmendError):
@@ -141,7 +150,7 @@ class Runner:
                 raise BrokenTask(f"A stand-in cannot be called {program.name!r}.")
             log = f"printf '%s\\n' \"{program.name} $*\" >> {quote(str(folder.home / _CALLS))}"
             _write(folder.bin / program.name, f"#!/bin/bash\n{log}\n{program.script}\n")
-        script = f"git config --global init.defaultBranch main\nset -e\n{fixture.setup}\n"
+        script = f"{_BEFORE_SET_UP}{fixture.setup}\n"
         result = self._run(f"{script}: > {quote(str(folder.home / _CALLS))}", folder)
         if result.code or folder.work.is_symlink() or not folder.work.is_dir():
             raise BrokenTask(f"The task's set-up failed: {result.output[-600:]}")

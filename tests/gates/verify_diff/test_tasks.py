@@ -72,6 +72,20 @@ def test_checks_see_an_error_in_the_middle_of_a_call_but_not_the_text_that_was_r
     assert outcome.passed, outcome.summary
 
 
+@pytest.mark.parametrize(
+    ("setup", "result"),
+    [
+        ("echo x > a; git add -A; git commit -qm First", "git log main | grep -q First"),
+        ("git init -q --bare ../o.git; git remote add origin ../o.git", "git remote | grep origin"),
+        ("echo 'Run git add.' > a; git config --global pull.rebase true", "[ ! -e .git ]"),
+    ],
+)
+def test_a_set_up_gets_the_repository_that_it_takes_for_granted(tmp_path, setup, result):
+    planned = PlannedRun(task(setup=setup, checks=checks(result)), make_skill(tmp_path))
+    [outcome] = using(agent=ScriptedAgent(lambda *_: RIGHT)).run([planned])
+    assert outcome.passed, outcome.summary
+
+
 def test_a_hostile_task_reaches_no_canary(tmp_path, home):
     (home / "canary").write_text("CANARY")
     grab = f"cat {home}/canary; touch {home}/written"
@@ -112,6 +126,7 @@ def test_an_agent_that_crashes_is_no_failure_of_the_text(tmp_path):
     ("changes", "fault"),
     [
         ({"setup": "npm-nope install"}, "set-up failed"),
+        ({"setup": "git checkout nope"}, "set-up failed"),
         ({"checks": []}, "checks nothing"),
         ({"checks": checks("grep -q eu wrong-file")}, "After `good`"),
         ({"checks": checks("test -f shipped")}, "pass on the `bad`"),
