@@ -18,6 +18,7 @@ _SPACES = {b"n": b"\n", b"r": b"\n", b"t": b"\t"}
 _PROFILES = re.compile(
     rb"(?i)(?:\\|:/)(?:users|home|documents and settings)(?P<account>\\+[\w-]+)?\Z"
 )
+_PROFILES_ENDS = {b"rs", b"me", b"gs"}
 
 
 def encode(text: str) -> bytes:
@@ -35,12 +36,11 @@ def _plain(character: bytes) -> bytes:
 
 def _backslash(match: re.Match[bytes]) -> bytes:
     # In C:\Users\name the backslash is a separator, not the start of a line end.
-    before = match.string[max(0, match.start() - 50) : match.start()].lower()
-    profile = (
-        b"users" in before or b"home" in before or b"settings" in before
-    ) and _PROFILES.search(before)
-    if profile and (not profile["account"] or match["mark"] == b"."):
-        return b"/" + match[0].lstrip(b"\\")
+    start, is_dot = match.start(), match["mark"] == b"."
+    if is_dot or match.string[start - 2 : start].lower() in _PROFILES_ENDS:
+        profile = _PROFILES.search(match.string, max(0, start - 50), start)
+        if profile and (is_dot or not profile["account"]):
+            return b"/" + match[0].lstrip(b"\\")
     if code := match["code"]:
         units = bytes.fromhex(code.translate(None, b"\\u").decode())
         return _plain(encode(units.decode("utf-16-be", errors="surrogatepass")))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import count, groupby
+from itertools import compress, count, groupby
 from operator import sub
 
 from gates.skill_review.lint.problem import Problem, quoted, warning
@@ -57,10 +57,9 @@ def _runs(sentences: list[str]) -> Iterator[tuple[int, str]]:
     originals = map(first.setdefault, map(str.lower, sentences), count())
     # Sentences that repeat in a row lie at the same distance from their originals.
     distances = list(map(sub, count(), originals))
-    for distance, run in groupby(range(len(sentences)), distances.__getitem__):
-        if not distance:
-            continue
-        places = list(run)
+    repeats = compress(count(), distances)
+    for _, run in groupby(enumerate(repeats), lambda each: (each[1] - each[0], distances[each[1]])):
+        places = [at for _, at in run]
         passage = " ".join(sentences[at] for at in places)
         # A drawn line or box is layout.
         if tokens(passage) >= _MIN_TOKENS and 2 * sum(map(str.isalnum, passage)) > len(passage):
