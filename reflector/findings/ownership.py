@@ -17,6 +17,7 @@ from skillmend_core.settings import Settings
 from skillmend_core.system.git import Git
 from skillmend_core.system.home import claude_folder
 from skillmend_core.targets.discovery import is_excluded, matching
+from skillmend_core.targets.instructions import as_spelt
 from skillmend_core.targets.target import Target, mirror_paths
 
 SAME_TEXT = 0.6
@@ -63,13 +64,10 @@ class Owners:
         names = _INSTRUCTIONS.get(log.client or "", ("AGENTS.md", "CLAUDE.md"))
         cwd = Path(log.cwd)
         below = cwd.relative_to(checkout) if cwd.is_relative_to(checkout) else Path()
-        for path in (folder / name for folder in (below, *below.parents) for name in names):
-            if (self.root / path).is_file():
-                return next(iter(matching(self._instructions, path.as_posix())), None)
-        wanted = {name.lower() for name in names}
-        other_case = (target for target in self._instructions if target.path.lower() in wanted)
-        excluded = is_excluded(names[0], self.settings.exclude)
-        return next(other_case, None if excluded else Target(self.root, names[0]))
+        for usual in (folder / name for folder in (below, *below.parents) for name in names):
+            if (self.root / (path := as_spelt(self.root, usual.as_posix()))).is_file():
+                return next(iter(matching(self._instructions, path)), None)
+        return None if is_excluded(names[0], self.settings.exclude) else Target(self.root, names[0])
 
     def instructions_text(self, log: Log, target: Target) -> str:
         """Logs do not hold it, so it is known only if the file is older than the session."""

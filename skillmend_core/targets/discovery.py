@@ -11,7 +11,7 @@ from pathlib import Path
 
 from skillmend_core.errors import UsageError
 from skillmend_core.settings import Settings
-from skillmend_core.targets.instructions import source_of
+from skillmend_core.targets.instructions import as_spelt, source_of
 from skillmend_core.targets.kinds import (
     FOLDER_KINDS,
     is_instructions,
@@ -98,6 +98,7 @@ def target_called(targets: Sequence[Target], name: str, checkout: Path) -> Targe
 def _holding(targets: Sequence[Target], path: str) -> list[Target]:
     """By one of its files, by a symlink to it, or by instructions that stand for it."""
     root = targets[0].root
+    path = as_spelt(root, path)
     if not path or not (real := real_markdown(root, root / path)):
         return []
     if is_instructions(path):

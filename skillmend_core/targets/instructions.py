@@ -11,7 +11,9 @@ from skillmend_core.targets.kinds import INSTRUCTION_FILES, is_instructions, rea
 _POINTER_WORDS = 40
 _READ_BYTES = 200_000
 _IMPORT = re.compile(r"(?<!\S)@([\w~./][^\s\ufffc]*[\w/])")
-_NAMED = re.compile(rf"[\w./-]{{0,200}}(?:{'|'.join(INSTRUCTION_FILES)})", re.I | re.A)
+# Neither of these two starts again inside a word or a comment: on a long line that takes minutes.
+_NAMED = re.compile(rf"(?<![\w./-])[\w./-]{{0,200}}(?:{'|'.join(INSTRUCTION_FILES)})", re.I | re.A)
+_HEADING_OR_COMMENT = re.compile(r"^#.*|<!--(?:(?!<!--).)*?-->", re.M)
 _CLIENT_FOLDER = re.compile(r"(^|/)\.(claude|gemini|codex|agents)$")
 
 
@@ -24,18 +26,26 @@ def imports(document: markdown.MarkdownDocument) -> list[markdown.Link]:
     ]
 
 
+def as_spelt(root: Path, path: str) -> str:
+    """The path in the letter case that it has on disk. That varies only for the root's files."""
+    if "/" in path or not is_instructions(path):
+        return path
+    names = [file.name for file in root.glob("*") if file.name.lower() == path.lower()]
+    return path if path in names else min(names, default=path)
+
+
 def source_of(root: Path, path: str) -> str:
     """The instructions file that this one stands for, which may be itself."""
     chain = [path]
     while (other := _points_to(root, chain[-1])) and other not in chain:
         chain.append(other)
-    return min(chain[chain.index(other) :]) if other else chain[-1]
+    return min(chain[chain.index(other) :], key=str.lower) if other else chain[-1]
 
 
 def companions(root: Path, path: str) -> list[str]:
     """The files beside it that import it and add words of their own, by their names."""
     folder = posixpath.dirname(path)
-    beside = (posixpath.join(folder, name) for name in INSTRUCTION_FILES)
+    beside = (as_spelt(root, posixpath.join(folder, name)) for name in INSTRUCTION_FILES)
     return [
         posixpath.basename(other)
         for other in beside
@@ -61,7 +71,7 @@ def _points_to(root: Path, path: str) -> str | None:
         # A package's file that imports the root's is still the package's own.
         related = _scope(other) == _scope(path) or (short and _scope(path) == "" and _is_bare(text))
         if other != path and related and is_instructions(other):
-            return other if real_markdown(root, root / other) else None
+            return as_spelt(root, other) if real_markdown(root, root / other) else None
     return None
 
 
@@ -76,7 +86,7 @@ def _is_bare(text: str) -> bool:
 
 def _only_points(root: Path, path: str) -> bool:
     """Whether it is short, and each of its paragraphs names an instructions file or a client."""
-    text = re.sub(r"^#.*|<!--.*?-->", "", _read(root, path), flags=re.M)
+    text = _HEADING_OR_COMMENT.sub("", _read(root, path))
     paragraphs = re.split(r"\n\s*\n|\n(?=[-*] )|(?<=\.md)\s*\n", text.strip())
     about_files = all(_NAMED.search(p) or "guidance to" in p for p in paragraphs)
     return about_files and len(text.split()) <= _POINTER_WORDS

@@ -31,6 +31,7 @@ from skillmend_core.models.cli import files, without_git
 from skillmend_core.sandbox import NoSandbox, Sandbox, TaskFolder, temporary_folder
 from skillmend_core.sandbox.agent import MAX_STEPS, RUN_SECONDS, Assignment, Step, Transcript
 from skillmend_core.system.environment import InteractiveProcess, converse
+from skillmend_core.targets.instructions import as_spelt
 
 _OPTIONS = (
     *("--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose"),
@@ -259,7 +260,8 @@ def _install(assignment: Assignment) -> list[str]:
     if assignment.kind != "instructions":
         return []
     if not (named := assignment.main_file.with_name("CLAUDE.md")).exists():
-        shutil.copyfile(assignment.main_file, named)
+        own = named.with_name(as_spelt(named.parent, named.name))
+        shutil.copyfile(own if own.exists() else assignment.main_file, named)
     return [f"--add-dir={named.parent}"]
 
 

@@ -103,6 +103,12 @@ def test_a_lesson_goes_to_the_instructions_of_the_sessions_folder(plain, tmp_pat
         assert project.backlog.findings[0].report.skill == "web/AGENTS.md"
 
 
+def test_a_lesson_goes_to_the_clients_own_file_in_any_letter_case(plain, tmp_path):
+    commit(plain, {"claude.md": RULES})
+    done = reflect(plain, World(LESSON), *(complaint(plain.root, tmp_path) for _ in range(2)))
+    assert titles(done) == ["claude.md: Silent on pnpm"]
+
+
 def test_a_lesson_does_not_go_to_a_file_that_only_another_client_reads(repo, tmp_path):
     commit(repo, {"GEMINI.md": RULES})
     done = reflect(repo, World(LESSON), *(complaint(repo.root, tmp_path) for _ in range(2)))
