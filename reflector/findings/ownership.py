@@ -1,6 +1,5 @@
 """Which logs are this repository's, and which of the texts they loaded? A name never says so."""
 
-import json
 import os
 import posixpath
 import re
@@ -18,6 +17,7 @@ from skillmend_core.system.git import Git
 from skillmend_core.system.home import claude_folder
 from skillmend_core.targets.discovery import is_excluded, matching
 from skillmend_core.targets.instructions import as_spelt
+from skillmend_core.targets.manifests import BadManifest, read_manifest
 from skillmend_core.targets.target import Target, mirror_paths
 
 SAME_TEXT = 0.6
@@ -113,8 +113,8 @@ class Owners:
         if not use.plugin:
             return target.path.startswith(".claude/") and self.is_here(log)
         plugin = self.root / re.split(r"(?:^|/)(?:agents|commands)/", target.path)[0]
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            name = json.loads((plugin / ".claude-plugin/plugin.json").read_bytes())["name"]
+        with suppress(BadManifest):
+            name = read_manifest(plugin / ".claude-plugin/plugin.json").get("name")
             return name == use.plugin and (self.is_here(log) or bool(self._our_marketplaces))
         return False
 
@@ -148,14 +148,14 @@ class Owners:
         """Those that Claude Code installed from this repository."""
         ours = self._addresses
         try:
-            known = json.loads((claude_folder() / "plugins/known_marketplaces.json").read_bytes())
+            known = read_manifest(claude_folder() / "plugins/known_marketplaces.json")
             sources = {name: entry["source"] for name, entry in known.items()}
             return {
                 name
                 for name, source in sources.items()
                 if _address(source.get("url") or source.get("path") or _on_github(source)) in ours
             }
-        except (OSError, ValueError, LookupError, AttributeError, TypeError):
+        except (BadManifest, LookupError, AttributeError, TypeError):
             # It is another program's private file, and the skill's text can still tell.
             return set()
 

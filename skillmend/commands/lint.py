@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cache
 from itertools import chain
@@ -26,7 +26,13 @@ from skillmend_core.errors import SkillmendError, UsageError
 from skillmend_core.settings import Settings, load_settings
 from skillmend_core.system.git import repository_of
 from skillmend_core.system.processes import map_in_processes
-from skillmend_core.targets.discovery import Found, commands_and_agents, search, targets_among
+from skillmend_core.targets.discovery import (
+    Found,
+    commands_and_agents,
+    search,
+    targets_among,
+    unread_among,
+)
 from skillmend_core.targets.kinds import FOLDER_KINDS, is_instructions
 from skillmend_core.targets.target import Target, holds_skill, without_copies
 
@@ -51,12 +57,13 @@ def command(paths: Sequence[Path], format: Style, as_json: bool) -> None:
     Exits with 1 if there is an error, and else with 3 if one could not be read.
     """
     check_one_output(format, as_json)
-    targets = list(_targets(paths or [Path()]))
+    targets, manifests = _targets(paths or [Path()])
     batches = [targets[at : at + _BATCH] for at in range(0, len(targets), _BATCH)]
     notes = sorted(chain.from_iterable(map_in_processes(_notes, batches, _MANY // _BATCH)))
     problems = [note for note in notes if note.rule != "unread"]
     unread = [note for note in notes if note.rule == "unread"]
     count = len(targets) - len(unread)
+    unread += manifests
     if as_json:
         reasons = [{"file": note.file, "reason": note.message} for note in unread]
         print_json(
@@ -70,45 +77,63 @@ def command(paths: Sequence[Path], format: Style, as_json: bool) -> None:
 
 
 def _notes(batches: Iterable[Sequence[tuple[Target, Settings]]]) -> list[Annotation]:
-    notes, calls, here = [], CallGraph(), Path.cwd()
+    notes, calls = [], CallGraph()
     for batch in batches:
         # A target keeps all that was read of it, so copies are checked and let go.
         copies = {copy(target): settings for target, settings in batch}
         calls.reuse(copies)
         for target, settings in copies.items():
             if found := _problems(target, settings, calls):
-                folder = target.folder
-                shown = folder.relative_to(here) if folder.is_relative_to(here) else folder
+                shown = _shown(target.folder)
                 notes += [Annotation(str(shown / p.file), *p[1:]) for p in found]
     return notes
+
+
+def _shown(path: Path) -> Path:
+    return path.relative_to(here) if path.is_relative_to(here := Path.cwd()) else path
 
 
 def _problems(target: Target, settings: Settings, calls: CallGraph) -> list[Problem]:
     try:
         return lint(target, settings.size, settings.lint, calls)
     except (OSError, UsageError) as error:
-        return [Problem(target.main_file, 1, "unread", "error", f"Not checked: {error}")]
+        return [_unread(target.main_file, str(error))]
 
 
-def _targets(paths: Sequence[Path]) -> Iterator[tuple[Target, Settings]]:
-    """Each once, with the settings of its own repository."""
+def _unread(file: str, why: str) -> Problem:
+    return Problem(file, 1, "unread", "error", f"Not checked: {why}")
+
+
+def _targets(paths: Sequence[Path]) -> tuple[list[tuple[Target, Settings]], list[Annotation]]:
+    """Each once, with the settings of its own repository, and the manifests that may hide more."""
+    chosen, unread = [], []
+    for root, found in _by_root(paths).items():
+        settings = load_settings(repository_of(root))
+        check_rule_names(settings.lint)
+        targets = without_copies(targets_among(root, found), settings.mirrors)
+        chosen += [(target, settings) for target in targets if target.kind in settings.targets]
+        for file, why in unread_among(root, found, settings).items():
+            unread.append(Annotation(str(_shown(root / file)), *_unread(file, why)[1:]))
+    return chosen, unread
+
+
+def _by_root(paths: Sequence[Path]) -> dict[Path, Found]:
     roots: dict[str, Path] = {}
     by_root: defaultdict[Path, Found] = defaultdict(Found)
     repository_around = cache(lambda folder: repository_of(Path(folder)))
     for top, found in map(_search, paths):
-        for place in sorted(found.skills | found.files):
+        for place in sorted(found.skills | found.files | found.unread.keys()):
             is_skill, parent = place in found.skills, os.path.dirname(place)  # noqa: PTH120
             is_root = is_skill and os.path.exists(f"{place}/.git")  # noqa: PTH110
             git = repository_around(place if is_root else parent)
             is_below = f"{parent}{os.sep}".startswith(os.path.join(top, ""))  # noqa: PTH118
             root = git.root if git else top if is_below else Path(parent)
             own = by_root[roots.setdefault(place, root)]
-            (own.skills if is_skill else own.files).add(place)
-    for root, found in by_root.items():
-        settings = load_settings(repository_of(root))
-        check_rule_names(settings.lint)
-        targets = without_copies(targets_among(root, found), settings.mirrors)
-        yield from ((target, settings) for target in targets if target.kind in settings.targets)
+            if place in found.unread:
+                own.unread[place] = found.unread[place]
+            else:
+                (own.skills if is_skill else own.files).add(place)
+    return by_root
 
 
 def _search(path: Path) -> tuple[Path, Found]:

@@ -1,16 +1,15 @@
 """Finding the targets in a repository, and the one that a name or a path means."""
 
-import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
 
 from skillmend_core.errors import UsageError
-from skillmend_core.settings import Settings
+from skillmend_core.settings import FILE, Settings
 from skillmend_core.targets.instructions import as_spelt, source_of
 from skillmend_core.targets.kinds import (
     FOLDER_KINDS,
@@ -18,6 +17,7 @@ from skillmend_core.targets.kinds import (
     is_plugin,
     real_markdown,
 )
+from skillmend_core.targets.manifests import BadManifest, listed_plugins
 from skillmend_core.targets.target import (
     ENVIRONMENT_MARKS,
     NOT_SEARCHED,
@@ -30,10 +30,12 @@ from skillmend_core.targets.target import (
 
 def find_targets(root: Path, settings: Settings) -> list[Target]:
     """The targets that the settings choose, each once: not a symlink to one, nor a mirror."""
-    found = targets_among(root, search(root))
+    found = search(root)
+    if unread := unread_among(root, found, settings):
+        raise UsageError(" ".join(unread.values()))
     targets = [
         target
-        for target in without_copies(found, settings.mirrors)
+        for target in without_copies(targets_among(root, found), settings.mirrors)
         if target.kind in settings.targets and not is_excluded(target.path, settings.exclude)
     ]
     for target in targets:
@@ -125,21 +127,36 @@ class Found:
 
     skills: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
+    # Marketplaces whose plugins are unknown, each with its fault.
+    unread: dict[str, str] = field(default_factory=dict)
+
+
+def unread_among(root: Path, found: Found, settings: Settings) -> dict[str, str]:
+    """By path from the root, a message for each marketplace that may hide a chosen target."""
+    if set(FOLDER_KINDS.values()).isdisjoint(settings.targets):
+        return {}
+    return {
+        path: f"{path} {fault} To go on without its plugins, `exclude` it in {FILE}."
+        for file, fault in sorted(found.unread.items())
+        for path in _inside(root, [file])
+        if not is_excluded(path, settings.exclude)
+    }
+
+
+def _inside(root: Path, paths: Iterable[str]) -> list[str]:
+    """Those of the absolute paths that are inside the root, as paths from there."""
+    top = os.path.join(root.resolve(), "")  # noqa: PTH118
+    below = (path[len(top) :] for path in sorted(paths) if f"{path}{os.sep}".startswith(top))
+    return [path.replace(os.sep, "/") or "." for path in below]
 
 
 def targets_among(root: Path, found: Found) -> list[Target]:
     """Those of them that are inside the root: the skills first, then the other kinds."""
-    top = os.path.join(root.resolve(), "")  # noqa: PTH118
-
-    def inside(paths: set[str]) -> list[str]:
-        below = (path[len(top) :] for path in sorted(paths) if f"{path}{os.sep}".startswith(top))
-        return [path.replace(os.sep, "/") or "." for path in below]
-
-    skills = [Target(root, path) for path in inside(found.skills)]
+    skills = [Target(root, path) for path in _inside(root, found.skills)]
     skills = [skill for skill in skills if skill.exists]
     folders = {skill.path for skill in skills} - {"."}
     by_real_file: dict[str, str] = {}
-    for path in inside(found.files):
+    for path in _inside(root, found.files):
         path = source_of(root, path) if is_instructions(path) else path
         real = real_markdown(root, f"{root}/{path}")
         # A skill's folder may hold an AGENTS.md as one of its references.
@@ -168,7 +185,10 @@ def search(top: Path) -> Found:
                 continue
             if name in (".claude", ".claude-plugin"):
                 homes = [Path(entry.path)] if name == ".claude" else _plugins(Path(folder))
-                found.files.update(file for home in homes for file in _markdown_in(home))
+                try:
+                    found.files.update(file for home in homes for file in _markdown_in(home))
+                except BadManifest as error:
+                    found.unread[str(error.file)] = error.fault
             if entry.is_dir(follow_symlinks=False):
                 below = entry.path
             elif name.lower() == "skill.md":
@@ -202,12 +222,8 @@ def _markdown_in(home: Path) -> Iterator[str]:
                 yield from (f"{parent}{os.sep}{name}" for name in wanted)
 
 
-def _plugins(home: Path) -> list[Path]:
-    """Those that the folder declares. One that a marketplace lists needs no manifest of its own."""
-    try:
-        listed = json.loads((home / ".claude-plugin/marketplace.json").read_bytes())["plugins"]
-        sources = [plugin["source"] for plugin in listed]
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        sources = []  # No client can install from such a marketplace either.
-    local = (s for s in sources if isinstance(s, str) and re.fullmatch(r"(?!/|.*\.\.)[^\0]+", s))
-    return [home] * is_plugin(home) + [home / source for source in local]
+def _plugins(home: Path) -> Iterator[Path]:
+    """Those that the folder declares. Its own comes first, before a bad marketplace can raise."""
+    if is_plugin(home):
+        yield home
+    yield from listed_plugins(home)

@@ -212,6 +212,14 @@ def test_a_session_had_a_fixed_instruction_only_if_its_checkout_did(local, tmp_p
     assert (local.see(1).state, counts(tmp_path / "logs")[:4]) == ("open", (3, 3, 1, 1))
 
 
+def test_a_damaged_plugin_manifest_does_not_stop_the_counting(local, tmp_path):
+    commit(local.git, {"agents/tester.md": "Test.\n", ".claude-plugin/plugin.json": "[" * 100_000})
+    log = ClaudeLog(str(local.git.root))
+    log.user("Test it").tool("Agent", {"subagent_type": "kit:tester", "prompt": "Go"})
+    file = log.say("Done.").write(tmp_path / "log.jsonl")
+    assert skillmend("reflect", "--model=none", file, cwd=local.git.root).returncode == 0
+
+
 @pytest.mark.parametrize(("plugin", "after"), [("", 1), ("kit:", 0)])
 def test_a_subagent_had_its_fix_only_if_the_checkout_defined_it(local, tmp_path, plugin, after):
     git, old, new = local.git, "Run the tests.", "Run the tests with pnpm."
