@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -22,19 +22,20 @@ FOLDER = ".skillmend/evals"
 _OWN = "evals/evals.json"
 # A fix's tests are also stored in a comment on its issue, whose length the forge limits.
 MAX_KEPT_CHARACTERS = 14_000
+_TargetPath = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
 class EvalOrigin(BaseModel):
     """What skillmend adds to an eval."""
 
     version: Literal[2]
-    skill: str
+    skill: _TargetPath
     # For people. Clones and forges reuse issue numbers, so nothing goes by it.
     finding: str
     # The finding's own identity.
     uid: str
     edits: list[Edit]
-    tests: list[Task | KnownReplay | Scenario]
+    tests: list[Task | KnownReplay | Scenario] = Field(min_length=1)
 
     @property
     def wording(self) -> list[str]:
@@ -46,7 +47,7 @@ class ScenarioOrigin(BaseModel):
     """Version 1, which holds one scenario."""
 
     version: Literal[1]
-    skill: str
+    skill: _TargetPath
     finding: str
     wording: list[str]
     kind: Literal["step", "trigger"]
@@ -165,8 +166,9 @@ def _own_eval(entry: object, number: int) -> Eval:
     given = entry if isinstance(entry, dict) else {}
     fields = {"id": number} | {key: value for key, value in given.items() if value is not None}
     try:
-        return Eval.model_validate(fields)
-    except ValidationError:
+        # Only as JSON does pydantic refuse half a character, such as "\ud83d", in every text.
+        return Eval.model_validate_json(json.dumps(fields))
+    except (ValidationError, RecursionError):
         return Eval(id=fields["id"] if isinstance(fields["id"], int | str) else number)
 
 
@@ -195,8 +197,12 @@ def _read(path: Path) -> Evals:
         return Evals(evals=[])
     try:
         return Evals.model_validate_json(path.read_text("utf-8-sig").strip() or '{"evals": []}')
-    except (ValidationError, UnicodeDecodeError) as error:
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{FOLDER}/{path.name} is not UTF-8. Save it as UTF-8.") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
         raise UsageError(
-            f"{FOLDER}/{path.name} is not UTF-8 JSON in the evals format of this skillmend. "
+            f"{FOLDER}/{path.name} is not JSON in the evals format of this skillmend ({fault}). "
             "Restore it from git, or upgrade skillmend."
         ) from error

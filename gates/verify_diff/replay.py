@@ -82,13 +82,12 @@ class KnownReplay(BaseModel, frozen=True):
     """A replay, with its commands in each wording of their passage that has been seen."""
 
     replay: Replay
-    wordings: dict[str, KnownCommands] = {}
+    wordings: dict[str, KnownCommands] = Field(min_length=1)
 
     @classmethod
     def of(cls, replay: Replay, target: Target) -> "KnownReplay":
-        return cls(replay=replay).knowing(
-            target, KnownCommands(file=replay.file, commands=replay.commands)
-        )
+        found = KnownCommands(file=replay.file, commands=replay.commands)
+        return cls(replay=replay, wordings={_passage(target, found): found})
 
     @property
     def situation(self) -> str:

@@ -10,7 +10,7 @@ from reflector.findings.advice import recent_advice
 from reflector.findings.outbox import Outbox, read_draft
 from skillmend import options
 from skillmend.output import print_result
-from skillmend.runs.records import INTERRUPTED, RunRecord, nights
+from skillmend.runs.records import INTERRUPTED, RunRecord, nights, unread_records
 from skillmend.status.overview import Row, StatusOverview
 from skillmend_core.errors import SkillmendError
 from skillmend_core.system.git import Git
@@ -30,7 +30,8 @@ def command(ref: str | None, repo: Path, as_json: bool) -> None:
     overview = StatusOverview(Git.open(repo))
     errors = []
     if ref is None:
-        findings, errors = overview.findings(), overview.backlog.errors
+        findings = overview.findings()
+        errors = [*overview.backlog.errors, *unread_records(overview.git)]
     else:
         # It imports the gates, which the list does not need.
         from skillmend.status.story import story

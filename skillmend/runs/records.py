@@ -3,12 +3,11 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat, ValidationError
 
 from skillmend_core.errors import AnswerPending
 from skillmend_core.system import home
@@ -21,6 +20,8 @@ Starter = Literal["command", "hook", "schedule"]
 INTERRUPTED = 130
 # After this long with no run, a handoff night counts as abandoned.
 _HANDOFF_GAP = timedelta(days=1)
+# Every time zone can show a time between these.
+_EARLIEST, _LATEST = (datetime(year, 1, 2, tzinfo=UTC) for year in (1970, 9999))
 
 
 def starter() -> Starter:
@@ -30,7 +31,7 @@ def starter() -> Starter:
 
 
 class RunRecord(BaseModel):
-    time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC), gt=_EARLIEST, lt=_LATEST)
     repository: Path
     exit_code: int
     errors: list[str]
@@ -41,7 +42,7 @@ class RunRecord(BaseModel):
     dry_run: bool = False
     model_calls: int = 0
     tokens: int = 0
-    cost_usd: float = 0
+    cost_usd: FiniteFloat = 0
     # A handoff night takes many runs.
     runs: int = 1
 
@@ -99,11 +100,31 @@ def handoff_rounds(git: Git, *, dry_run: bool) -> list[datetime]:
     return rounds
 
 
+def unread_records(git: Git) -> list[str]:
+    """A message, if a line that may be about this repository cannot be read."""
+    if not (numbers := [number for number, record in _lines(git) if record is None]):
+        return []
+    more = f" and {len(numbers) - 1:,} more" * (len(numbers) > 1)
+    return [
+        f"{_journal().file} has no run record on line {numbers[0]}{more}, so runs may be missing. "
+        "Each line must be one record, as a JSON object in UTF-8. Correct the file, or delete it "
+        "to forget the past runs."
+    ]
+
+
 def _records(git: Git) -> Iterator[RunRecord]:
-    for row in _journal().rows():
-        if row.get("repository") == str(git.root):
-            with suppress(ValidationError):
-                yield RunRecord.model_validate(row)
+    return (record for _, record in _lines(git) if record)
+
+
+def _lines(git: Git) -> Iterator[tuple[int, RunRecord | None]]:
+    """All but other repositories' records. None stands for one that cannot be read."""
+    here = str(git.root)
+    for number, row in _journal().lines():
+        if row is None or row.get("repository", here) == here:
+            try:
+                yield number, RunRecord.model_validate(row)
+            except ValidationError:
+                yield number, None
 
 
 def _journal() -> Journal:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import random
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,8 @@ from skillmend_core.models.answers import InvalidAnswer, read_reply, unfenced
 from skillmend_core.sandbox import TaskFolder
 from skillmend_core.sandbox.handoff import TaskState, take_step
 from skillmend_core.system.home import cache_folder
-from tests.support.tasks import task
+from tests.support.repos import skillmend, write
+from tests.support.tasks import CLEAN_UP, task
 
 ODD = [None, True, -1, 10**30, "", "\0", "\ud83d", "a/" * 3000, [], [None], {}, {"a": None}]
 
@@ -100,3 +102,70 @@ def test_a_damaged_record_of_a_run_hides_no_other(repo):
     (cache_folder("runs") / "runs.jsonl").write_text("\n".join(rows))
     record.save()
     assert nights(repo)[0] == record
+
+
+def run_row(repo, **changes):
+    record = RunRecord(repository=repo.root, exit_code=0, errors=[], verb="run")
+    return json.dumps({"version": 1} | record.model_dump(mode="json") | changes)
+
+
+def status_with(repo, saved):
+    write(cache_folder("runs"), {"runs.jsonl": saved})
+    return skillmend("status", "--json", cwd=repo.root)
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\n\n"])
+def test_run_records_as_people_save_them_and_as_a_kill_leaves_them(repo, end):
+    row = run_row(repo)
+    done = status_with(repo, "\ufeff" + end.join([row, row[:5], row[:50], row]))
+    assert (done.returncode, len(done.json["runs"])) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda repo: f"[{run_row(repo)}]",
+        lambda repo: json.dumps(json.loads(run_row(repo)), indent=2),
+        lambda repo: run_row(repo).encode("utf-16").decode("latin-1"),
+        lambda _: "[" * 100_000,
+        lambda repo: run_row(repo, time="0001-01-01T00:00:00+14:00"),
+        lambda repo: run_row(repo, time="9999-12-31T23:59:59-14:00"),
+        lambda repo: run_row(repo, cost_usd=float("nan")),
+        lambda repo: run_row(repo, tokens="many"),
+    ],
+)
+def test_status_names_run_records_that_it_cannot_read_and_shows_the_rest(repo, damage):
+    done = status_with(repo, f"{damage(repo)}\n{run_row(repo)}")
+    [error] = done.json["errors"]
+    assert (done.returncode, len(done.json["runs"])) == (3, 1)
+    assert "runs.jsonl" in error and "on line" in error
+
+
+def test_a_pipe_in_place_of_the_run_records_is_named(repo):
+    os.mkfifo(cache_folder("runs") / "runs.jsonl")
+    done = skillmend("status", cwd=repo.root)
+    assert done.returncode == 2 and "runs.jsonl" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("changes", "place"),
+    [
+        ({"skill": "a\0"}, "skill"),
+        ({"tests": []}, "tests"),
+        ({"tests": [{"replay": CLEAN_UP}]}, "tests"),
+        ({"tests": [{"replay": CLEAN_UP, "wordings": {}}]}, "tests"),
+    ],
+)
+def test_a_damaged_kept_test_is_named(repo, changes, place):
+    origin = {"version": 2, "skill": "skills/deploy", "finding": "1", "uid": "a", "edits": []}
+    entry = {"skillmend": origin | {"tests": [task().model_dump()]} | changes}
+    write(repo.root, {".skillmend/evals/deploy.json": json.dumps({"evals": [entry]})})
+    done = skillmend("eval", cwd=repo.root)
+    assert done.returncode == 2 and "deploy.json" in done.stderr and f".{place}" in done.stderr
+
+
+def test_half_a_character_in_a_skills_own_eval_is_named(repo):
+    entry = {"prompt": "Ship \ud83d", "expectations": ["It ships."]}
+    write(repo.root, {"skills/deploy/evals/evals.json": json.dumps([entry])})
+    done = skillmend("eval", cwd=repo.root)
+    assert done.returncode == 3 and "It cannot be read" in done.stdout
