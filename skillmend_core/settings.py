@@ -84,6 +84,14 @@ class LeakSettings(_Table, frozen=True):
     allow: list[re.Pattern[str]] = []
     forbidden: list[re.Pattern[str]] = []
 
+    def __post_init__(self) -> None:
+        for number, pattern in enumerate(self.allow, 1):
+            if pattern.search(""):
+                raise ValueError(
+                    f"pattern {number} of `allow` matches the empty string, so it can let every "
+                    "leak through. Remove it, or make it match only the public value"
+                )
+
 
 class Settings(_Table, frozen=True):
     """What the repository's maintainers chose."""

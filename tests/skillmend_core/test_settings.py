@@ -61,6 +61,8 @@ def test_only_the_default_branch_counts(repo):
         ('forge = "gitlab"', "forge: there is no choice 'gitlab'"),
         ('checks = "make"', "list"),
         ('[leaks]\nallow = ["("]', "regular expression"),
+        ('[leaks]\nallow = [""]', "pattern 1 of `allow` matches the empty string"),
+        ('[leaks]\nallow = ["a", "b|"]', "pattern 2 of `allow` matches the empty string"),
         ("version = 2", "version"),
         ("forge = github", "line 1"),
         (TOML.encode("utf-16"), "Save it as UTF-8"),
@@ -86,6 +88,15 @@ def test_a_damaged_file_is_read_or_named(place, lost, added):
         assert str(refusal).startswith("this.toml")
     else:
         assert settings.night.findings > 0
+
+
+def test_a_forbidden_pattern_that_may_match_nothing_finds_only_text(repo):
+    settings = '[leaks]\nforbidden = ["", "|Nightjar"]'
+    commit(repo, {"skillmend.toml": settings, "a.md": "Plain.\n", "b.md": "A Nightjar.\n"})
+    assert [skillmend("scan", file, cwd=repo.root).returncode for file in ("a.md", "b.md")] == [
+        0,
+        1,
+    ]
 
 
 def test_the_users_file(repo, home):
