@@ -100,6 +100,7 @@ class Settings(_Table, frozen=True):
     forge: Literal["local", "github"] = "local"
     issues_repo: str | None = None
     trusted_logins: list[str] = field(default_factory=lambda: ["github-actions[bot]"])
+    machine_logins: list[str] = []
     checks: list[str] = []
     after_edit: str | None = None
     allow_unproven: bool = True

@@ -8,7 +8,7 @@ from skillmend_core.forge import Forge
 from skillmend_core.settings import Settings, load_settings, settings_at
 from skillmend_core.system.git import Git
 
-_FORGE_SETTINGS = attrgetter("forge", "issues_repo", "trusted_logins")
+_FORGE_SETTINGS = attrgetter("forge", "issues_repo", "machine_logins")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def open_forge(git: Git, settings: Settings) -> Forge:
     if settings.forge == "github":
         from skillmend_core.forge.github import GitHubForge
 
-        return GitHubForge(git, settings.issues_repo, settings.trusted_logins)
+        return GitHubForge(git, settings.issues_repo, settings.machine_logins)
     from skillmend_core.forge.local import LocalForge
 
     return LocalForge(git)

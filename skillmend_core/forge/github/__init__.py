@@ -38,7 +38,7 @@ LABEL_DESCRIPTION_CHARACTERS = 100
 
 
 class GitHubForge:
-    def __init__(self, git: Git, issues_repo: str | None, trusted_logins: Sequence[str]) -> None:
+    def __init__(self, git: Git, issues_repo: str | None, machine_logins: Sequence[str]) -> None:
         address = locate(git)
         self._git, self._git_proxy = git, address.git_proxy
         self._skills_name = address.repository
@@ -46,7 +46,7 @@ class GitHubForge:
         self._token = find_token(address)
         self._api = GitHubApi(address, self._token)
         self._lookups = Lookups(self._api)
-        self._trusted = {login.lower() for login in trusted_logins}
+        self._machines = {login.lower() for login in machine_logins}
         self._filed: dict[int, datetime] = {}
 
     def checks(self) -> list[SetupCheck]:
@@ -172,10 +172,8 @@ class GitHubForge:
         if not (closers := self._actors(pull, "closed")):
             raise SkillmendError(f"GitHub does not yet say who closed {pull.url}. Run again.")
         login, is_app = closers[-1]
-        # To GitHub a machine account is a user. A maintainer is trusted without being listed, so
-        # listing one says that it is a machine.
-        is_machine = is_app or (login.lower() in self._trusted and self.is_maintainer(login))
-        return replace(pull, closed_by_bot=is_machine)
+        # To GitHub a machine account is a user, so only the settings can tell it from a person.
+        return replace(pull, closed_by_bot=is_app or login.lower() in self._machines)
 
     def fetch(self, branch: str) -> str | None:
         return self._remote.fetch(rules.branch_ref(branch))

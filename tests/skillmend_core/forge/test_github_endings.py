@@ -6,7 +6,7 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.forge.connect import open_forge
 from skillmend_core.settings import Settings
 from tests.support.github.shapes import Shapes
-from tests.support.people import MAINTAINER, STRANGER
+from tests.support.people import MAINTAINER
 from tests.support.repos import DEPLOY
 from tests.support.world import TESTS, World, night
 
@@ -83,14 +83,9 @@ def test_an_app_is_known_by_its_type(github, pull, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("closer", "listed", "is_machine"),
-    [
-        (MAINTAINER, [MAINTAINER.upper()], True),
-        (MAINTAINER, [], False),
-        (STRANGER, [STRANGER], False),
-    ],
+    ("key", "is_machine"), [("machine_logins", True), ("trusted_logins", False)]
 )
-def test_a_listed_account_with_write_access_is_a_machine(github, pull, closer, listed, is_machine):
-    pull.set_state("closed", closer)
-    forge = open_forge(github.git, Settings(forge="github", trusted_logins=listed))
+def test_only_an_account_that_is_listed_as_a_machine_is_one(github, pull, key, is_machine):
+    pull.set_state("closed", MAINTAINER)
+    forge = open_forge(github.git, Settings(forge="github", **{key: [MAINTAINER.upper()]}))
     assert forge.pull_request_from("fix").closed_by_bot == is_machine
