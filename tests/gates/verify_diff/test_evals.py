@@ -8,6 +8,7 @@ from skillmend_core.errors import UsageError
 from skillmend_core.targets.target import Target
 from tests.support.gates import case
 from tests.support.skills import make_skill
+from tests.support.tasks import CLEAN_UP, task
 
 ENTRY = {"id": 1, "prompt": "出荷して。", "expected_output": "It ships.", "files": []}
 TEXT = json.dumps({"skill_name": "demo", "evals": [ENTRY]}, indent=2, ensure_ascii=False)
@@ -36,6 +37,20 @@ def test_a_replaced_fix_loses_its_scenario_and_a_persons_entry_is_kept(tmp_path)
     assert [entry.prompt for entry in kept_evals(skill)] == [ENTRY["prompt"], "Second."]
     keep(skill, None, {"7"})
     assert json.loads(evals_file(skill).read_text())["evals"] == [theirs]
+
+
+def test_tests_that_were_kept_without_the_later_fields_stay_as_they_are(tmp_path):
+    skill, commands = make_skill(tmp_path), {"file": "SKILL.md", "commands": ["true"]}
+    tests = [
+        task().model_dump(exclude_unset=True),
+        {"replay": CLEAN_UP, "wordings": {"a": commands}},
+    ]
+    origin = {"version": 2, "skill": skill.path, "finding": "1", "uid": "7", "edits": []}
+    stored = ENTRY | {"skillmend": origin | {"tests": tests}}
+    for _ in range(2):
+        keep(skill, Eval.model_validate(stored))
+    assert json.loads(evals_file(skill).read_text())["evals"] == [stored | {"id": 2}]
+    assert [entry.identity for entry in kept_evals(skill)] == ["7"]
 
 
 def test_a_damaged_file_is_an_error_and_is_not_overwritten(tmp_path):
