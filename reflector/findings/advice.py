@@ -10,6 +10,7 @@ from reflector.findings.ledger import private_folder
 from reflector.findings.moments import Moment, Source, sessions_in
 from reflector.findings.outbox import OutboxDraft
 from reflector.findings.quotation import has_passage
+from reflector.findings.screening import Incident
 from skillmend_core.privacy import WITHHELD
 from skillmend_core.run import Run
 from skillmend_core.summary import Note
@@ -35,15 +36,29 @@ def recent_advice(git: Git) -> list[Note]:
     return list(dict.fromkeys(Note(row["what"], row["why"]) for row in rows))
 
 
-def about_the_machine(run: Run, moments: Sequence[Moment], lesson: str) -> None:
-    example = moments[-1]
-    remedy = lesson or "Run the command yourself, then install the program or sign in."
-    said = f" {' '.join(example.excerpt.split())}" * bool(example.signature)
+def about_the_machine(run: Run, incident: Incident) -> None:
+    remedy = incident.lesson or "Run the command yourself, then install the program or sign in."
     advise(
         run,
-        f"Trouble with your machine, in {count(sessions_in(moments), 'session')}",
-        f"{remedy} No shared file can mend it. See {example.file}:{example.line}.{said}",
+        f"Trouble with your machine, in {count(incident.sessions, 'session')}",
+        f"{remedy} No shared file can mend it. {_where(incident.example)}",
     )
+
+
+def about_a_failing_call(run: Run, name: str, incident: Incident) -> None:
+    """For one that led to no finding about the text called `name`."""
+    cause = f"A model found no fault in {name} that explains it, so nothing was filed."
+    remedy = f" Its advice, which is untested: {incident.lesson}" * bool(incident.lesson)
+    advise(
+        run,
+        f"A call failed in {count(incident.sessions, 'session')}",
+        f"{cause}{remedy} {_where(incident.example)}",
+    )
+
+
+def _where(moment: Moment) -> str:
+    said = f" {' '.join(moment.excerpt.split())}" * bool(moment.signature)
+    return f"See {moment.file}:{moment.line}.{said}"
 
 
 def about_a_single_session(run: Run, draft: OutboxDraft) -> None:

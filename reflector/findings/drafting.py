@@ -81,7 +81,7 @@ class Drafter:
                 self.drafts += [draft] * bool(draft.logs)
                 call.moments = []
             elif call.is_due and all(moment.about_the_machine for moment in call.moments):
-                advice.about_the_machine(self.run, call.moments, "")
+                advice.about_the_machine(self.run, Incident(call.moments))
                 call.judged_at = sessions_in(call.moments)
             elif call.is_due:
                 due.append(Incident(call.moments))
@@ -114,7 +114,7 @@ class Drafter:
         for each in troubles:
             self._judge(each, "")
             if each.scope == "machine":
-                advice.about_the_machine(self.run, each.moments, each.lesson)
+                advice.about_the_machine(self.run, each)
         self.pending.add([self._routed(t) for t in troubles if t.scope in ("owner", "repository")])
         told = f"Read {count(len(batch), 'moment')}, and found trouble in {len(troubles)}."
         self.run.summary.progress(told)
@@ -150,9 +150,11 @@ class Drafter:
             for draft, shown in found if owner.target else ():
                 self._keep(draft, shown)
             cited = {id(incident) for _, shown in found for incident in shown}
-            for incident in incidents:
-                if incident.scope == "repository" and id(incident) not in cited:
+            for incident in (each for each in incidents if id(each) not in cited):
+                if incident.scope == "repository":
                     incident.owner = None
+                else:
+                    self._pass_over(incident, owner.name)
             self._settle([incident for incident in incidents if incident.owner])
 
     def _write(self, incidents: list[Incident]) -> list[tuple[OutboxDraft, list[Incident]]]:
@@ -196,8 +198,14 @@ class Drafter:
                 if sessions_in(moments_of(waiting)) >= FEWEST_SESSIONS or path in self._problems:
                     self._write_lesson_batch(path, waiting)
                 waiting = [incident for incident in waiting if id(incident) not in self._settled]
-                for incident in waiting:
+                for incident in (each for each in waiting if not each.weighed):
                     incident.weighed = True
+                    self._pass_over(incident, path)
+
+    def _pass_over(self, incident: Incident, name: str) -> None:
+        """A call that keeps failing is worth knowing of, even where no text is at fault."""
+        if incident.example.signature and incident.sessions >= FEWEST_SESSIONS:
+            advice.about_a_failing_call(self.run, name, incident)
 
     def _write_lesson_batch(self, path: str, incidents: list[Incident]) -> None:
         asker, subject = self.run.askers[0].about(f"logs of {path}"), self._subject(path, incidents)

@@ -134,6 +134,26 @@ def test_a_call_that_fails_on_two_nights_is_a_finding_and_later_ones_cost_nothin
     assert (third.questions, third.occurrences) == ([], [1])
 
 
+@pytest.mark.parametrize(("owner", "name"), [("", "AGENTS.md"), ("deploy", "deploy")])
+def test_a_recurring_call_with_no_finding_is_told_once(repo, tmp_path, owner, name):
+    commit(repo, {"AGENTS.md": RULES})
+    world = World()
+    lesson = {"lesson": "Leave dist out."}
+    world.Troubles = lambda _: {"troubles": [trouble(1, owner) | lesson]}
+
+    def session():
+        log = ClaudeLog(str(repo.root)).user("Ship it")
+        return failing(
+            repo.root, tmp_path, log.skill("deploy", repo.root / "skills/deploy", DEPLOY)
+        )
+
+    done = reflect(repo, world, session(), session())
+    assert (done.issues, len(done.advice)) == ([], 1)
+    for part in ("in 2 sessions", f"no fault in {name}", "Leave dist out.", "git add dist"):
+        assert part in told(done)
+    assert reflect(repo, world, session()).advice == []
+
+
 def test_a_finding_says_how_to_reproduce_it_and_with_which_model(local, tmp_path):
     log, world = corrected(local.git, tmp_path / "log.jsonl"), World(TESTS)
     records = [json.loads(line) for line in log.read_text().splitlines()]
