@@ -95,8 +95,12 @@ _TAKES_A_KEY = re.compile(
 _QUERY_KEY = re.compile(r"(?i)[?&](?:app_?id|api|ak|access|code)=$")
 # A script's or a terminal's answer to a prompt on the line above.
 _ANSWERS = re.compile(r"""(?i)\bsend(?:line|_keys)?[ (]+(?:--[ ])?b?["']$""")
-# A decorator, a product or a power.
-_EXPRESSION = re.compile(r"@[A-Za-z]+|(?:[a-z_.]+|[\d.-]+)(?:[*^/](?:[a-z_.]+|[\d.-]+))+\^?")
+# A decorator, a product or a power; a number with its base in bash; the end of a pattern in sed;
+# and the class of a migration, which has a time in its name.
+_EXPRESSION = re.compile(
+    r"@[A-Za-z]+|(?:[a-z_.]+|[\d.-]+)(?:[*^/](?:[a-z_.]+|[\d.-]+))+\^?"
+    r"|(?:2|8|10|16)#\$(?:[a-z_]+|[A-Z_]+)|[A-Z]?[a-z]+\$/&?|(?:[A-Z][a-z]+)+1\d{12}"
+)
 _ASKS = re.compile(r"(?i)(?:passw|pwd|log[ -]?in)[^\n]{0,40}\n?[^\n]{0,20}\Z")
 _SECRET_LABELS = (Label.PASSWORD, Label.SECRET, Label.KEY)
 

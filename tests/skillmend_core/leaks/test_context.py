@@ -190,3 +190,16 @@ def test_a_dependencys_checksum_is_not_reported(form):
 )
 def test_a_password_that_only_its_place_gives_away_is_masked(text, value):
     assert value not in Scanner().redact(text.format(value))
+
+
+@pytest.mark.parametrize(
+    ("script", "value"),
+    [
+        ("next=$(({} + 1))", "10#$last"),
+        ("sed -i 's/^## {}\\n- New/' CHANGELOG.md", "Unreleased$/&"),
+        ("migrations: [{}]", "AddLocale1710000000000"),
+    ],
+)
+def test_the_mask_leaves_a_script_working_unless_it_calls_the_value_a_password(script, value):
+    assert Scanner().redact(script.format(value)) == script.format(value)
+    assert value not in Scanner().redact(f"password: {value}")
