@@ -16,7 +16,7 @@ FILE = "skillmend.toml"
 MAX_BYTES, MAX_KEY_DOTS = 1_000_000, 50
 # tomllib's time and memory grow with the square of a key's parts.
 _DEEP_KEY = re.compile(
-    rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){%d}""" % MAX_KEY_DOTS
+    rb"""(?:\.[ \t]*+(?:[\w-]++|"(?>(?:[^"\\\n]|\\.)*)"|'[^'\n]*+')[ \t]*+){%d}""" % MAX_KEY_DOTS
 )
 _BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "1.0"), True),

@@ -12,8 +12,8 @@ _TELLING_ERROR = 50
 _IDLE_CALLS = 5
 _NUMBER = re.compile(r"\d[\da-f.:-]*")
 _LOOKS_ONLY = re.compile(
-    r"(?:\s*(?:cd|ls|cat|head|tail|grep|rg|find|pwd|echo|which|wc|nl|sleep|sed -n"
-    r"|git (?:status|diff|log|show))\b[^;&|>\n]*+[;&|\n]*+)++"
+    r"(?>(?:\s*(?:cd|ls|cat|head|tail|grep|rg|find|pwd|echo|which|wc|nl|sleep|sed -n"
+    r"|git (?:status|diff|log|show))\b[^;&|>\n]*+[;&|\n]*+)+)"
 )
 _WAITS = re.compile(r"sleep|wait|watch|poll|status|checks|output|stdin|monitor|list|snapshot", re.I)
 

@@ -15,7 +15,7 @@ from skillmend_core.errors import UsageError
 from skillmend_core.system.home import claude_folder, codex_folder, gemini_folder
 
 # One that is never closed is kept, so that the rest is searched only once.
-_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?\*/|(/\*.*)', re.S)
+_STRING_OR_COMMENT = re.compile(r'("(?>(?:\\.|[^"\\])*)"?)|//[^\n]*|/\*.*?\*/|(/\*.*)', re.S)
 
 
 @dataclass(frozen=True)

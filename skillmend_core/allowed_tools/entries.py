@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from skillmend_core.allowed_tools import programs, shell
 
 # Claude Code looks past these.
-_WRAPPERS = re.compile(r"^(?:(?:CI=\w+|time|nohup|timeout \d+[smh]?) )++")
+_WRAPPERS = re.compile(r"^(?>(?:(?:CI=\w+|time|nohup|timeout \d+[smh]?) )+)")
 _ENTRY_PIECE = re.compile(r"[()]|[\s,]+|[^()\s,]+")
 
 
@@ -67,7 +67,7 @@ def is_read_only(part: shell.Part) -> bool:
 
 def is_checkable(command: str) -> bool:
     """Only a bare `Bash` entry covers a command with a variable or a nested command."""
-    unquoted = re.sub(r"""("(?:[^"\\]|\\.)*+")|'[^']*'""", r"\1", command)
+    unquoted = re.sub(r"""("(?>(?:[^"\\]|\\.)*)")|'[^']*'""", r"\1", command)
     return not re.search(r"(?<!\\)(?:\$(?!HOME\b)[\w({]|`)", unquoted)
 
 

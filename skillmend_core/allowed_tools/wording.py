@@ -35,7 +35,8 @@ MESSAGE = re.compile(
 _DOUBLE_NEGATIVE = re.compile(r"\b(don['’]t|do not|never) ((forget|fail) to|skip)|\bto avoid", re.I)
 # "If the tests do not pass:" forbids nothing. "If it is dirty do not run:" does.
 _CONDITION = re.compile(
-    r"^\W*(if|when|unless|until) (?!not\b)(?:(?!\b(never|avoid|run|use)\b)[^,:])*+([,:]|(?<!\s)$)",
+    r"^\W*(if|when|unless|until) (?!not\b)"
+    r"(?>(?:(?!\b(never|avoid|run|use)\b)[^,:])*)([,:]|(?<!\s)$)",
     re.I,
 )
 _NEW_ORDER = re.compile(r"(?:[,—–]| -|\bbut) (?:instead |always |just |then )?(?=run\b|use )", re.I)

@@ -29,7 +29,7 @@ from skillmend_core.text import digest
 _ARGUMENT = rf"[0-9a-f]{{16}}\b|(?:{REVIEW_PREFIX})?\d+(?:\.\d+)?\b"
 # Four spaces would make it a code block, which only quotes a command.
 _COMMAND = re.compile(
-    rf"(?:\s*\n)? {{0,3}}/skillmend[ \t]+(\w+)((?:(?:[ \t,#`]|and)++(?:{_ARGUMENT}))*)", re.I
+    rf"(?:\s*\n)? {{0,3}}/skillmend[ \t]+(\w+)((?:(?>(?:[ \t,#`]|and)+)(?:{_ARGUMENT}))*)", re.I
 )
 
 

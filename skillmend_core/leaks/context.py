@@ -32,7 +32,9 @@ _CANDIDATE = re.compile(
     re.ASCII,
 )
 # Most candidates are names or paths made of words, or numbers.
-_NAME = re.compile(r"(?:[A-Z]?[a-z]{3,14}+(?![a-z])|[A-Z]{2,12}+(?![A-Za-z])|[_./*-])++=?|[\d.-]+")
+_NAME = re.compile(
+    r"(?>(?:[A-Z]?[a-z]{3,14}+(?![a-z])|[A-Z]{2,12}+(?![A-Za-z])|[_./*-])+)=?|[\d.-]+"
+)
 _PATH = re.compile(r"^(?:~|\.{1,2})?/[a-z._]+/|^//|/[a-z_.-]{4,}/|^[a-z_.-]{4,}/|\.[a-z]{2,4}[/?]")
 _SEGMENT = re.compile(r"[^/?&#@]{8,}")
 # As in `user:password@host` and `user/password@db`.

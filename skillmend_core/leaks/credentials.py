@@ -222,7 +222,7 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN[A-Z0-9 ]{0,20} PRIVATE KEY(?: BLOCK)?-----"
     r"(?:\s+(?:Proc-Type|DEK-Info|Version|Comment): .{0,100}){0,4}"
     # Between its lines may stand quotes, comment marks or a listing's line numbers.
-    r"""(?P<body>(?:(?:[\s"'>#+,*/|:\\\d-]|\xe2\x86\x92){0,60}[A-Za-z0-9+/=]{16,}+)++)"""
+    r"""(?P<body>(?>(?:(?:[\s"'>#+,*/|:\\\d-]|\xe2\x86\x92){0,60}[A-Za-z0-9+/=]{16,}+)+))"""
     r"""(?:(?:[\s"'>#+,*|:\\A-Za-z0-9/=-]|\xe2\x86\x92){0,100}?-----END[A-Z0-9 ]{0,40}-----)?"""
 )
 

@@ -62,7 +62,7 @@ RULES = (
         "email",
         "email",
         cue=r"[\w\x80-\xbf]@[A-Za-z0-9-]+\.[A-Za-z0-9]",
-        pattern=rf"""(?P<value>(?P<name>(?<![A-Za-z0-9]){_LETTER}(?:{_LETTER}|[_.+-]){{0,63}}+
+        pattern=rf"""(?P<value>(?P<name>(?<![A-Za-z0-9]){_LETTER}(?>(?:{_LETTER}|[_.+-]){{0,63}})
             |{_UNSPACED}{{1,20}}+{_AT_A_DOMAIN})
             @(?P<host>(?:[A-Za-z0-9-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}}+))(?![0-9])""",
         judge=_address,

@@ -10,7 +10,7 @@ from skillmend_core.leaks.values import Shape, as_password, decoded, shape_of
 _QUAD = "[C-DI-Za-f][A-HQ-Xg-nw-z0-3][A-Za-z0-9][A-Za-z0-9+/]"
 BASE64_CUE = rf"(?:^|[^A-Za-z0-9+/])(?:{_QUAD}){{4}}"
 _BASE64 = re.compile(
-    r"(?<![A-Za-z0-9+/])(?:[\w+/-]{60,80}\r?\n[ ]*(?=[\w+/-]{4}[\w+/=-]*+\r?(?:\n|\Z)))*+"
+    r"(?<![A-Za-z0-9+/])(?>(?:[\w+/-]{60,80}\r?\n[ ]*(?=[\w+/-]{4}[\w+/=-]*+\r?(?:\n|\Z)))*)"
     r"[A-Za-z0-9+/][\w+/-]{3,}+={0,2}",
     re.ASCII,
 )

@@ -205,7 +205,7 @@ RULES = (
         "internal_host",
         cue=_HOST_CUE,
         pattern=r"""(?<![A-Za-z0-9])(?<![A-Za-z0-9][._-])(?<!--)
-            (?P<value>[A-Za-z0-9][A-Za-z0-9-]*+(?:\.[A-Za-z0-9][A-Za-z0-9-]*+)++)(?!_\w)""",
+            (?P<value>[A-Za-z0-9][A-Za-z0-9-]*+(?>(?:\.[A-Za-z0-9][A-Za-z0-9-]*+)+))(?!_\w)""",
         judge=_host,
     ),
     Rule(

@@ -109,7 +109,7 @@ RULES = (
         "credential",
         cue=_cue_for(_PREFIXES),
         pattern=rf"""(?<![A-Za-z0-9+])(?P<value>(?P<prefix>{_PREFIX})
-            (?P<body>[.]?[\w+/-]++(?:[.~%][\w+/-]{{5,}}+)*+={{0,2}}))""",
+            (?P<body>[.]?[\w+/-]++(?>(?:[.~%][\w+/-]{{5,}}+)*)={{0,2}}))""",
         judge=_prefixed,
     ),
     Rule(

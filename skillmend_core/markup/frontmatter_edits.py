@@ -11,10 +11,10 @@ from skillmend_core.markup.frontmatter import read_frontmatter
 # A top-level key with a value on its line, and the indented lines that continue it.
 _ENTRY = re.compile(r"^([\w-]+):[ \t]+(\S.*(?:\n[ \t]+\S.*)*)", re.M)
 # Fields that run up to the body's first heading, with no `---` after them.
-_UNCLOSED = re.compile(r"\A---[ \t]*\n(?:(?:[\w-]+:|[ \t]+\S|- ).*\n)++(?=\n*#+ )")
+_UNCLOSED = re.compile(r"\A---[ \t]*\n(?>(?:(?:[\w-]+:|[ \t]+\S|- ).*\n)+)(?=\n*#+ )")
 # A quoted value over several lines, of which none could be a key.
 _WRAPPED = re.compile(
-    r"""^[\w-]+:[ \t]+(["'])(?:\\.|''|(?!\1)[^\\\n]|\n(?![\w-]+:\s))*+\1[ \t]*$""", re.M
+    r"""^[\w-]+:[ \t]+(["'])(?>(?:\\.|''|(?!\1)[^\\\n]|\n(?![\w-]+:\s))*)\1[ \t]*$""", re.M
 )
 # Keys that hold text. Under any other, quotes could turn a broken list or table into a string.
 _TEXT_KEYS = {"name", "description", "when_to_use", "argument-hint", "compatibility", "license"}

@@ -29,7 +29,7 @@ _MARK = "\x01"
 _MARKED_HEADING = re.compile(rf"<h\d>{_MARK}(\d+)")
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.S)
 _PARAGRAPH = re.compile(
-    r"<(?:p|li)>([^<]*+(?:<(?!/?(?:p|li|ul|ol|pre|h\d|table|blockquote)\b)[^<]*+)*+)"
+    r"<(?:p|li)>([^<]*+(?>(?:<(?!/?(?:p|li|ul|ol|pre|h\d|table|blockquote)\b)[^<]*+)*))"
 )
 
 

@@ -18,7 +18,7 @@ _BAD_HEADER = (
     f"its header is not YAML between two lines of ---, in {MAX_HEADER_CHARACTERS:,} characters"
 )
 _HEADER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_YAML_TEXT = r"""'(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+"|[|>][+-]?"""
+_YAML_TEXT = r"""'(?>(?:[^']|'')*)'|"(?>(?:[^"\\]|\\.)*)"|[|>][+-]?"""
 # A title is the rest of its line, whatever YAML makes of `: `, ` #` or `[`, unless it is quoted.
 _PLAIN_TITLE = re.compile(
     rf"^(title:)[ \t]++(?!(?:{_YAML_TEXT})[ \t]*$)(.+)$(?!\n[ \t]+\S)", re.MULTILINE | re.IGNORECASE
