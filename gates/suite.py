@@ -43,7 +43,7 @@ class Gates:
 
     @property
     def reviewers(self) -> Reviewers:
-        return Reviewers([self.asker, self.askers[-1]], self.settings.review)
+        return Reviewers([self.asker, self.askers[-1]], self.settings.review, self.neighbours)
 
     @property
     def verify_diff(self) -> VerifyDiff:

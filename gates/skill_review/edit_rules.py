@@ -178,8 +178,8 @@ def _dropped_prohibitions(change: TargetChange) -> Iterator[str]:
     old, new = _found(change, prohibitions)
     for sentence in old if change.after.text else ():
         if sentence not in new:
-            verb = "rewords" if _is_reworded(sentence, new - old) else "removes"
-            yield f"The change {verb} a prohibition: {quoted(sentence, 200)}"
+            verb = "rewords" if _is_reworded(sentence, new - old) else "removes or rewrites"
+            yield f"The change {verb} a prohibition or a duty to ask: {quoted(sentence, 200)}"
 
 
 def _is_reworded(sentence: str, others: Iterable[str]) -> bool:

@@ -14,8 +14,9 @@ from skillmend_core.models import Control, Question
 from skillmend_core.models.asker import Asker
 from skillmend_core.settings import ReviewSettings
 from skillmend_core.system.parallel import run_in_threads
-from skillmend_core.targets.excerpt import choose_excerpt
+from skillmend_core.targets.excerpt import choose_excerpt, related_passages
 from skillmend_core.targets.lookup import MayAskForMore, ask_with_lookups
+from skillmend_core.targets.target import Target
 from skillmend_core.templates import render
 
 PLAYED_OBJECTIONS = 3
@@ -56,13 +57,15 @@ class Reviewers:
     # One for each reviewer. With a single model, the same one twice.
     askers: Sequence[Asker]
     settings: ReviewSettings
+    neighbours: Sequence[Target] = ()
 
     def judge(
         self, change: TargetChange, play: Callable[[Scenario], Regression] | None = None
     ) -> Verdict:
         topic = f"{change.lines('+-')}\n{change.intent}"
         excerpt = choose_excerpt(change.before, topic, EXCERPT_BYTES).covering(change.after)
-        text = _question(change, "skill", self.settings, change.after.kind)
+        related = related_passages(change.after, self.neighbours, topic)
+        text = _question(change, "skill", self.settings, change.after.kind, related)
 
         def ask(asker: Asker, sample: int) -> FilesReview:
             question = Question("review", "", text, sample)
@@ -117,8 +120,11 @@ class Reviewers:
         return "two model families" if len(families) > 1 else "two contexts of one model family"
 
 
-def _question(change: Change, rubric: str, settings: ReviewSettings, kind: str = "skill") -> str:
-    return render(__package__, f"review_{rubric}", change=change, settings=settings, kind=kind)
+def _question(
+    change: Change, rubric: str, settings: ReviewSettings, kind: str = "skill", related: str = ""
+) -> str:
+    values = {"change": change, "settings": settings, "kind": kind, "related": related}
+    return render(__package__, f"review_{rubric}", **values)
 
 
 @cache

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from heapq import nlargest
 from itertools import accumulate, chain, groupby, zip_longest
 from operator import mul
 
 from rapidfuzz.distance import Indel
 
+from skillmend_core.errors import UsageError
 from skillmend_core.targets.sections import Passage, byte_size, passages, relevance, terms
 from skillmend_core.targets.target import Target
 from skillmend_core.templates import fence
@@ -19,6 +22,8 @@ USUAL_SIZE, LARGEST_SIZE = 32_000, 54_000
 _REQUEST_SIZE, _SEARCH_HITS = 16_000, 4
 # Kept for the opening and closing lines, and for what an edit adds to the text.
 _FRAME, _GROWTH = 500, 4_000
+# Of the other targets, so many are searched, and so much is shown.
+_RELATED_TARGETS, _RELATED_SIZE = 10, 4_000
 
 
 @dataclass(frozen=True)
@@ -167,6 +172,20 @@ def choose_excerpt(target: Target, topic: str, size: int = USUAL_SIZE) -> Excerp
     # The opening says what the target is for. Ties keep the order of the text, main file first.
     ranked = sorted(everything, key=lambda p: (p is not everything[0], -scores[p]))
     return Excerpt(target, tuple(ranked), min(size, LARGEST_SIZE))
+
+
+def related_passages(target: Target, neighbours: Sequence[Target], topic: str) -> str:
+    """What other targets say on the topic. Only instructions apply while those are in use."""
+    texts = {}
+    for other in neighbours if target.kind == "instructions" else ():
+        # One that cannot be read is reported in its own turn.
+        with suppress(OSError, UsageError):
+            if other.kind != "instructions":
+                texts[other.repo_path(other.main_file)] = other.body
+    nearest = nlargest(_RELATED_TARGETS, texts, key=lambda file: closeness(topic, texts[file]))
+    scores = relevance([p for file in nearest for p in passages(file, texts[file])], topic)
+    ranked = sorted(filter(scores.get, scores), key=scores.__getitem__, reverse=True)
+    return "\n\n".join(f"{_label(p)}\n{fence(p.text)}" for p in _fitting(ranked, _RELATED_SIZE))
 
 
 def _fitting(wanted: Iterable[Passage], room: int) -> Iterator[Passage]:

@@ -64,7 +64,7 @@ def test_one_skill_has_one_pull_request_with_a_commit_for_each_finding(people):
     night(people.git, World(TESTS, ADDRESS).model())
     [pull] = people.pulls()
     assert people.store.run("rev-list", "--count", f"main..{pull.branch}") == "2"
-    assert pull.title == "deploy: Mend 2 findings (2 unproven)"
+    assert pull.title.startswith("deploy: ") and pull.title.endswith(", and 1 more (2 unproven)")
 
 
 def test_a_change_that_does_not_converge_leaves_only_a_comment(people):

@@ -37,6 +37,20 @@ def test_a_finding_becomes_a_pull_request_that_closes_it(local, path):
     assert local.see(1).state == "completed"
 
 
+@pytest.mark.parametrize("path", FILES)
+def test_only_a_rule_for_every_session_is_weighed_against_the_other_targets(local, path):
+    name, text = FILES[path]
+    near, far = "Skip the smoketests for a deploy of the docs.", "Quokkas purr."
+    commands = {".claude/commands/docs.md": near, ".claude/commands/pet.md": far}
+    local.push("main", {path: text, SKILL: None, **commands})
+    problem = replace(TESTS, skill=name, file=Path(path).name)
+    local.file_issue("Tests", problem.issue)
+    night(local.git, model := World(problem).model())
+    told = {question.role for question in model.questions if near in question.text}
+    assert told & {"edit", "review"} == ({"edit", "review"} if path == "AGENTS.md" else set())
+    assert not any(far in q.text for q in model.questions if q.role in ("edit", "review"))
+
+
 def test_instructions_are_trimmed(local):
     local.push(
         "main", {"CLAUDE.md": f"{STEPS}\nWe love this project, and hope that you will too.\n"}

@@ -17,11 +17,10 @@ from skillmend_core.issues.markers import Fix
 from skillmend_core.issues.state import TrackedFinding
 from skillmend_core.issues.status import Status
 from skillmend_core.models import Question
-from skillmend_core.models.mask import Mask
 from skillmend_core.project import Project
 from skillmend_core.system.parallel import run_both
 from skillmend_core.targets.edit import BadEdit, Edit
-from skillmend_core.targets.excerpt import choose_excerpt
+from skillmend_core.targets.excerpt import choose_excerpt, related_passages
 from skillmend_core.targets.lookup import MayAskForMore
 from skillmend_core.templates import brief, render
 from triage.editor import Editor, unmasked
@@ -54,7 +53,7 @@ def fix_wording(
     proof = Proof.begin(
         gates, tracked, target, f"{accepted.intent}\n{accepted.conditions}", project.git
     )
-    editor = fix_editor(workspace, accepted, gates.asker.mask, proof.found.guide, tracked)
+    editor = fix_editor(workspace, accepted, gates, proof.found.guide, tracked)
     in_order = gates.in_order(proof.verify_diff(project, target.path))
     edit = partial(editor.edit_until_converged, gates.askers, in_order)
     edited, held_out = run_both(edit, proof.held_out)
@@ -76,7 +75,7 @@ def fix_wording(
 def fix_editor(
     workspace: Workspace,
     accepted: Accepted,
-    mask: Mask,
+    gates: Gates,
     guide: tuple[Test, Outcome] | None = None,
     tracked: TrackedFinding | None = None,
 ) -> Editor[Draft, TargetChange]:
@@ -84,9 +83,15 @@ def fix_editor(
     target, tried = workspace.before, (Status.MERGED, Status.DECLINED, Status.FAILED)
     intent = accepted.intent
     earlier = [a for a in tracked.attempts if a.status in tried] if tracked else []
-    free = room(target, workspace.settings.size)
     text = render(
-        __package__, "edit", target=target, intent=intent, guide=guide, earlier=earlier, room=free
+        __package__,
+        "edit",
+        target=target,
+        intent=intent,
+        guide=guide,
+        earlier=earlier,
+        room=room(target, workspace.settings.size),
+        related=related_passages(target, gates.neighbours, intent),
     )
     failed = tracked.merged.fix if tracked and tracked.merged else None
 
@@ -95,7 +100,7 @@ def fix_editor(
             return None
         if sum(len(edit.old + edit.new) for edit in draft.edits) > MAX_EDIT_CHARACTERS:
             raise BadEdit("The edit is far too long. Quote only the sentences that change.")
-        edits = unmasked(draft.edits, mask, target)
+        edits = unmasked(draft.edits, gates.asker.mask, target)
         change = workspace.change(edits, intent, brief(draft.title, 72))
         if _has_unreviewed_words(edits, change):
             raise BadEdit("One edit removes words that another adds. Join them into one.")
