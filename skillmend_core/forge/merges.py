@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Collection
+from operator import and_
 from typing import Literal
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.system.git import LOCAL, Git, literal
+from skillmend_core.targets.kinds import is_for_people
 
 _PATCH = (
     *("-p", "-U0", "--text", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"),
     *("--output-indicator-new=>", "--output-indicator-old=<", "--inter-hunk-context=0"),
 )
 _KEPT_TEST = re.compile(r'/\.skillmend/evals/.*\n>\s*"uid": ')
+_AROUND_SUBJECT = re.compile(r"^[\s*-]+| \(#\d+\)$")
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? ")
 
 
@@ -85,18 +88,23 @@ def may_be_reworded(git: Git, head: str, main: str) -> bool:
     base = git.query("merge-base", head, main)
     if base is None or base in (head, main):
         return False
-    paths = literal(git.changed_files(base, head))
-    ours, theirs = (git.run("diff", *_PATCH, base, end, "--", *paths) for end in (head, main))
-    if not _kept_tests(_changed_lines(ours)) <= _changed_lines(theirs):
-        return False
-    return not _places(ours).isdisjoint(_places(theirs))
+    files = git.changed_files(base, head)
+
+    def patches(paths: Collection[str]) -> list[str]:
+        return [git.run("diff", *_PATCH, base, end, "--", *literal(paths)) for end in (head, main)]
+
+    ours, theirs = map(_changed_lines, patches(files))
+    # Every fix may touch the same version file or changelog, through `after_edit`.
+    texts = [file for file in files if file.lower().endswith(".md") and not is_for_people(file)]
+    return bool(texts and _kept_tests(ours) <= theirs and and_(*map(_places, patches(texts))))
 
 
 def _has_its_subjects(git: Git, head: str, main: str) -> bool:
     """Whether the newer messages on `main` name each commit of the branch."""
     subjects = git.run("log", "--no-merges", "--format=%s", f"{main}..{head}").split("\n")
-    messages = git.run("log", "--format=%B", f"{head}..{main}")
-    return all(subject and subject in messages for subject in subjects)
+    lines = git.run("log", "--format=%B", f"{head}..{main}").split("\n")
+    named = {_AROUND_SUBJECT.sub("", line) for line in lines}
+    return all(subject and subject in named for subject in subjects)
 
 
 def _kept_tests(changed: set[tuple[str, str]]) -> set[tuple[str, str]]:
@@ -104,7 +112,7 @@ def _kept_tests(changed: set[tuple[str, str]]) -> set[tuple[str, str]]:
 
 
 def _places(patch: str) -> set[tuple[str, int]]:
-    """The ends of the old text's lines that a change touches."""
+    """What a change touches of the old text. Line n is 2n, and the gap after it 2n + 1."""
     places, file = set[tuple[str, int]](), ""
     for line in patch.split("\n"):
         if line.startswith("diff --git "):
@@ -112,8 +120,8 @@ def _places(patch: str) -> set[tuple[str, int]]:
         elif hunk := _HUNK.match(line):
             start, length = int(hunk[1]), int(hunk[2] or 1)
             # A hunk that only adds lines names the line before them.
-            before = start - 1 if length else start
-            places.update((file, end) for end in range(before, before + length + 1))
+            touched = range(2 * start, 2 * (start + length) - 1) if length else [2 * start + 1]
+            places.update((file, place) for place in touched)
     return places
 
 

@@ -278,6 +278,26 @@ def test_a_deleted_branch_is_merged_by_its_place_and_its_subject(
     assert state(repo) == expected
 
 
+@pytest.mark.parametrize(
+    ("theirs", "message", "expected"),
+    [
+        ({"VERSION": "2\n", "CHANGELOG.md": "Another fix.\n"}, "review: Mend it", "closed"),
+        ({"notes.md": "a\nb\nC\n"}, "review: Mend it", "closed"),
+        ({"notes.md": "a\nBe\nc\n"}, "code-review: Mend it", "open"),
+        ({"notes.md": "a\nBe\nc\n"}, "Squash\n\n* review: Mend it", "merged"),
+    ],
+)
+def test_another_change_nearby_is_no_merge_of_a_deleted_branch(repo, theirs, message, expected):
+    people = LocalPeople(repo)
+    people.push("main", {"notes.md": "a\nb\nc\n", "VERSION": "1\n"})
+    ours = {"notes.md": "a\nB\nc\n", "VERSION": "2\n", "CHANGELOG.md": "A fix.\n"}
+    people.push("fix", ours, "review: Mend it")
+    LocalForge(repo).open_pull_request("fix", "Title", "Text")
+    people.push("main", theirs, message)
+    people.delete_branch("fix")
+    assert state(repo) == expected
+
+
 def test_a_reworded_fix_with_no_kept_test_waits_for_a_persons_word(local):
     issue = local.file_issue("Tests", TESTS.issue)
     night(local.git, World(TESTS).model())
