@@ -46,11 +46,16 @@ class Score:
 
     @property
     def has_loss(self) -> bool:
-        return any(pair.old.passed and not pair.new.passed for pair in self.pairs)
+        """A right result that became a wrong one counts, even if it took a failed call."""
+        return any(_merit(pair.new) < _merit(pair.old) for pair in self.pairs)
 
     @property
     def won(self) -> bool:
         return len(self.wins) >= WINS and not self.has_loss
+
+
+def _merit(outcome: Outcome) -> tuple[bool, bool]:
+    return outcome.passed, outcome.recovered
 
 
 def compare(tester: Tester, tests: Sequence[Test], old: Target, new: Target) -> Score:

@@ -32,8 +32,11 @@ _CALLS = ".history"
 _BEFORE_SET_UP = """git config --global init.defaultBranch main
 _project=$PWD
 git() {
-  command git "$@" && return
-  [ "$PWD" = "$_project" ] && [ ! -e .git ] && command git init -q && command git "$@"
+  case $1 in add | branch | checkout | commit | config | remote | switch | tag)
+    command git "$@" && return
+    [ "$PWD" = "$_project" ] && [ ! -e .git ] && command git init -q || return
+  esac
+  command git "$@"
 }
 set -e
 """

@@ -55,9 +55,9 @@ class Task(Fixture, frozen=True):
         return [check.outcome for check in self.checks] + [self.rubric] * bool(self.rubric.strip())
 
     def is_only_a_detour(self, unmet: Collection[str]) -> bool:
-        """Whether a call failed, yet the result was right. A rubric is then not graded."""
+        """Whether a call failed, yet no script found fault with the result."""
         results = {check.outcome for check in self.checks if not check.detour}
-        return bool(unmet and results and results.isdisjoint(unmet) and not self.rubric.strip())
+        return bool(unmet and (results or self.rubric.strip()) and results.isdisjoint(unmet))
 
 
 @dataclass(frozen=True)

@@ -82,8 +82,7 @@ class Tester:
         done = run_in_threads(*(partial(self._start, run) for run in runs))
         to_grade: dict[str, list[tuple[PlannedRun, Observation]]] = defaultdict(list)
         for run, seen in zip(runs, done, strict=True):
-            has_rubric = isinstance(run.test, Task) and run.test.rubric.strip()
-            if has_rubric and isinstance(seen, Observation) and not seen.failed_checks:
+            if isinstance(seen, Observation) and _needs_grade(run.test, seen):
                 to_grade[run.test.model_dump_json()].append((run, seen))
         tasks = [self._outcomes_of(group) for group in to_grade.values()]
         grades = dict(zip(to_grade, grade(self.asker, tasks), strict=True))
@@ -151,16 +150,22 @@ class Tester:
         )
 
 
+def _needs_grade(test: Test, seen: Observation) -> bool:
+    if not (isinstance(test, Task) and test.rubric.strip()):
+        return False
+    return not seen.failed_checks or test.is_only_a_detour(seen.failed_checks)
+
+
 def _outcome(test: Test, seen: Observation, graded: Grade | None) -> Outcome:
-    passed = not seen.failed_checks and (graded is None or graded.passed)
+    meets_rubric = graded is None or graded.passed
     verdict = _unmet(seen) or (f"The grader: {graded.why}" if graded else "Every check was met.")
     summary = f"{verdict}\nThe agent said: {brief(' '.join(seen.answer.split()), 300)}"
     return Outcome(
-        passed,
+        meets_rubric and not seen.failed_checks,
         summary,
         f"{seen.steps}The agent said: {brief(seen.answer, 2000)}\n{verdict}",
         seen.model,
-        isinstance(test, Task) and test.is_only_a_detour(seen.failed_checks),
+        meets_rubric and isinstance(test, Task) and test.is_only_a_detour(seen.failed_checks),
     )
 
 

@@ -196,8 +196,8 @@ def _what_differed(wins: Sequence[Pair]) -> str:
         return ""
     if recovered == len(wins):
         return (
-            "The only difference is a failed call that the edit saves. With the old text the "
-            "agent recovered from it, and the result was right too."
+            "In each task that only the new text passed, the edit just saves a failed call. With "
+            "the old text the agent recovered from it, and the result was right too."
         )
     return (
         f"In {recovered} of the {len(wins)} tasks that differed, the edit only saves a failed "

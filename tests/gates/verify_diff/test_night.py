@@ -75,7 +75,7 @@ NO_RETRY = {"outcome": "No wrong try", "script": '! grep -q "to us" "$OUTPUT"', 
 
 @pytest.mark.parametrize(
     ("recovers_in", "words"),
-    [("Deploy", "The only difference is a failed call"), ("search", "In 1 of the 3"), ("?", "")],
+    [("Deploy", "In each task that only"), ("search", "In 1 of the 3"), ("?", "")],
 )
 def test_a_proof_says_when_it_only_saves_a_failed_call(local, recovers_in, words):
     def act(text, assignment):
@@ -85,6 +85,21 @@ def test_a_proof_says_when_it_only_saves_a_failed_call(local, recovers_in, words
     [pull] = local.pulls()
     assert f"**3 of 3** with the new. {words}".strip() in pull.body
     assert ("recovered" in pull.body) == bool(words)
+
+
+def test_a_saved_call_is_named_where_a_grader_judges_the_result(local):
+    world = TaskWorld(checks=[NO_RETRY, IN_EUROPE], rubric="It is in Europe.")
+    triaged(local, world, ScriptedAgent(lambda text, _: f"{script_for(text)}; {RIGHT}"))
+    assert "just saves a failed call" in local.pulls()[0].body
+
+
+def test_saved_calls_do_not_make_up_for_a_result_that_got_worse(local):
+    def act(text, assignment):
+        is_spoilt = "mail" in assignment.request and RIGHT in text
+        return WRONG if is_spoilt else f"{script_for(text)}; {RIGHT}"
+
+    summary, _ = triaged(local, TaskWorld(checks=[IN_EUROPE, NO_RETRY]), ScriptedAgent(act))
+    assert ([line.status for line in summary.issues], local.pulls()) == (["failed"], [])
 
 
 def test_an_edit_whose_fault_shows_too_seldom_is_dropped_and_left_as_advice(local):

@@ -78,6 +78,7 @@ def test_checks_see_an_error_in_the_middle_of_a_call_but_not_the_text_that_was_r
         ("echo x > a; git add -A; git commit -qm First", "git log main | grep -q First"),
         ("git init -q --bare ../o.git; git remote add origin ../o.git", "git remote | grep origin"),
         ("echo 'Run git add.' > a; git config --global pull.rebase true", "[ ! -e .git ]"),
+        ("git rev-parse --git-dir || git init -qb trunk", "grep -q trunk .git/HEAD"),
     ],
 )
 def test_a_set_up_gets_the_repository_that_it_takes_for_granted(tmp_path, setup, result):
