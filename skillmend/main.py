@@ -61,6 +61,13 @@ def _dispatch(args: list[str]) -> None:
             """In our own order, and not the alphabet's."""
             return list(self.commands)
 
+        def invoke(self, ctx: click.Context) -> object:
+            try:
+                return super().invoke(ctx)
+            except KeyboardInterrupt:
+                # Click would exit with 1, which is a verdict.
+                sys.exit(128 + signal.SIGINT)
+
     # What a step prints is read by the agent under test.
     if args[:1] != ["step"]:
         tell_failures()

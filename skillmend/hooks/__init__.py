@@ -1,4 +1,4 @@
-"""Entry points for hooks. A host waits for them, so they start without typer or pydantic."""
+"""Entry points for hooks. A host waits for them, so they start without click or pydantic."""
 
 import sys
 from importlib import import_module
