@@ -97,11 +97,13 @@ _TAKES_A_KEY = re.compile(
 _QUERY_KEY = re.compile(r"(?i)[?&](?:app_?id|api|ak|access|code)=$")
 # A script's or a terminal's answer to a prompt on the line above.
 _ANSWERS = re.compile(r"""(?i)\bsend(?:line|_keys)?[ (]+(?:--[ ])?b?["']$""")
-# A decorator, a product or a power; a number with its base in bash; the end of a pattern in sed;
-# and the class of a migration, which has a time in its name.
-_EXPRESSION = re.compile(
-    r"@[A-Za-z]+|(?:[a-z_.]+|[\d.-]+)(?:[*^/](?:[a-z_.]+|[\d.-]+))+\^?"
-    r"|(?:2|8|10|16)#\$(?:[a-z_]+|[A-Z_]+)|[A-Z]?[a-z]+\$/&?|(?:[A-Z][a-z]+)+1\d{12}"
+# A decorator, a product or a power.
+_EXPRESSION = re.compile(r"@[A-Za-z]+|(?:[a-z_.]+|[\d.-]+)(?:[*^/](?:[a-z_.]+|[\d.-]+))+\^?")
+# A line that ends with a number and its base in bash, a pattern of sed, or a migration's class.
+_SCRIPT = re.compile(
+    r"(?:\$\(\((?:[^()\n]*[ +*-])?(?:2|8|10|16)#\$(?:[a-z_]+|[A-Z_]+)"
+    r"|\bsed .*s/\^.*(?<!\w)[A-Z]?[a-z]+\$/&?"
+    r"|(?:[Mm]igrations?\b.*|import \{ ?|class )(?<!\w)(?:[A-Z][a-z]+)+1\d{12})\Z"
 )
 _ASKS = re.compile(r"(?i)(?:passw|pwd|log[ -]?in)[^\n]{0,40}\n?[^\n]{0,20}\Z")
 _SECRET_LABELS = (Label.PASSWORD, Label.SECRET, Label.KEY)
@@ -290,6 +292,8 @@ def _could_be_secret(value: str, before: str) -> bool:
     if shape is Shape.PLAIN or _FILE_NAME.search(value[-12:]) or before.endswith("base64,"):
         return False
     if as_password(value) is Looks.HARMLESS or _EXPRESSION.fullmatch(value):
+        return False
+    if _SCRIPT.search(before + value[:100]) and not _ASKS.search(before):
         return False
     if shape is Shape.WORDLIKE:
         chosen = re.search(r"[A-Z]", value) and (

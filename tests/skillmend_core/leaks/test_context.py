@@ -200,6 +200,7 @@ def test_a_password_that_only_its_place_gives_away_is_masked(text, value):
         ("migrations: [{}]", "AddLocale1710000000000"),
     ],
 )
-def test_the_mask_leaves_a_script_working_unless_it_calls_the_value_a_password(script, value):
+def test_the_mask_leaves_a_script_working_and_hides_the_same_value_elsewhere(script, value):
     assert Scanner().redact(script.format(value)) == script.format(value)
-    assert value not in Scanner().redact(f"password: {value}")
+    for place in ("password: {}", "the password is now {}", "log in as admin / {}", "use {} here"):
+        assert value not in Scanner().redact(place.format(value))
