@@ -28,3 +28,10 @@ def test_lines_stay_lines_and_only_changed_ones_have_a_sign(old, new, lines):
 def test_an_edit_cannot_leave_its_block_or_close_an_issue():
     lines = shown("````\na", "````\n```text\n<img src=x>\rCloses #3")
     assert lines[-2] == "+ <img src=x>" and "Closes #3" not in lines[-1]
+
+
+def test_a_long_edit_shows_what_it_adds_and_says_what_is_left_out():
+    first, second = "Alpha beta. " * 150, "Gamma delta. " * 150
+    lines = shown(f"{first}\n{second}", f"{first}Ask first.\n{second}Never force.")
+    assert [line[0] + line[-6:] for line in lines[2:]] == ["+first.", "+force."]
+    assert shown("", "Step.\n" * 100)[-1] == "… and 40 more lines"

@@ -4,17 +4,22 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from skillmend_core.targets.edit import Edit
-from skillmend_core.templates import brief, differing, quoted, unlinked
+from skillmend_core.templates import brief, count, differing, quoted, unlinked
 
 # In characters.
 _LONG_LINE, _LONGEST_BLOCK = 300, 3000
+_MOST_LINES = 60
 
 
 def diff_block(edits: Sequence[Edit]) -> str:
     """A code block in which only the lines that changed have a sign."""
-    text = "\n…\n".join("\n".join(_lines(edit)) for edit in edits)
+    lines = [line for edit in edits for line in ("…", *_lines(edit))][1:]
+    shown, rest = lines[:_MOST_LINES], len(lines) - _MOST_LINES
+    if sum(map(len, shown)) > _LONGEST_BLOCK:
+        shown = [brief(line, _LONGEST_BLOCK // len(shown)) for line in shown]
+    text = "\n".join(shown + [f"… and {count(rest, 'more line')}"] * (rest > 0))
     # In the commit message that a squash makes of it, a code block is plain text.
-    return quoted(unlinked(brief(text, _LONGEST_BLOCK))).replace("`text\n", "`diff\n", 1)
+    return quoted(unlinked(text)).replace("`text\n", "`diff\n", 1)
 
 
 def _lines(edit: Edit) -> Iterator[str]:
@@ -25,7 +30,11 @@ def _lines(edit: Edit) -> Iterator[str]:
             if tag == "equal":
                 yield from (f"  {brief(line, _LONG_LINE)}".rstrip() for line in old)
                 continue
-            if len(old) == len(new) == 1 and len(old[0]) > _LONG_LINE:
-                old, new = [differing(old[0], new[0])], [differing(new[0], old[0])]
+            if len(old) == len(new):
+                old, new = list(map(_changed, old, new)), list(map(_changed, new, old))
             yield from (f"- {line}".rstrip() for line in old)
             yield from (f"+ {line}".rstrip() for line in new)
+
+
+def _changed(line: str, other: str) -> str:
+    return differing(line, other) if len(line) > _LONG_LINE else line
