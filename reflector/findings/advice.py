@@ -45,10 +45,9 @@ def about_the_machine(run: Run, incident: Incident) -> None:
     )
 
 
-def about_a_failing_call(run: Run, name: str, incident: Incident) -> None:
-    """For one that led to no finding about the text called `name`."""
-    cause = f"A model found no fault in {name} that explains it, so nothing was filed."
-    remedy = f" Its advice, which is untested: {incident.lesson}" * bool(incident.lesson)
+def about_a_failing_call(run: Run, incident: Incident) -> None:
+    cause = "It led to no finding about any text, so nothing was filed."
+    remedy = f" A model's advice, which is untested: {incident.lesson}" * bool(incident.lesson)
     advise(
         run,
         f"A call failed in {count(incident.sessions, 'session')}",

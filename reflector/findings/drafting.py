@@ -154,7 +154,7 @@ class Drafter:
                 if incident.scope == "repository":
                     incident.owner = None
                 else:
-                    self._pass_over(incident, owner.name)
+                    self._pass_over(incident)
             self._settle([incident for incident in incidents if incident.owner])
 
     def _write(self, incidents: list[Incident]) -> list[tuple[OutboxDraft, list[Incident]]]:
@@ -200,12 +200,12 @@ class Drafter:
                 waiting = [incident for incident in waiting if id(incident) not in self._settled]
                 for incident in (each for each in waiting if not each.weighed):
                     incident.weighed = True
-                    self._pass_over(incident, path)
+                    self._pass_over(incident)
 
-    def _pass_over(self, incident: Incident, name: str) -> None:
+    def _pass_over(self, incident: Incident) -> None:
         """A call that keeps failing is worth knowing of, even where no text is at fault."""
         if incident.example.signature and incident.sessions >= FEWEST_SESSIONS:
-            advice.about_a_failing_call(self.run, name, incident)
+            advice.about_a_failing_call(self.run, incident)
 
     def _write_lesson_batch(self, path: str, incidents: list[Incident]) -> None:
         asker, subject = self.run.askers[0].about(f"logs of {path}"), self._subject(path, incidents)

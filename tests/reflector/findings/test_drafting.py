@@ -134,8 +134,8 @@ def test_a_call_that_fails_on_two_nights_is_a_finding_and_later_ones_cost_nothin
     assert (third.questions, third.occurrences) == ([], [1])
 
 
-@pytest.mark.parametrize(("owner", "name"), [("", "AGENTS.md"), ("deploy", "deploy")])
-def test_a_recurring_call_with_no_finding_is_told_once(repo, tmp_path, owner, name):
+@pytest.mark.parametrize("owner", ["", "deploy"])
+def test_a_recurring_call_with_no_finding_is_told_once(repo, tmp_path, owner):
     commit(repo, {"AGENTS.md": RULES})
     world = World()
     lesson = {"lesson": "Leave dist out."}
@@ -149,7 +149,7 @@ def test_a_recurring_call_with_no_finding_is_told_once(repo, tmp_path, owner, na
 
     done = reflect(repo, world, session(), session())
     assert (done.issues, len(done.advice)) == ([], 1)
-    for part in ("in 2 sessions", f"no fault in {name}", "Leave dist out.", "git add dist"):
+    for part in ("in 2 sessions", "nothing was filed", "Leave dist out.", "git add dist"):
         assert part in told(done)
     assert reflect(repo, world, session()).advice == []
 
