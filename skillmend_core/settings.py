@@ -86,10 +86,10 @@ class LeakSettings(_Table, frozen=True):
 
     def __post_init__(self) -> None:
         for number, pattern in enumerate(self.allow, 1):
-            if pattern.search(""):
+            if (found := pattern.search("\0")) and not found[0]:
                 raise ValueError(
-                    f"pattern {number} of `allow` matches the empty string, so it can let every "
-                    "leak through. Remove it, or make it match only the public value"
+                    f"pattern {number} of `allow` matches an empty part of any value, so it lets "
+                    "every leak through. Remove it, or make it match only the public value"
                 )
 
 
@@ -178,13 +178,17 @@ def read_toml(data: bytes, name: str) -> dict[str, Any]:
         raise UsageError(f"{name} is not valid TOML: {error}. Correct that line.") from error
 
 
-def _as_meant(value: Any, kind: Any) -> Any:
+def _as_meant(value: Any, kind: Any, place: str = "$") -> Any:
     """A choice may be in any letter case, and a switch may say `"yes"` or `0`."""
     if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, _Table):
-        return {key: _as_meant(v, kind.__annotations__.get(key)) for key, v in value.items()}
+        kinds = kind.__annotations__
+        return {key: _as_meant(v, kinds.get(key), f"{place}.{key}") for key, v in value.items()}
     if isinstance(value, list) and get_origin(kind) is list:
-        return [_as_meant(item, get_args(kind)[0]) for item in value]
+        return [_as_meant(item, get_args(kind)[0], place) for item in value]
     if isinstance(value, str) and get_origin(kind) is Literal:
+        if value.lower() not in (choices := get_args(kind)):
+            listed = " or ".join(map(repr, choices))
+            raise ValidationError(f"there is no choice {value!r}. Write {listed} - at `{place}`")
         return value.lower()
     return _BOOLEANS.get(str(value).lower(), value) if kind is bool else value
 

@@ -22,6 +22,11 @@ from tests.support.texts import AWKWARD
 TOML = 'forge = "github"\n[night]\nfindings = 2\n'
 
 
+def test_a_narrow_allow_may_match_an_empty_value():
+    read = parse_settings(Settings, b"[leaks]\nallow = ['^[0-9.]*$']", "skillmend.toml")
+    assert read.leaks.allow[0].search("10.0.0.1")
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -58,11 +63,11 @@ def test_only_the_default_branch_counts(repo):
         ("[night]\nfindings = true", "night.findings"),
         ("[night]\nminutes = nan", "night.minutes: expected a number greater than 0"),
         ("[night]\nminutes = inf", "finite"),
-        ('forge = "gitlab"', "forge: there is no choice 'gitlab'"),
+        ('forge = "gitlab"', "forge: there is no choice 'gitlab'. Write 'local' or 'github'"),
         ('checks = "make"', "list"),
         ('[leaks]\nallow = ["("]', "regular expression"),
-        ('[leaks]\nallow = [""]', "pattern 1 of `allow` matches the empty string"),
-        ('[leaks]\nallow = ["a", "b|"]', "pattern 2 of `allow` matches the empty string"),
+        ('[leaks]\nallow = [""]', "pattern 1 of `allow` matches an empty part"),
+        ('[leaks]\nallow = ["a", "b|"]', "pattern 2 of `allow` matches an empty part"),
         ("version = 2", "version"),
         ("forge = github", "line 1"),
         (TOML.encode("utf-16"), "Save it as UTF-8"),
