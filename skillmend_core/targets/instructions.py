@@ -11,8 +11,10 @@ from skillmend_core.targets.kinds import INSTRUCTION_FILES, is_instructions, rea
 _POINTER_WORDS = 40
 _READ_BYTES = 200_000
 _IMPORT = re.compile(r"(?<!\S)@([\w~./][^\s\ufffc]*[\w/])")
+_NAME = re.compile("|".join(INSTRUCTION_FILES), re.I | re.A)
+_MAY_IMPORT = re.compile(rf"@[^\s@]*?(?:{_NAME.pattern})", re.I | re.A)
 # Neither of these two starts again inside a word or a comment: on a long line that takes minutes.
-_NAMED = re.compile(rf"(?<![\w./-])[\w./-]{{0,200}}(?:{'|'.join(INSTRUCTION_FILES)})", re.I | re.A)
+_NAMED = re.compile(rf"(?<![\w./-])[\w./-]{{0,200}}(?:{_NAME.pattern})", re.I | re.A)
 _HEADING_OR_COMMENT = re.compile(r"^#.*|<!--(?:(?!<!--).)*?-->", re.M)
 _CLIENT_FOLDER = re.compile(r"(^|/)\.(claude|gemini|codex|agents)$")
 
@@ -61,9 +63,10 @@ def _points_to(root: Path, path: str) -> str | None:
     if real != path:
         return real if real and is_instructions(real) else None
     text, folder = _read(root, path), posixpath.dirname(path)
-    if not _NAMED.search(text):
+    if not _NAME.search(text):
         return None
-    short = _only_points(root, path)
+    if not ((short := _only_points(root, path)) or _MAY_IMPORT.search(text)):
+        return None
     named = (
         _NAMED.findall(text) if short else [i.destination for i in imports(markdown.parse(text))]
     )
@@ -88,7 +91,7 @@ def _only_points(root: Path, path: str) -> bool:
     """Whether it is short, and each of its paragraphs names an instructions file or a client."""
     text = _HEADING_OR_COMMENT.sub("", _read(root, path))
     paragraphs = re.split(r"\n\s*\n|\n(?=[-*] )|(?<=\.md)\s*\n", text.strip())
-    about_files = all(_NAMED.search(p) or "guidance to" in p for p in paragraphs)
+    about_files = all(_NAME.search(p) or "guidance to" in p for p in paragraphs)
     return about_files and len(text.split()) <= _POINTER_WORDS
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -53,10 +54,19 @@ def is_for_people(file: str) -> bool:
 
 def real_markdown(root: Path, file: Path | str) -> str | None:
     """The path from the root after symlinks, if it leads to Markdown in the repository."""
-    real, top = os.path.realpath(file), f"{root}{os.sep}"
-    if not real.startswith(top):
-        top = os.path.join(os.path.realpath(root), "")  # noqa: PTH118
+    real, top = str(file), f"{root}{os.sep}"
+    if not _is_direct(real, top):
+        real, top = os.path.realpath(file), os.path.join(os.path.realpath(root), "")  # noqa: PTH118
     if real[-3:].lower() != ".md" or not real.startswith(top) or not os.path.isfile(real):  # noqa: PTH113
         return None
     path = real[len(top) :].replace(os.sep, "/")
     return None if "/.git/" in f"/{path}".lower() else path
+
+
+def _is_direct(file: str, top: str) -> bool:
+    """Whether it is plainly below the folder, by no symlink. That is quicker than resolving it."""
+    parts = file.removeprefix(top).split(os.sep)  # noqa: PTH206
+    if not file.startswith(top) or not {"", ".", ".."}.isdisjoint(parts) or os.altsep:
+        return False
+    steps = accumulate(parts, lambda above, name: f"{above}{os.sep}{name}")
+    return not any(os.path.islink(top + step) for step in steps)  # noqa: PTH114
