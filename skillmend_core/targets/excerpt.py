@@ -1,13 +1,11 @@
 """The one place that chooses what a model is shown of a target."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
-from itertools import accumulate, chain, groupby, zip_longest
-from operator import mul
+from itertools import chain, groupby, zip_longest
 
 from rapidfuzz.distance import Indel
 
@@ -20,8 +18,8 @@ from skillmend_core.templates import fence
 USUAL_SIZE, LARGEST_SIZE = 32_000, 54_000
 # What one request for more may add, and one search in it.
 _REQUEST_SIZE, _SEARCH_HITS = 16_000, 4
-# Kept for the opening and closing lines, and for what an edit adds to the text.
-_FRAME, _GROWTH = 500, 4_000
+# Kept for the opening and closing lines.
+_FRAME = 500
 # Of the other targets, so many are searched, and so much is shown.
 _RELATED_TARGETS, _RELATED_SIZE = 10, 4_000
 
@@ -45,30 +43,17 @@ class Excerpt:
     def is_whole(self) -> bool:
         return len(self.shown) == len(self.ranked)
 
-    def show(self, edited: Target | None = None) -> str:
-        """The text for a prompt. Of an edited target, it is the same sections and what is new."""
-        target = edited or self.target
+    def show(self) -> str:
+        """The text for a prompt."""
+        target, texts = self.target, self._texts()
         parts = [f"Here is the {target.noun} `{target.name}`."]
-        blocks, whole = [], True
-        room = LARGEST_SIZE + _GROWTH - _FRAME - (0 if self.is_whole else byte_size(self._outline))
-        for file, text in self._texts(target).items():
-            # Only an edit that adds a great deal can run out of room. Its start is still shown.
-            visible = self._visible(file, text)
-            sizes = map(mul, map(byte_size, _pieces(file, text)), visible)
-            ends = zip(visible, accumulate(sizes), strict=True)
-            within = [is_visible and end < room - _FRAME for is_visible, end in ends]
-            whole = whole and within == visible
-            for block, is_all in _blocks(file, text, within):
-                room -= byte_size(block) + 2
-                blocks += [block] * (room >= 0)
-                whole = whole and is_all and room >= 0
         if not self.is_whole:
             parts.append(f"Only parts of it are shown. This is its outline:\n{self._outline}")
-        elif not whole:
-            parts.append("Only parts of it are shown.")
-        if others := [file for file in target.files if file not in self._texts(target)]:
-            blocks.append(f"Its other files, not shown: {_listed(others, _FRAME // 2)}")
-        return "\n\n".join(parts + blocks) + "\n"
+        for file, text in texts.items():
+            parts += _blocks(file, text, self.shown)
+        if others := [file for file in target.files if file not in texts]:
+            parts.append(f"Its other files, not shown: {_listed(others, _FRAME // 2)}")
+        return "\n\n".join(parts) + "\n"
 
     def covering(self, edited: Target) -> "Excerpt":
         """Also the passages that an edit changed, so that a reviewer sees both sides of it."""
@@ -120,28 +105,10 @@ class Excerpt:
         hits = [p for p in self.ranked if p not in self.shown and (scores[p] or p in exact)]
         return sorted(hits, key=lambda p: (p not in exact, -scores[p]))[:_SEARCH_HITS]
 
-    def _texts(self, target: Target) -> Mapping[str, str]:
+    def _texts(self) -> Mapping[str, str]:
         """Its Markdown, and any script that was asked for."""
-        asked = sorted(self._by_file.keys() & set(target.files) - target.texts.keys())
-        return target.texts | {file: target.read(file) for file in asked}
-
-    def _visible(self, file: str, text: str) -> list[bool]:
-        """For each piece of the text: whether it is one that was chosen, or is new."""
-        own = self._by_file.get(file, [])
-        old, new = [piece for p in own for piece in p.pieces], _pieces(file, text)
-        chosen = [passage in self.shown for passage in own for _ in passage.pieces]
-        visible = [True] * len(new)
-        for step in Indel.opcodes(old, new):
-            if step.tag == "equal":
-                visible[step.dest_start : step.dest_end] = chosen[step.src_start : step.src_end]
-        return visible
-
-    @cached_property
-    def _by_file(self) -> dict[str, list[Passage]]:
-        files = defaultdict(list)
-        for passage in sorted(self.ranked, key=lambda passage: passage.start):
-            files[passage.file].append(passage)
-        return dict(files)
+        asked = sorted({passage.file for passage in self.ranked} - self.target.texts.keys())
+        return self.target.texts | {file: self.target.read(file) for file in asked}
 
     @staticmethod
     def _fits(everything: Sequence[Passage], size: int) -> bool:
@@ -213,19 +180,16 @@ def _pieces(file: str, text: str) -> list[str]:
     return [piece for passage in passages(file, text) for piece in passage.pieces]
 
 
-def _blocks(file: str, text: str, visible: list[bool]) -> Iterator[tuple[str, bool]]:
-    """Each run of visible text as it is in the file, and whether that is the whole file."""
+def _blocks(file: str, text: str, shown: frozenset[Passage]) -> Iterator[str]:
+    """Each run of shown passages as it is in the file."""
     language = "markdown" if file.lower().endswith(".md") else ""
-    if all(visible):
-        yield f"File `{file}`:\n{fence(text, language)}", True
+    if shown.issuperset(own := passages(file, text)):
+        yield f"File `{file}`:\n{fence(text, language)}"
         return
-    homes = [passage for passage in passages(file, text) for _ in passage.pieces]
-    pieces = _pieces(file, text)
-    for is_visible, run in groupby(range(len(pieces)), visible.__getitem__):
-        if is_visible:
-            places = list(run)
-            part = "".join(pieces[at] for at in places)
-            yield f"{_label(homes[places[0]])}\n{fence(part, language)}", False
+    for is_shown, group in groupby(own, shown.__contains__):
+        if is_shown:
+            run = list(group)
+            yield f"{_label(run[0])}\n{fence(''.join(p.text for p in run), language)}"
 
 
 def _listed(names: Sequence[str], room: int) -> str:

@@ -61,21 +61,11 @@ def test_hundreds_of_named_files_stay_within_the_bound(tmp_path):
     assert len(excerpt.show().encode()) <= LARGEST_SIZE
 
 
-def test_old_and_new_text_differ_only_in_the_edit(tmp_path):
-    new_words = "Remove the worktree first.\n"
-    before, after = big_skill(tmp_path / "a"), big_skill(tmp_path / "b", new_words)
+def test_a_reviewer_is_shown_the_passage_that_an_edit_changed(tmp_path):
+    before = big_skill(tmp_path / "a")
+    after = big_skill(tmp_path / "b", "Remove the worktree first.\n")
     excerpt = choose_excerpt(before, "the plan")
-    assert FAULT not in excerpt.show() and new_words in excerpt.show(after)
-    both = excerpt.covering(after)
-    assert FAULT in both.show()
-    assert both.show().replace(FAULT, new_words) == both.show(after)
-
-
-def test_a_huge_addition_is_cut_and_says_so(tmp_path):
-    before = make_skill(tmp_path / "a")
-    after = make_skill(tmp_path / "b", files={"new.md": long_text("New", 100)})
-    shown = choose_excerpt(before, "").show(after)
-    assert len(shown.encode()) < 64_000 and "Only parts" in shown and "## New 20\n" in shown
+    assert FAULT not in excerpt.show() and FAULT in excerpt.covering(after).show()
 
 
 def test_a_long_script_is_shown_part_by_part(tmp_path):
