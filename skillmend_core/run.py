@@ -26,6 +26,10 @@ class Run:
     share: float = 1
     today: date = field(default_factory=date.today)
 
+    @property
+    def has_model(self) -> bool:
+        return self.askers[0].model.name != "none"
+
     def scanner(self) -> Scanner:
         return Scanner(self.settings.leaks, self.user.private_words)
 

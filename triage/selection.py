@@ -63,7 +63,7 @@ def _rank(project: Project, branches: Mapping[str, Branch], due: list[Work]) -> 
         branch = branches.get(work.target.path)
         if branch and (branch.waits_for or branch.is_full):
             wait(project, work.tracked, branch.waits_for or FULL)
-        elif isinstance(work, ModelFix) and project.run.askers[0].model.name == "none":
+        elif isinstance(work, ModelFix) and not project.run.has_model:
             wait(project, work.tracked, NO_MODEL)
         else:
             taken[work.target.path] += 1

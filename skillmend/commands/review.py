@@ -84,13 +84,12 @@ def _refuse_misuse(scope: Scope, ask: bool, fixing: bool, posting: bool) -> None
 
 def _can_ask(run: Run, scope: Scope) -> bool:
     """CI gives a stranger's pull request no key, and that is no error."""
-    model = run.askers[0].model
     if not scope.trusted:
         try:
-            check_login(model)
+            check_login(run.askers[0].model)
         except ModelUnavailable:
             return False
-    return model.name != "none"
+    return run.has_model
 
 
 def _masked_result(run: Run, report: Report) -> dict[str, Any]:

@@ -27,9 +27,8 @@ def objections_at_stop(folder: Path, session: str, log: Path, *, with_model: boo
     if not (git := Git.find(folder)):
         return ""
     run = open_run(git.root, None if with_model else "none")
-    ask = run.askers[0].model.name != "none"
     with git.with_temporary_objects() as run.git:
-        report = review(run, work_since(run.git, _start(git, log)), ask)
+        report = review(run, work_since(run.git, _start(git, log)), run.has_model)
         record(run.git, report, run.settings.checks)
     objections = list(map(run.scanner().redact, report.objections(each_once=True)))
     if new := _untold(session, objections):
