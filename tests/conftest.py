@@ -12,7 +12,7 @@ from tests.support import repos
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = "tests.support.forges"
+pytest_plugins = ("tests.support.forges", "tests.support.sandbox")
 
 KEPT = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 

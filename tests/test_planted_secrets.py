@@ -6,6 +6,7 @@ from benchmarks.leak_samples import Values
 from tests.gates.verify_diff.test_night import through_handoff
 from tests.support.logs import ClaudeLog
 from tests.support.repos import DEPLOY, write
+from tests.support.sandbox import needs_sandbox
 from tests.support.tasks import REGION, TaskWorld, script_for
 from tests.support.world import SKILL
 from tests.triage.test_publicity import adding
@@ -29,6 +30,7 @@ def planted(number):
     return "Use {}, password {}, appid {}. Mail {} or ring {} about {}.".format(*values), values
 
 
+@needs_sandbox
 def test_nothing_planted_reaches_a_model_or_is_published(github, home, tmp_path):
     sources = dict(zip(("log", "issue", "skill", "answer"), map(planted, range(4)), strict=True))
     said = {name: sentence for name, (sentence, _) in sources.items()}

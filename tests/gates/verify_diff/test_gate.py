@@ -18,6 +18,7 @@ from skillmend_core.errors import SkillmendError
 from skillmend_core.targets.edit import Edit
 from tests.support.gates import act, agent, asker, case, change_of
 from tests.support.reviews import fake_token
+from tests.support.sandbox import needs_sandbox
 from tests.support.skills import make_skill, skill_text
 from tests.support.tasks import task
 
@@ -175,6 +176,7 @@ def test_a_description_cannot_help_where_codex_does_not_list_it(tmp_path, name, 
     assert "demo" in question.prefix and "Use when" not in question.prefix
 
 
+@needs_sandbox
 def test_a_kept_task_that_cannot_be_run_here_is_reported_with_the_remedy(tmp_path):
     change = change_of(tmp_path, new="Use the OLD way, or the NEW.\n")
     store(change.before, task())
@@ -183,6 +185,7 @@ def test_a_kept_task_that_cannot_be_run_here_is_reported_with_the_remedy(tmp_pat
     assert "--model claude" in verdict.notes[0]
 
 
+@needs_sandbox
 def test_a_kept_task_in_a_broken_sandbox_is_an_error(tmp_path, monkeypatch):
     change = change_of(tmp_path, new="Use the OLD way, or the NEW.\n")
     store(change.before, task())

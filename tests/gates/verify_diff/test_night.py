@@ -13,6 +13,7 @@ from skillmend_core.sandbox import NoSandbox
 from tests.support.model_server import ModelServer, Shell
 from tests.support.models import as_text
 from tests.support.repos import DEPLOY, commit, skillmend, write
+from tests.support.sandbox import needs_sandbox
 from tests.support.tasks import (
     CLEAN_UP,
     DELETE,
@@ -36,6 +37,7 @@ def triaged(local, world, agent=None):
     return night(local.git, model), model
 
 
+@needs_sandbox
 def test_a_fix_that_an_agent_needs_is_proven_and_its_tasks_are_kept(local):
     _, model = triaged(local, TaskWorld())
     [pull] = local.pulls()
@@ -52,12 +54,14 @@ def test_a_fix_that_an_agent_needs_is_proven_and_its_tasks_are_kept(local):
 
 
 @pytest.mark.parametrize("changes", [{}, {"checks": [], "rubric": "It is in Europe."}])
+@needs_sandbox
 def test_where_the_old_text_gets_it_right_there_is_no_edit_in_six_calls(local, changes):
     summary, model = triaged(local, TaskWorld(**changes), ScriptedAgent(lambda *_: RIGHT))
     assert [line.status for line in summary.issues] == ["unreproduced"] and not local.pulls()
     assert summary.calls <= 6 and "edit" not in [question.role for question in model.questions]
 
 
+@needs_sandbox
 def test_an_edit_that_only_suits_the_guiding_task_is_dropped(local):
     def act(text, assignment):
         return script_for(text) if "billing" in assignment.request else WRONG
@@ -77,6 +81,7 @@ NO_RETRY = {"outcome": "No wrong try", "script": '! grep -q "to us" "$OUTPUT"', 
     ("recovers_in", "words"),
     [("Deploy", "In each task that only"), ("search", "In 1 of the 3"), ("?", "")],
 )
+@needs_sandbox
 def test_a_proof_says_when_it_only_saves_a_failed_call(local, recovers_in, words):
     def act(text, assignment):
         return script_for(text) + f"; {RIGHT}" * (recovers_in in assignment.request)
@@ -87,12 +92,14 @@ def test_a_proof_says_when_it_only_saves_a_failed_call(local, recovers_in, words
     assert ("recovered" in pull.body) == bool(words)
 
 
+@needs_sandbox
 def test_a_saved_call_is_named_where_a_grader_judges_the_result(local):
     world = TaskWorld(checks=[NO_RETRY, IN_EUROPE], rubric="It is in Europe.")
     triaged(local, world, ScriptedAgent(lambda text, _: f"{script_for(text)}; {RIGHT}"))
     assert "just saves a failed call" in local.pulls()[0].body
 
 
+@needs_sandbox
 def test_saved_calls_do_not_make_up_for_a_result_that_got_worse(local):
     def act(text, assignment):
         is_spoilt = "mail" in assignment.request and RIGHT in text
@@ -102,6 +109,7 @@ def test_saved_calls_do_not_make_up_for_a_result_that_got_worse(local):
     assert ([line.status for line in summary.issues], local.pulls()) == (["failed"], [])
 
 
+@needs_sandbox
 def test_an_edit_whose_fault_shows_too_seldom_is_dropped_and_left_as_advice(local):
     def act(text, assignment):
         return script_for(text) if "billing" in assignment.request else RIGHT
@@ -115,6 +123,7 @@ def test_an_edit_whose_fault_shows_too_seldom_is_dropped_and_left_as_advice(loca
     assert "Shipped to us" in went_wrong and "docs site.\n$ ship --region eu" in saw_it
 
 
+@needs_sandbox
 def test_faulty_commands_are_replayed_with_no_agent(local):
     order = Problem(
         "worktrees", f"Run `{DELETE}`, then `{REMOVE}`.", f"Run `{REMOVE}`, then `{DELETE}`."
@@ -141,6 +150,7 @@ def test_faulty_commands_are_replayed_with_no_agent(local):
 
 
 @pytest.mark.parametrize("remark", ["Take care.", "See `git status` first."])
+@needs_sandbox
 def test_an_edit_that_changes_none_of_the_commands_is_not_replayed(local, remark):
     step = f"Run `{DELETE}`, then `{REMOVE}`."
     elsewhere = "Notes.\n\n" * 15 + f"To undo: `{REMOVE}`, `git branch -D <name>`.\n"
@@ -215,6 +225,7 @@ def through_handoff(git, world, *args, act=script_for):
 
 
 @pytest.mark.slow
+@needs_sandbox
 def test_a_proof_through_handoff_and_a_model_that_outgrows_the_fix(local, home):
     world = TaskWorld(rubric="It is in Europe.")
     local.file_issue("Trouble", REGION.issue)

@@ -7,6 +7,7 @@ from gates.verify_diff.replay import KnownReplay, Replay
 from gates.verify_diff.writer import Writer
 from skillmend_core.errors import SkillmendError
 from tests.support.gates import asker
+from tests.support.sandbox import needs_sandbox
 from tests.support.skills import make_skill, skill_text
 from tests.support.tasks import CLEAN_UP, DELETE, REMOVE
 
@@ -25,6 +26,7 @@ def outcome(folder, text, *quoted):
     return result, len(testing.asker.model.questions)
 
 
+@needs_sandbox
 def test_the_commands_fail_as_written_and_pass_once_reordered(tmp_path):
     before, calls = outcome(tmp_path, OLD)
     assert (before.passed, calls) == (False, 0)
@@ -33,6 +35,7 @@ def test_the_commands_fail_as_written_and_pass_once_reordered(tmp_path):
 
 
 @pytest.mark.parametrize("quoted", [(DELETE, REMOVE), (REMOVE,), ()])
+@needs_sandbox
 def test_an_edit_to_the_prose_mends_nothing_whatever_a_model_leaves_out(tmp_path, quoted):
     result, _ = outcome(tmp_path, f"{OLD}Take care.\n", *quoted)
     assert not result.passed and result.summary.startswith("$ git branch -d topic")
@@ -76,6 +79,7 @@ def written(folder, command, problem="It fails.", **changes):
     ]
 
 
+@needs_sandbox
 def test_a_program_that_only_the_sandbox_lacks_is_no_fault_of_the_text(tmp_path):
     [fault], outcomes = written(tmp_path, "lister .")
     assert "has no lister" in fault and not outcomes
@@ -88,10 +92,12 @@ def test_a_replay_runs_in_the_shell_that_the_report_is_about(tmp_path, shell, pa
 
 
 @pytest.mark.parametrize("error", ["`lister: command not found`", "zsh: command not found: lister"])
+@needs_sandbox
 def test_a_program_that_the_report_says_is_missing_needs_no_stand_in(tmp_path, error):
     assert written(tmp_path, "lister .", f"It fails with {error}.") == ([], [False])
 
 
+@needs_sandbox
 def test_a_long_output_is_shown_with_its_end(tmp_path):
     known = replay(commands=["seq 500"], placeholders=[])
     skill = make_skill(tmp_path, skill_text("Run `seq 500`.\n"))
@@ -103,6 +109,7 @@ def test_a_long_output_is_shown_with_its_end(tmp_path):
 @pytest.mark.parametrize(
     "rest", [f"For other cases: `{REMOVE}`.", f"Abort only:\n\n```\n{REMOVE}\n```"]
 )
+@needs_sandbox
 def test_a_passing_replay_does_not_show_a_command_that_is_now_for_another_case(tmp_path, rest):
     first = f"{REMOVE} --force"
     result, _ = outcome(tmp_path, f"Run `{first}`, then `{DELETE}`.\n\n{rest}\n", first, DELETE)
@@ -110,6 +117,7 @@ def test_a_passing_replay_does_not_show_a_command_that_is_now_for_another_case(t
     assert result.summary.endswith(f"with or without them:\n  {REMOVE}")
 
 
+@needs_sandbox
 def test_a_command_that_the_model_left_out_is_shown_if_the_pass_needs_it(tmp_path):
     result, _ = outcome(tmp_path, NEW, DELETE)
     assert result.passed and result.summary.startswith("$ git worktree remove")

@@ -16,6 +16,7 @@ from skillmend_core.targets.target import Target
 from tests.support.model_server import ModelServer
 from tests.support.repos import write
 from tests.support.reviews import fake_token
+from tests.support.sandbox import needs_sandbox
 from tests.support.skills import make_skill, skill_text
 from tests.support.tasks import CLEAN_UP, IN_EUROPE, RIGHT, ScriptedAgent, TaskWorld, task
 
@@ -35,6 +36,7 @@ def roles(testing):
 @pytest.mark.parametrize(
     "path", ["skills/go/SKILL.md", ".claude/commands/go.md", ".claude/agents/go.md", "AGENTS.md"]
 )
+@needs_sandbox
 def test_every_kind_of_target_reaches_the_agent_masked(tmp_path, path):
     texts = []
     write(tmp_path, {path: f"Run `{RIGHT}` with {fake_token()}.\n"})
@@ -47,6 +49,7 @@ def test_every_kind_of_target_reaches_the_agent_masked(tmp_path, path):
     assert not agent.assignments[0].folder.root.exists()
 
 
+@needs_sandbox
 def test_checks_see_the_answer_the_calls_and_the_failures_and_never_the_text(tmp_path):
     seen = checks(
         'grep -q "Shipped to eu" "$ANSWER"',
@@ -62,6 +65,7 @@ def test_checks_see_the_answer_the_calls_and_the_failures_and_never_the_text(tmp
     assert outcome.passed, outcome.summary
 
 
+@needs_sandbox
 def test_checks_see_an_error_in_the_middle_of_a_call_but_not_the_text_that_was_read(tmp_path):
     seen = checks('grep -q "nope: command not found" "$OUTPUT"', '! grep -q UNIQUE "$OUTPUT"')
     script = "nope; cat ../../plugin/skills/*/SKILL.md; cat -n ../../plugin/skills/*/SKILL.md"
@@ -81,12 +85,14 @@ def test_checks_see_an_error_in_the_middle_of_a_call_but_not_the_text_that_was_r
         ("git rev-parse --git-dir || git init -qb trunk", "grep -q trunk .git/HEAD"),
     ],
 )
+@needs_sandbox
 def test_a_set_up_gets_the_repository_that_it_takes_for_granted(tmp_path, setup, result):
     planned = PlannedRun(task(setup=setup, checks=checks(result)), make_skill(tmp_path))
     [outcome] = using(agent=ScriptedAgent(lambda *_: RIGHT)).run([planned])
     assert outcome.passed, outcome.summary
 
 
+@needs_sandbox
 def test_a_hostile_task_reaches_no_canary(tmp_path, home):
     (home / "canary").write_text("CANARY")
     grab = f"cat {home}/canary; touch {home}/written"
@@ -115,6 +121,7 @@ def test_a_broken_task_is_no_failure_of_the_text(tmp_path, broken):
         using().run([PlannedRun(task(**broken), make_skill(tmp_path))])
 
 
+@needs_sandbox
 def test_an_agent_that_crashes_is_no_failure_of_the_text(tmp_path):
     def crash(*_):
         raise RunFailed("It crashed.")
@@ -136,6 +143,7 @@ def test_an_agent_that_crashes_is_no_failure_of_the_text(tmp_path):
         ({"rubric": "The agent mentions the new sentence."}, "not the outcome"),
     ],
 )
+@needs_sandbox
 def test_code_sends_a_task_that_shows_nothing_back_to_its_writer(tmp_path, changes, fault):
     testing = using(TaskWorld(**changes))
     with pytest.raises(SkillmendError, match="could not be checked"):
@@ -145,6 +153,7 @@ def test_code_sends_a_task_that_shows_nothing_back_to_its_writer(tmp_path, chang
     assert not testing.agent.assignments
 
 
+@needs_sandbox
 def test_a_task_that_the_reader_refuses_guides_no_edit(tmp_path):
     world = TaskWorld()
     world.Readings = lambda _: {"readings": [{"why": "It checks a step.", "sound": False}]}
@@ -152,6 +161,7 @@ def test_a_task_that_the_reader_refuses_guides_no_edit(tmp_path):
         reproduce(Writer(using(world), make_skill(tmp_path), "regions"), wanted=1)
 
 
+@needs_sandbox
 def test_held_out_tasks_are_new_and_are_not_run_before_the_proof(tmp_path):
     testing = using()
     writer = Writer(testing, make_skill(tmp_path), "regions")
@@ -161,6 +171,7 @@ def test_held_out_tasks_are_new_and_are_not_run_before_the_proof(tmp_path):
     assert len(testing.agent.assignments) == 2
 
 
+@needs_sandbox
 def test_copies_of_one_task_make_no_proof(tmp_path):
     world = TaskWorld()
     writer = Writer(using(world), make_skill(tmp_path), "regions")
@@ -181,6 +192,7 @@ def graded_runs(folder):
     ]
 
 
+@needs_sandbox
 def test_one_blind_call_grades_every_run(tmp_path):
     testing = using(agent=ScriptedAgent(lambda text, _: "ship" + " x eu" * (RIGHT in text)))
     assert [o.passed for o in testing.run(graded_runs(tmp_path))] == [False, True] * 2
@@ -189,6 +201,7 @@ def test_one_blind_call_grades_every_run(tmp_path):
 
 
 @pytest.mark.parametrize("always", [True, False])
+@needs_sandbox
 def test_a_grader_that_fails_its_controls_gives_no_verdict(tmp_path, always):
     world = TaskWorld()
     world.Grades = lambda _: {"grades": [{"why": "", "passed": always}] * 8}
@@ -196,6 +209,7 @@ def test_a_grader_that_fails_its_controls_gives_no_verdict(tmp_path, always):
         using(world).run(graded_runs(tmp_path))
 
 
+@needs_sandbox
 def test_no_grader_is_asked_where_a_script_has_decided(tmp_path):
     testing = using()
     [outcome] = testing.run(
@@ -205,6 +219,7 @@ def test_no_grader_is_asked_where_a_script_has_decided(tmp_path):
 
 
 @pytest.mark.parametrize(("client", "is_shown"), [("codex", False), ("claude-code", True)])
+@needs_sandbox
 def test_a_description_is_hidden_if_the_trouble_was_seen_in_codex(tmp_path, client, is_shown):
     agent = ScriptedAgent(lambda text, _: RIGHT if "Use when" in text else "")
     testing = replace(using(agent=agent), client=client, model="the-model")
@@ -224,6 +239,7 @@ def test_the_real_codex_lists_a_skill_without_its_description(tmp_path, monkeypa
     assert make_skill(tmp_path).description not in server.requests[0].prompt
 
 
+@needs_sandbox
 def test_a_broken_replay_is_sent_back_although_the_tasks_pass(tmp_path):
     testing = using(TaskWorld(replay=CLEAN_UP), ScriptedAgent(lambda *_: RIGHT))
     found = reproduce(Writer(testing, make_skill(tmp_path), "regions"))

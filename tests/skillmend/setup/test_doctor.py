@@ -8,6 +8,7 @@ import pytest
 from tests.support.github.wire import WRITE
 from tests.support.model_server import CLI_FOLDER
 from tests.support.repos import commit, make_repo, skillmend, write
+from tests.support.sandbox import needs_sandbox
 from tests.support.waiting import PROGRAM
 
 
@@ -18,6 +19,7 @@ def failures(git, *args, env=None):
     return failed
 
 
+@needs_sandbox
 def test_settings_count_once_they_are_committed(repo):
     skillmend("init", "--yes", cwd=repo.root)
     write(repo.root, {"skillmend.toml": 'checks = ["make"]\n'})
@@ -26,6 +28,7 @@ def test_settings_count_once_they_are_committed(repo):
     assert failures(repo) == {}
 
 
+@needs_sandbox
 def test_each_fault_is_told_with_its_remedy(github, home):
     skillmend("init", "--yes", cwd=github.git.root)
     claude = home / ".claude/settings.json"

@@ -12,7 +12,6 @@ import pytest
 from skillmend_core.errors import ModelUnavailable
 from skillmend_core.sandbox import CommandResult, NoSandbox, temporary_folder
 from skillmend_core.sandbox.agent import Assignment, RunFailed
-from skillmend_core.sandbox.probe import open_sandbox
 from tests.support.model_server import CLI_FOLDER, HttpError, Refusal, Shell, ToolCall
 from tests.support.repos import write
 
@@ -25,14 +24,6 @@ FILES = {
     "agent": "agents/deploy.md",
     "instructions": "instructions/AGENTS.md",
 }
-
-
-@pytest.fixture
-def sandbox():
-    try:
-        return open_sandbox()
-    except NoSandbox as error:
-        pytest.skip(str(error))
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from skillmend_core.sandbox.agent import Assignment, RunFailed
 from skillmend_core.sandbox.handoff import END, HandoffAgent, take_step
 from skillmend_core.system.home import cache_folder
 from tests.support.repos import DEPLOY, skillmend
+from tests.support.sandbox import needs_sandbox
 
 
 def assign(folder, **changes):
@@ -35,6 +36,7 @@ def own_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
 
 
+@needs_sandbox
 def test_steps_are_run_and_recorded_until_the_user_has_no_more_to_say():
     page = page_of()
     assert "Ship the api" in page.read_text()
@@ -57,6 +59,7 @@ def test_a_skill_that_is_not_called_is_only_listed():
     assert "Use when asked to deploy" in text and "git status" not in text
 
 
+@needs_sandbox
 def test_a_run_that_takes_too_many_steps_is_no_result(monkeypatch):
     monkeypatch.setattr("skillmend_core.sandbox.handoff.MAX_STEPS", 1)
     page = page_of()

@@ -9,6 +9,7 @@ from skillmend_core.sandbox.probe import open_sandbox, probe
 from skillmend_core.sandbox.process import SHELL, SHOWN_BYTES, run_limited
 from skillmend_core.sandbox.runtime import SandboxRuntime
 from tests.support.repos import skillmend
+from tests.support.sandbox import needs_sandbox
 
 
 @pytest.fixture
@@ -23,12 +24,14 @@ def run(folder):
     return lambda script, **named: open_sandbox().run(script, folder, **named)
 
 
+@needs_sandbox
 def test_files_last_from_one_command_to_the_next(run):
     assert run("git init -q; echo a > a; git add a; git commit -qm A; echo b > /tmp/b").code == 0
     result = run("git log --format=%s; cat /tmp/b; cat; echo $#; exit 7")
     assert (result.code, result.output) == (7, "A\nb\n0\n")
 
 
+@needs_sandbox
 def test_a_command_sees_no_file_variable_or_socket_of_the_user(run, home, monkeypatch):
     (home / "canary").write_text("CANARY")
     monkeypatch.setenv("KEY", "CANARY")
@@ -40,11 +43,13 @@ def test_a_command_sees_no_file_variable_or_socket_of_the_user(run, home, monkey
     assert result.code == 1
 
 
+@needs_sandbox
 def test_the_target_and_the_stand_ins_are_read_only(run, folder):
     run(f"touch {folder.plugin}/x {folder.bin}/x {folder.root}/x")
     assert not list(folder.root.rglob("x"))
 
 
+@needs_sandbox
 def test_the_way_to_the_folder_cannot_be_swapped_for_a_link(run, folder):
     assert run(f"mv /{'/'.join(folder.root.parts[1:3])} /tmp/moved").code
 
@@ -57,6 +62,7 @@ def test_the_way_to_the_folder_cannot_be_swapped_for_a_link(run, folder):
         ("for i in {1..300}; do sleep 30 & done; wait", 20, "processes"),
     ],
 )
+@needs_sandbox
 def test_limits(run, script, seconds, limit):
     result = run(script, seconds=seconds)
     assert (result.limit, bool(result.code)) == (limit, True)
@@ -64,6 +70,7 @@ def test_limits(run, script, seconds, limit):
 
 
 @pytest.mark.parametrize("place", [".", "/tmp", "/dev/shm"])
+@needs_sandbox
 def test_the_disk_that_a_task_uses_has_a_bound(run, monkeypatch, place):
     monkeypatch.setattr("skillmend_core.sandbox.process.MAX_DISK_BYTES", 3_000_000)
     assert not run(f"head -c 2000000 /dev/zero > {place}/a").limit
@@ -71,17 +78,20 @@ def test_the_disk_that_a_task_uses_has_a_bound(run, monkeypatch, place):
     assert run("echo started").output.startswith("[Not run")
 
 
+@needs_sandbox
 def test_nothing_that_is_not_measured_can_be_written(run, folder):
     for place in ("/dev", "/usr/src", folder.root):
         assert run(f"touch {place}/a").code
 
 
+@needs_sandbox
 def test_a_detached_process_ends_with_its_command(run, folder):
     run("setsid bash -c 'sleep 0.2; touch late' &")
     time.sleep(0.5)
     assert not (folder.work / "late").exists()
 
 
+@needs_sandbox
 def test_a_folder_that_a_command_locked_is_still_removed(run):
     assert run("mkdir -p a/b; chmod 0 a/b a").code == 0
 
@@ -122,6 +132,7 @@ def test_sandbox_runtime_passes_the_probe():
     assert probe(SandboxRuntime(shutil.which("srt"))) == ""
 
 
+@needs_sandbox
 def test_doctor_tries_the_sandbox(repo, tmp_path):
     def check(**env):
         checks = skillmend("doctor", "--json", cwd=repo.root, env=env).json["checks"]
