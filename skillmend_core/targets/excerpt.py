@@ -1,5 +1,6 @@
 """The one place that chooses what a model is shown of a target."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -50,7 +51,7 @@ class Excerpt:
         if not self.is_whole:
             parts.append(f"Only parts of it are shown. This is its outline:\n{self._outline}")
         for file, text in texts.items():
-            parts += _blocks(file, text, self.shown)
+            parts += _blocks(file, text, self._by_file.get(file, []), self.shown)
         if others := [file for file in target.files if file not in texts]:
             parts.append(f"Its other files, not shown: {_listed(others, _FRAME // 2)}")
         return "\n\n".join(parts) + "\n"
@@ -107,8 +108,15 @@ class Excerpt:
 
     def _texts(self) -> Mapping[str, str]:
         """Its Markdown, and any script that was asked for."""
-        asked = sorted({passage.file for passage in self.ranked} - self.target.texts.keys())
+        asked = sorted(self._by_file.keys() - self.target.texts.keys())
         return self.target.texts | {file: self.target.read(file) for file in asked}
+
+    @cached_property
+    def _by_file(self) -> dict[str, list[Passage]]:
+        files = defaultdict(list)
+        for passage in sorted(self.ranked, key=lambda passage: passage.start):
+            files[passage.file].append(passage)
+        return dict(files)
 
     @staticmethod
     def _fits(everything: Sequence[Passage], size: int) -> bool:
@@ -180,10 +188,10 @@ def _pieces(file: str, text: str) -> list[str]:
     return [piece for passage in passages(file, text) for piece in passage.pieces]
 
 
-def _blocks(file: str, text: str, shown: frozenset[Passage]) -> Iterator[str]:
+def _blocks(file: str, text: str, own: list[Passage], shown: frozenset[Passage]) -> Iterator[str]:
     """Each run of shown passages as it is in the file."""
     language = "markdown" if file.lower().endswith(".md") else ""
-    if shown.issuperset(own := passages(file, text)):
+    if shown.issuperset(own):
         yield f"File `{file}`:\n{fence(text, language)}"
         return
     for is_shown, group in groupby(own, shown.__contains__):

@@ -122,3 +122,9 @@ def test_passages_lose_nothing_and_ignore_headings_in_code():
         text = "".join(random.Random(seed).choices(parts, k=12))
         assert "".join(passage.text for passage in passages("a.md", text)) == text
     assert {p.headings for p in passages("a.md", parts[0] + parts[1])} == {("A",)}
+
+
+def test_a_target_of_very_many_files_shows_the_chosen_passage(tmp_path):
+    files = {f"references/{n}.md": f"Step {n}. {'Wait. ' * 20}\n" for n in range(600)}
+    files["references/0.md"] = FAULT
+    assert FAULT in choose_excerpt(make_skill(tmp_path, files=files), FAULT).show()
