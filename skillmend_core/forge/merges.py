@@ -7,7 +7,7 @@ from typing import Literal
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.system.git import LOCAL, Git, literal
-from skillmend_core.targets.kinds import is_for_people
+from skillmend_core.targets.kinds import FOLDER_KINDS, is_for_people, kind_of
 
 _PATCH = (
     *("-p", "-U0", "--text", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"),
@@ -31,7 +31,8 @@ def branch_state(
             return "open"
         if not (reworded := [main for main in set(mains) if may_be_reworded(git, head, main)]):
             return "closed"
-        return "merged" if any(_has_its_subjects(git, head, main) for main in reworded) else "open"
+        named = (main for main in reworded if _has_its_subjects(git, head, main))
+        return "merged" if any(and_(*_touched(git, head, main)) for main in named) else "open"
     if tip != head and any(has_landed(git, tip, main) for main in set(mains)):
         # A branch that was reset to the default branch has "landed" too, without its commits.
         base = git.query("merge-base", head, tip)
@@ -81,22 +82,36 @@ def has_landed(git: Git, head: str, main: str) -> bool:
 
 
 def may_be_reworded(git: Git, head: str, main: str) -> bool:
-    """Whether `main` has changed a place that the branch changes, and lacks none of its tests.
+    """Whether `main` has changed the same place as the branch, or the same file under its subjects.
 
     That may be a squash with other words, or a person's own change.
     """
+    ours, theirs = _touched(git, head, main)
+    return bool(ours & theirs or (theirs and _has_its_subjects(git, head, main)))
+
+
+def _touched(git: Git, head: str, main: str) -> list[set[tuple[str, int]]]:
+    """The places that each has changed in the branch's texts. None, if `main` lacks its tests."""
     base = git.query("merge-base", head, main)
     if base is None or base in (head, main):
-        return False
+        return [set(), set()]
     files = git.changed_files(base, head)
 
     def patches(paths: Collection[str]) -> list[str]:
         return [git.run("diff", *_PATCH, base, end, "--", *literal(paths)) for end in (head, main)]
 
     ours, theirs = map(_changed_lines, patches(files))
+    if not files or not _kept_tests(ours) <= theirs:
+        return [set(), set()]
     # Every fix may touch the same version file or changelog, through `after_edit`.
-    texts = [file for file in files if file.lower().endswith(".md") and not is_for_people(file)]
-    return bool(texts and _kept_tests(ours) <= theirs and and_(*map(_places, patches(texts))))
+    texts = [file for file in files if _instructs(git, file)]
+    return list(map(_places, patches(texts or files)))
+
+
+def _instructs(git: Git, file: str) -> bool:
+    """A command or a sub-agent may well be called `changelog`."""
+    is_named_freely = kind_of(git.root, file) in FOLDER_KINDS.values()
+    return file.lower().endswith(".md") and (is_named_freely or not is_for_people(file))
 
 
 def _has_its_subjects(git: Git, head: str, main: str) -> bool:
@@ -112,7 +127,7 @@ def _kept_tests(changed: set[tuple[str, str]]) -> set[tuple[str, str]]:
 
 
 def _places(patch: str) -> set[tuple[str, int]]:
-    """What a change touches of the old text. Line n is 2n, and the gap after it 2n + 1."""
+    """The old lines that a change replaces, and those on either side of what it only adds."""
     places, file = set[tuple[str, int]](), ""
     for line in patch.split("\n"):
         if line.startswith("diff --git "):
@@ -120,8 +135,7 @@ def _places(patch: str) -> set[tuple[str, int]]:
         elif hunk := _HUNK.match(line):
             start, length = int(hunk[1]), int(hunk[2] or 1)
             # A hunk that only adds lines names the line before them.
-            touched = range(2 * start, 2 * (start + length) - 1) if length else [2 * start + 1]
-            places.update((file, place) for place in touched)
+            places.update((file, number) for number in range(start, start + (length or 2)))
     return places
 
 

@@ -266,7 +266,7 @@ def test_a_reworded_squash_of_a_deleted_branch_is_not_declined(proposed, repo, w
     ("text", "message", "expected"),
     [
         (f"{DEPLOY}4. Run all tests.\n", "Change the skills (#1)", "merged"),
-        (DEPLOY.replace("name:", "license: MIT\nname:"), "Change the skills", "closed"),
+        (DEPLOY.replace("name:", "license: MIT\nname:"), "Change the skills", "open"),
         (DEPLOY.replace("name:", "license: MIT\nname:"), "Add a licence", "closed"),
     ],
 )
@@ -282,7 +282,8 @@ def test_a_deleted_branch_is_merged_by_its_place_and_its_subject(
     ("theirs", "message", "expected"),
     [
         ({"VERSION": "2\n", "CHANGELOG.md": "Another fix.\n"}, "review: Mend it", "closed"),
-        ({"notes.md": "a\nb\nC\n"}, "review: Mend it", "closed"),
+        ({"notes.md": "a\nb\nC\n"}, "Mine", "closed"),
+        ({"notes.md": "a\nb\nC\n"}, "review: Mend it", "open"),
         ({"notes.md": "a\nBe\nc\n"}, "code-review: Mend it", "open"),
         ({"notes.md": "a\nBe\nc\n"}, "Squash\n\n* review: Mend it", "merged"),
     ],
@@ -294,6 +295,27 @@ def test_another_change_nearby_is_no_merge_of_a_deleted_branch(repo, theirs, mes
     people.push("fix", ours, "review: Mend it")
     LocalForge(repo).open_pull_request("fix", "Title", "Text")
     people.push("main", theirs, message)
+    people.delete_branch("fix")
+    assert state(repo) == expected
+
+
+@pytest.mark.parametrize(("message", "expected"), [("x: Mend it", "merged"), ("Mine", "open")])
+@pytest.mark.parametrize(
+    ("file", "ours", "theirs"),
+    [
+        (".claude/commands/changelog.md", "a\nB\nc\n", "a\nBe\nc\n"),
+        ("skills/deploy/README.md", "a\nB\nc\n", "a\nBe\nc\n"),
+        ("skills/deploy/run.sh", "a\nB\nc\n", "a\nBe\nc\n"),
+        (SKILL, "a\nb\nTest.\nc\n", "a\nb, and test.\nc\n"),
+        (SKILL, "a\nb, and test.\nc\n", "a\nTest.\nb\nc\n"),
+    ],
+)
+def test_no_rewording_of_a_fix_is_taken_for_a_no(repo, file, ours, theirs, message, expected):
+    people = LocalPeople(repo)
+    people.push("main", {file: "a\nb\nc\n"})
+    people.push("fix", {file: ours}, "x: Mend it")
+    LocalForge(repo).open_pull_request("fix", "Title", "Text")
+    people.push("main", {file: theirs}, message)
     people.delete_branch("fix")
     assert state(repo) == expected
 
