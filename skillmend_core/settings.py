@@ -80,15 +80,19 @@ class ReviewSettings(_Table, frozen=True):
     rules: list[str] = []
 
 
+# No pattern for one public value matches all of these.
+_UNLIKE_VALUES = ("Xq7Lm2", "ann7@mail.test", "192.0.2.7", "/srv/7")
+
+
 class LeakSettings(_Table, frozen=True):
     allow: list[re.Pattern[str]] = []
     forbidden: list[re.Pattern[str]] = []
 
     def __post_init__(self) -> None:
         for number, pattern in enumerate(self.allow, 1):
-            if (found := pattern.search("\0")) and not found[0]:
+            if all(map(pattern.search, _UNLIKE_VALUES)):
                 raise ValueError(
-                    f"pattern {number} of `allow` matches an empty part of any value, so it lets "
+                    f"pattern {number} of `allow` matches values of every kind, so it lets "
                     "every leak through. Remove it, or make it match only the public value"
                 )
 
