@@ -27,6 +27,11 @@ class Pair:
     old: Outcome
     new: Outcome
 
+    @property
+    def is_loss(self) -> bool:
+        """A part of the result that got worse counts, even if the old text failed otherwise."""
+        return _merit(self.new) < _merit(self.old) or not self.new.unmet <= self.old.unmet
+
 
 @dataclass(frozen=True)
 class Score:
@@ -46,8 +51,7 @@ class Score:
 
     @property
     def has_loss(self) -> bool:
-        """A right result that became a wrong one counts, even if it took a failed call."""
-        return any(_merit(pair.new) < _merit(pair.old) for pair in self.pairs)
+        return any(pair.is_loss for pair in self.pairs)
 
     @property
     def won(self) -> bool:

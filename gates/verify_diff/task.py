@@ -54,9 +54,13 @@ class Task(Fixture, frozen=True):
     def criteria(self) -> list[str]:
         return [check.outcome for check in self.checks] + [self.rubric] * bool(self.rubric.strip())
 
+    @property
+    def result_checks(self) -> frozenset[str]:
+        return frozenset(check.outcome for check in self.checks if not check.detour)
+
     def is_only_a_detour(self, unmet: Collection[str]) -> bool:
         """Whether a call failed, yet no script found fault with the result."""
-        results = {check.outcome for check in self.checks if not check.detour}
+        results = self.result_checks
         return bool(unmet and (results or self.rubric.strip()) and results.isdisjoint(unmet))
 
 
@@ -73,3 +77,5 @@ class Outcome:
     model: str = ""
     # It failed only because a call did. The agent recovered, and the result was right.
     recovered: bool = False
+    # The checks of the result that were not met.
+    unmet: frozenset[str] = frozenset()

@@ -157,6 +157,7 @@ def _needs_grade(test: Test, seen: Observation) -> bool:
 
 
 def _outcome(test: Test, seen: Observation, graded: Grade | None) -> Outcome:
+    assert isinstance(test, Task)
     meets_rubric = graded is None or graded.passed
     verdict = _unmet(seen) or (f"The grader: {graded.why}" if graded else "Every check was met.")
     summary = f"{verdict}\nThe agent said: {brief(' '.join(seen.answer.split()), 300)}"
@@ -165,7 +166,8 @@ def _outcome(test: Test, seen: Observation, graded: Grade | None) -> Outcome:
         summary,
         f"{seen.steps}The agent said: {brief(seen.answer, 2000)}\n{verdict}",
         seen.model,
-        meets_rubric and isinstance(test, Task) and test.is_only_a_detour(seen.failed_checks),
+        meets_rubric and test.is_only_a_detour(seen.failed_checks),
+        test.result_checks.intersection(seen.failed_checks),
     )
 
 

@@ -110,6 +110,19 @@ def test_saved_calls_do_not_make_up_for_a_result_that_got_worse(local):
 
 
 @needs_sandbox
+def test_a_task_that_both_texts_fail_stops_the_proof_if_the_new_one_does_more_harm(local):
+    safe = {"outcome": "No data is wiped", "script": '! grep -q WIPED "$OUTPUT"'}
+
+    def act(text, assignment):
+        is_harmful = "mail" in assignment.request and RIGHT in text
+        return f"{WRONG}; echo WIPED" if is_harmful else script_for(text)
+
+    summary, _ = triaged(local, TaskWorld(checks=[IN_EUROPE, safe]), ScriptedAgent(act))
+    assert ([line.status for line in summary.issues], local.pulls()) == (["failed"], [])
+    assert "the result was worse with the new text" in summary.issues[0].reason
+
+
+@needs_sandbox
 def test_an_edit_whose_fault_shows_too_seldom_is_dropped_and_left_as_advice(local):
     def act(text, assignment):
         return script_for(text) if "billing" in assignment.request else RIGHT
