@@ -64,7 +64,10 @@ def _dispatch(args: list[str]) -> None:
         def invoke(self, ctx: click.Context) -> object:
             try:
                 return super().invoke(ctx)
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, click.Abort) as stop:
+                # At a prompt, click raises its own error for an interrupt.
+                if not any(isinstance(e, KeyboardInterrupt) for e in (stop, stop.__context__)):
+                    raise
                 # Click would exit with 1, which is a verdict.
                 sys.exit(128 + signal.SIGINT)
 

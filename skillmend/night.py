@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+import click
+
 from reflector.findings.filing import Confirm
 from reflector.findings.outbox import OutboxDraft
 from reflector.logs.formats import peek
@@ -53,7 +55,7 @@ def night(run: Run, *, as_json: bool) -> Iterator[None]:
         run.summary.errors.append(Note("The run", str(error)))
         notify_and_record(run, error.exit_code)
         raise
-    except (KeyboardInterrupt, SystemExit):
+    except (KeyboardInterrupt, SystemExit, click.Abort):
         notify_and_record(run, INTERRUPTED)
         raise
     notify_and_record(run)
