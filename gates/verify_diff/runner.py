@@ -28,11 +28,13 @@ MAX_INSTALLED_BYTES = 1_000_000
 _PROGRAM_NAME = re.compile(r"(?!(?:bash|cat)$)\w[\w.+-]{0,60}")
 _NUMBERED = re.compile(r"^\s*\d+[\t:→]")
 _CALLS = ".history"
-# Writers often take it that the project is a repository already.
+# Writers often take it that the project is a repository already. Some ask git whether it is.
 _BEFORE_SET_UP = """git config --global init.defaultBranch main
 _project=$PWD
 git() {
-  case $1 in add | branch | checkout | commit | config | remote | switch | tag)
+  local words=("$@")
+  while [[ ${words[0]-} = -[cC] ]] && ((${#words[@]} > 2)); do words=("${words[@]:2}"); done
+  case ${words[0]-} in init | clone | rev-parse | status) ;; *)
     command git "$@" && return
     [ "$PWD" = "$_project" ] && [ ! -e .git ] && command git init -q || return
   esac

@@ -82,6 +82,8 @@ def test_checks_see_an_error_in_the_middle_of_a_call_but_not_the_text_that_was_r
         ("echo x > a; git add -A; git commit -qm First", "git log main | grep -q First"),
         ("git init -q --bare ../o.git; git remote add origin ../o.git", "git remote | grep origin"),
         ("echo 'Run git add.' > a; git config --global pull.rebase true", "[ ! -e .git ]"),
+        ("git -c user.name=A -C . commit --allow-empty -qm First", "git log | grep -q First"),
+        ("git symbolic-ref HEAD refs/heads/trunk", "grep -q trunk .git/HEAD"),
         ("git rev-parse --git-dir || git init -qb trunk", "grep -q trunk .git/HEAD"),
     ],
 )
