@@ -35,3 +35,17 @@ def test_a_long_edit_shows_what_it_adds_and_says_what_is_left_out():
     lines = shown(f"{first}\n{second}", f"{first}Ask first.\n{second}Never force.")
     assert [line[0] + line[-6:] for line in lines[2:]] == ["+first.", "+force."]
     assert shown("", "Step.\n" * 100)[-1] == "… and 40 more lines"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("".join(f"Step {n}.\n" for n in range(65)), "Never ask first."),
+        ("Alpha beta gamma. " * 195, "Alpha beta gamma. " * 195 + "Never ask first.\nThen ship."),
+        ("", "Alpha beta. " * 300 + "\n" + "Step.\n" * 40 + "Wait. " * 30 + "Never ask first."),
+    ],
+)
+def test_what_an_edit_adds_is_not_crowded_out(old, new):
+    lines = shown(old, new)
+    assert any(line[0] == "+" and line.endswith("Never ask first.") for line in lines)
+    assert sum(map(len, lines)) <= 3000

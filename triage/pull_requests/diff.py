@@ -1,28 +1,41 @@
 """A fix's edits as a pull request shows them."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 
 from skillmend_core.targets.edit import Edit
 from skillmend_core.templates import brief, count, differing, quoted, unlinked
 
 # In characters.
 _LONG_LINE, _LONGEST_BLOCK = 300, 3000
-_MOST_LINES = 60
+# Where there are too many lines, so few of each removed run are shown, to leave room for the new.
+_MOST_LINES, _FEW_REMOVED = 60, 3
 
 
 def diff_block(edits: Sequence[Edit]) -> str:
     """A code block in which only the lines that changed have a sign."""
-    lines = [line for edit in edits for line in ("…", *_lines(edit))][1:]
-    shown, rest = lines[:_MOST_LINES], len(lines) - _MOST_LINES
-    if sum(map(len, shown)) > _LONGEST_BLOCK:
-        shown = [brief(line, _LONGEST_BLOCK // len(shown)) for line in shown]
-    text = "\n".join(shown + [f"… and {count(rest, 'more line')}"] * (rest > 0))
+    for removed in (_MOST_LINES, _FEW_REMOVED):
+        lines = [line for edit in edits for line in ("…", *_lines(edit, removed))][1:]
+        if len(lines) <= _MOST_LINES:
+            break
+    shown = lines[:_MOST_LINES]
+    width = bisect(range(1, _LONGEST_BLOCK), _LONGEST_BLOCK, key=partial(_size, shown))
+    text = "\n".join([*(brief(line, width) for line in shown), *_more(lines[_MOST_LINES:])])
     # In the commit message that a squash makes of it, a code block is plain text.
     return quoted(unlinked(text)).replace("`text\n", "`diff\n", 1)
 
 
-def _lines(edit: Edit) -> Iterator[str]:
+def _size(lines: Sequence[str], width: int) -> int:
+    return sum(min(len(line), width) for line in lines)
+
+
+def _more(left_out: Sequence[str]) -> list[str]:
+    return [f"… and {count(len(left_out), 'more line')}"] if left_out else []
+
+
+def _lines(edit: Edit, removed: int) -> Iterator[str]:
     before, after = edit.old.splitlines(), edit.new.splitlines()
     for group in SequenceMatcher(None, before, after, autojunk=False).get_grouped_opcodes(2):
         for tag, old_start, old_end, new_start, new_end in group:
@@ -30,11 +43,13 @@ def _lines(edit: Edit) -> Iterator[str]:
             if tag == "equal":
                 yield from (f"  {brief(line, _LONG_LINE)}".rstrip() for line in old)
                 continue
-            if len(old) == len(new):
-                old, new = list(map(_changed, old, new)), list(map(_changed, new, old))
-            yield from (f"- {line}".rstrip() for line in old)
-            yield from (f"+ {line}".rstrip() for line in new)
+            yield from (f"- {_changed(line, new)}".rstrip() for line in old[:removed])
+            yield from (f"- {more}" for more in _more(old[removed:]))
+            yield from (f"+ {_changed(line, old)}".rstrip() for line in new)
 
 
-def _changed(line: str, other: str) -> str:
-    return differing(line, other) if len(line) > _LONG_LINE else line
+def _changed(line: str, others: Sequence[str]) -> str:
+    """Of a long line, only what differs from the one that is most like it."""
+    if len(line) <= _LONG_LINE:
+        return line
+    return min((differing(line, other) for other in others), key=len, default=line)
