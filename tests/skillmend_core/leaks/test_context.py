@@ -197,6 +197,11 @@ def test_a_password_that_only_its_place_gives_away_is_masked(text, value):
     [
         ("next=$(({} + 1))", "10#$last"),
         ("sed -i 's/^## {}\\n- New/' CHANGELOG.md", "Unreleased$/&"),
+        ("if (( {} > 6 )); then", "10#$month"),
+        ("age=$(( $(date +%s) - {} ))", "10#$last"),
+        ("sed 's/## {}\\n- New/'", "Unreleased$/&"),
+        ("migrations: [\n  {},\n]", "AddLocale1710000000000"),
+        ("implements MigrationInterface {{\n  name = '{}'", "AddLocale1710000000000"),
         ("migrations: [{}]", "AddLocale1710000000000"),
     ],
 )
