@@ -1,9 +1,12 @@
 import json
+import os
 import subprocess
 from threading import Event
 
 import pytest
 
+from reflector.logs.formats import FORMATS
+from skillmend.commands.schedule import PATH_VARIABLES
 from skillmend_core.system import home as places
 from tests.support.local_people import LocalPeople
 from tests.support.model_server import ModelServer
@@ -25,6 +28,19 @@ def test_the_crontab_line_runs_a_night_in_a_bare_environment(tmp_path, home):
     assert "Pull request 2, opened" in (git.root / ".git/skillmend.log").read_text()
     (night,) = skillmend("status", "--json", cwd=git.root).json["runs"]
     assert (night["by"], night["verb"], night["result"]) == ("schedule", "run", "done")
+
+
+def test_the_crontab_line_keeps_every_variable_that_moves_a_clients_logs(monkeypatch):
+    class Watched(dict):
+        def get(self, name, default=None):
+            read.add(name)
+            return super().get(name, default)
+
+    read = set()
+    monkeypatch.setattr(os, "environ", Watched(os.environ))
+    for known in FORMATS:
+        known.places()
+    assert "COPILOT_HOME" in read and read <= set(PATH_VARIABLES)
 
 
 def test_a_night_that_could_not_start_is_told_of(tmp_path):
