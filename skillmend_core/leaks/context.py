@@ -102,8 +102,9 @@ _EXPRESSION = re.compile(r"@[A-Za-z]+|(?:[a-z_.]+|[\d.-]+)(?:[*^/](?:[a-z_.]+|[\
 # A line that ends with a number and its base in bash, a pattern of sed, or a migration's class.
 _SCRIPT = re.compile(
     r"(?:\(\((?:.*[ +*(-])?(?:2|8|10|16)#\$(?:[a-z_]+|[A-Z_]+)"
-    r"|\bsed .*s/.*(?<!\w)[A-Z]?[a-z]+\$/&?"
-    r"|(?:[Mm]igration(?s:.*)|import \{ ?|class )(?<!\w)(?:[A-Z][a-z]+)+1\d{12})\Z"
+    r"|\bsed .*(?<![\w/])s/[^/\n]*(?<!\w)[A-Z]?[a-z]+\$/&?"
+    r"|(?:migrations: \[[\w\s,]*|MigrationInterface \{\s+name = ['\"]|import \{ ?|class )"
+    r"(?<!\w)(?:[A-Z][a-z]+)+1\d{12})\Z"
 )
 _ASKS = re.compile(r"(?i)(?:passw|pwd|log[ -]?in)[^\n]{0,40}\n?[^\n]{0,20}\Z")
 _SECRET_LABELS = (Label.PASSWORD, Label.SECRET, Label.KEY)

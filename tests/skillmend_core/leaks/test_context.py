@@ -209,3 +209,16 @@ def test_the_mask_leaves_a_script_working_and_hides_the_same_value_elsewhere(scr
     assert Scanner().redact(script.format(value)) == script.format(value)
     for place in ("password: {}", "the password is now {}", "log in as admin / {}", "use {} here"):
         assert value not in Scanner().redact(place.format(value))
+
+
+@pytest.mark.parametrize(
+    ("script", "value"),
+    [
+        ("sed -i 's/requirepass .*/requirepass {}/' redis.conf", "Sunflower$"),
+        ("sed -i 's/^token=.*/token={}/' c.yml", "Sunflower$"),
+        ("run the migration\nAPI_KEY={}", "Sunflower1357924680135"),
+        ("for the migration, token: {}", "Sunflower1357924680135"),
+    ],
+)
+def test_a_secret_beside_such_a_script_is_masked(script, value):
+    assert value not in Scanner().redact(script.format(value))
