@@ -7,7 +7,7 @@ from typing import Literal
 
 from skillmend_core.errors import SkillmendError
 from skillmend_core.system.git import LOCAL, Git, literal
-from skillmend_core.targets.kinds import FOLDER_KINDS, is_for_people, kind_of
+from skillmend_core.targets.kinds import client_folders, is_for_people
 
 _PATCH = (
     *("-p", "-U0", "--text", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"),
@@ -101,17 +101,12 @@ def _touched(git: Git, head: str, main: str) -> list[set[tuple[str, int]]]:
         return [git.run("diff", *_PATCH, base, end, "--", *literal(paths)) for end in (head, main)]
 
     ours, theirs = map(_changed_lines, patches(files))
-    if not files or not _kept_tests(ours) <= theirs:
+    pages = [file for file in files if file.lower().endswith(".md")]
+    if not pages or not _kept_tests(ours) <= theirs:
         return [set(), set()]
-    # Every fix may touch the same version file or changelog, through `after_edit`.
-    texts = [file for file in files if _instructs(git, file)]
-    return list(map(_places, patches(texts or files)))
-
-
-def _instructs(git: Git, file: str) -> bool:
-    """A command or a sub-agent may well be called `changelog`."""
-    is_named_freely = kind_of(git.root, file) in FOLDER_KINDS.values()
-    return file.lower().endswith(".md") and (is_named_freely or not is_for_people(file))
+    # Every fix may touch the same changelog, through `after_edit`. A command may have that name.
+    texts = [file for file in pages if not is_for_people(file) or client_folders(git.root, file)]
+    return list(map(_places, patches(texts or pages)))
 
 
 def _has_its_subjects(git: Git, head: str, main: str) -> bool:

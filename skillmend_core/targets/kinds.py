@@ -29,13 +29,20 @@ def kind_of(root: Path, path: str) -> Kind:
 
 
 def _kind_folder(root: Path, path: str) -> int | None:
-    """Which part of the path is the `commands` or `agents` folder that clients look in."""
+    """Which part of the path is its `commands` or `agents` folder."""
+    found = [at for at, folder in enumerate(path.split("/")[:-1]) if folder in FOLDER_KINDS]
+    return next(iter(client_folders(root, path) or reversed(found)), None)
+
+
+def client_folders(root: Path, path: str) -> list[int]:
+    """Which parts of the path are `commands` or `agents` folders that clients look in."""
     folders = path.split("/")[:-1]
-    found = [at for at, folder in enumerate(folders) if folder in FOLDER_KINDS]
-    for at in found:
-        if folders[at - 1 : at] == [".claude"] or is_plugin(root.joinpath(*folders[:at])):
-            return at
-    return found[-1] if found else None
+    return [
+        at
+        for at, folder in enumerate(folders)
+        if folder in FOLDER_KINDS
+        and (folders[at - 1 : at] == [".claude"] or is_plugin(root.joinpath(*folders[:at])))
+    ]
 
 
 def is_plugin(folder: Path) -> bool:

@@ -305,7 +305,6 @@ def test_another_change_nearby_is_no_merge_of_a_deleted_branch(repo, theirs, mes
     [
         (".claude/commands/changelog.md", "a\nB\nc\n", "a\nBe\nc\n"),
         ("skills/deploy/README.md", "a\nB\nc\n", "a\nBe\nc\n"),
-        ("skills/deploy/run.sh", "a\nB\nc\n", "a\nBe\nc\n"),
         (SKILL, "a\nb\nTest.\nc\n", "a\nb, and test.\nc\n"),
         (SKILL, "a\nb, and test.\nc\n", "a\nTest.\nb\nc\n"),
     ],
@@ -318,6 +317,19 @@ def test_no_rewording_of_a_fix_is_taken_for_a_no(repo, file, ours, theirs, messa
     people.push("main", {file: theirs}, message)
     people.delete_branch("fix")
     assert state(repo) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "shared"),
+    [(SKILL, "packages/agents/CHANGELOG.md"), ("skills/deploy/README.md", "VERSION")],
+)
+def test_a_file_that_every_fix_touches_shows_no_merge(repo, file, shared):
+    people = LocalPeople(repo)
+    people.push("fix", {file: "Mended.\n", shared: "2\n"}, "x: Mend it")
+    LocalForge(repo).open_pull_request("fix", "Title", "Text")
+    people.push("main", {shared: "3\n"}, "x: Mend it")
+    people.delete_branch("fix")
+    assert state(repo) == "closed"
 
 
 def test_a_reworded_fix_with_no_kept_test_waits_for_a_persons_word(local):
