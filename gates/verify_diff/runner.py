@@ -34,9 +34,12 @@ _project=$PWD
 git() {
   local words=("$@")
   while [[ ${words[0]-} = -[cC] ]] && ((${#words[@]} > 2)); do words=("${words[@]:2}"); done
-  case ${words[0]-} in init | clone | rev-parse | status) ;; *)
+  case ${words[0]-} in init | clone | rev-parse | status | log | ls-remote) ;; *)
     command git "$@" && return
-    [ "$PWD" = "$_project" ] && [ ! -e .git ] && command git init -q || return
+    local code=$?
+    [ $code = 128 ] && [ "$PWD" = "$_project" ] || return $code
+    command git "${@:1:$# - ${#words[@]}}" rev-parse --git-dir &>/dev/null && return $code
+    command git init -q
   esac
   command git "$@"
 }

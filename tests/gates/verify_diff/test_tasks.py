@@ -84,6 +84,9 @@ def test_checks_see_an_error_in_the_middle_of_a_call_but_not_the_text_that_was_r
         ("echo 'Run git add.' > a; git config --global pull.rebase true", "[ ! -e .git ]"),
         ("git -c user.name=A -C . commit --allow-empty -qm First", "git log | grep -q First"),
         ("git symbolic-ref HEAD refs/heads/trunk", "grep -q trunk .git/HEAD"),
+        ("echo x > a; git diff --no-index /dev/null a > b || true", "[ ! -e .git ]"),
+        ("git init -q app; git -C app show nope || true", "[ ! -e .git ]"),
+        ("git log -1 || git init -qb trunk", "grep -q trunk .git/HEAD"),
         ("git rev-parse --git-dir || git init -qb trunk", "grep -q trunk .git/HEAD"),
     ],
 )
