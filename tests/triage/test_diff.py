@@ -49,3 +49,12 @@ def test_what_an_edit_adds_is_not_crowded_out(old, new):
     lines = shown(old, new)
     assert any(line[0] == "+" and line.endswith("Never ask first.") for line in lines)
     assert sum(map(len, lines)) <= 3000
+
+
+def test_long_lines_that_swap_their_endings_show_them():
+    text = "For staging: {same}{}\nFor prod: {same}{}"
+    old, new = (
+        text.format(*endings, same="test then run " * 30)
+        for endings in (("Never.", "Ask."), ("Ask.", "Never."))
+    )
+    assert [line.split()[-1] for line in shown(old, new)] == ["Never.", "Ask.", "Ask.", "Never."]

@@ -43,13 +43,16 @@ def _lines(edit: Edit, removed: int) -> Iterator[str]:
             if tag == "equal":
                 yield from (f"  {brief(line, _LONG_LINE)}".rstrip() for line in old)
                 continue
-            yield from (f"- {_changed(line, new)}".rstrip() for line in old[:removed])
+            old, new = _changed(old, new), _changed(new, old)
+            yield from (f"- {line}".rstrip() for line in old[:removed])
             yield from (f"- {more}" for more in _more(old[removed:]))
-            yield from (f"+ {_changed(line, old)}".rstrip() for line in new)
+            yield from (f"+ {line}".rstrip() for line in new)
 
 
-def _changed(line: str, others: Sequence[str]) -> str:
-    """Of a long line, only what differs from the one that is most like it."""
-    if len(line) <= _LONG_LINE:
-        return line
-    return min((differing(line, other) for other in others), key=len, default=line)
+def _changed(lines: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Of a long line, only what differs from the one in its place, or else the one most like it."""
+    partners = [[other] for other in others] if len(lines) == len(others) else [others] * len(lines)
+    return [
+        min(map(partial(differing, line), its), key=len) if len(line) > _LONG_LINE and its else line
+        for line, its in zip(lines, partners, strict=True)
+    ]
