@@ -81,7 +81,7 @@ class ReviewSettings(_Table, frozen=True):
 
 
 # No pattern for one public value matches all of these.
-_UNLIKE_VALUES = ("Xq7Lm2", "ann7@mail.test", "192.0.2.7", "/srv/7")
+_UNLIKE_VALUES = ("some7long7word7", "ann7@mail.test", "[192.0.2.7]:80", "/srv/data/part7")
 
 
 class LeakSettings(_Table, frozen=True):

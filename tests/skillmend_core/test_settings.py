@@ -67,7 +67,10 @@ def test_only_the_default_branch_counts(repo):
         ('checks = "make"', "list"),
         ('[leaks]\nallow = ["("]', "regular expression"),
         ('[leaks]\nallow = [""]', "pattern 1 of `allow` matches values of every kind"),
-        *((f"[leaks]\nallow = ['{wide}']", "every kind") for wide in (".*", "a.com|.+", r"\b")),
+        *(
+            (f"[leaks]\nallow = ['{wide}']", "every kind")
+            for wide in (".*", "a.com|.+", ".{8,}", r"\b")
+        ),
         ('[leaks]\nallow = ["a", "b|"]', "pattern 2 of `allow` matches values of every kind"),
         ("version = 2", "version"),
         ("forge = github", "line 1"),
