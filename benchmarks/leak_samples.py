@@ -48,7 +48,7 @@ LEAKS = {
         *("export SMTP_PASS='{word}#{d4}'", "password: {n16}", '"clientSecret": "{u40}"'),
         *("SECRET_KEY_BASE={h64}", "x-api-key: {h32}", "TWILIO_AUTH_TOKEN={h32}"),
         *("PGPASSWORD={n14} psql", "mysql -u root -p{n14} shop", "curl -u ops:{n18} $URL"),
-        *("//registry.npmjs.org/:_authToken={uuid}", "HEROKU_API_KEY={uuid}"),
+        *("//npm.example.com/:_authToken={uuid}", "HEROKU_API_KEY={uuid}"),
         *("<password>{n18}</password>", "Server=db;User Id=sa;Password={word}{d3}$x;"),
         *("Authorization: Basic {basic}", "Authorization: Token {h40}", "--api-key={n32}"),
         *("const apiToken = '{l32}';", "the password is {word}{d4}!", "Cookie: session={n40}"),
