@@ -53,6 +53,9 @@ _BEFORE_PASSWORD = (
     r"""|(?i:auth|login)=?\(["'][\w.@-]{1,40}["'],[ ]?["']"""
     rf"""|(?i:identified[ ]by|password)[ ]'|(?:{_PASSWORD_ABROAD})[\x80-\xff]{{0,3}}[ :=]{{0,3}}"""
 )
+_LOGIN_PAIR = r"(?i:log[ -]?in|sign[ -]?in|credentials?)[*:]{1,3}[ ]`?[\w.@-]{1,40}`?[ ]/[ ]`?"
+_CHOSEN = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[-_!#$%&]).*\d\d")
+_SECOND_OF_LOGIN = r"""(?i:auth|login)=?\([^()\n,]{1,60},[ ]?["']"""
 # A command, or its option, that reads a secret from standard input.
 _READS_SECRET = (
     r"(?:[ ]login[ ]|-stdin\b|--with-token|sudo[ ]-k?S|chpasswd|kinit|--passphrase-fd"
@@ -184,6 +187,24 @@ RULES = (
         cue=_BEFORE_PASSWORD,
         pattern=rf"""(?:{_BEFORE_PASSWORD})["'`]?(?P<value>[^\s"'`<\x80-\xff]{{6,200}})""",
         judge=lambda match: as_password(match["value"]),
+    ),
+    Rule(
+        "password",
+        "credential",
+        cue=_LOGIN_PAIR,
+        pattern=rf"""{_LOGIN_PAIR}(?P<value>[^\s"'`<*\x80-\xff]{{7,200}}[A-Za-z0-9!])""",
+        # Two names may stand so too, but seldom one with a capital, a symbol and a number.
+        judge=lambda match: (
+            as_password(match["value"]) if _CHOSEN.match(match["value"]) else Looks.HARMLESS
+        ),
+    ),
+    Rule(
+        "password",
+        "credential",
+        cue=_SECOND_OF_LOGIN,
+        # Some providers give out passwords for apps as four groups of four letters.
+        pattern=rf"""{_SECOND_OF_LOGIN}(?P<value>[a-z]{{4}}(?:[ ][a-z]{{4}}){{3}})["']""",
+        judge=lambda match: Looks.REAL if len(set(match["value"])) > 8 else Looks.EXAMPLE,
     ),
     Rule(
         "piped-password",

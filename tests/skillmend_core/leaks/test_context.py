@@ -222,3 +222,19 @@ def test_the_mask_leaves_a_script_working_and_hides_the_same_value_elsewhere(scr
 )
 def test_a_secret_beside_such_a_script_is_masked(script, value):
     assert value not in Scanner().redact(script.format(value))
+
+
+@pytest.mark.parametrize(
+    ("text", "secret", "harmless"),
+    [
+        ("- Wiki login: ops / {}.", "plum-Heron-4817", "password"),
+        ("**Credentials:** `ann` / `{}`", "Marble-fox-2291", "$WIKI_PASSWORD"),
+        ("Sign-in: Google / {}", "Quiet-lake-7730", "Microsoft365"),
+        ("mail.login(user, '{}')", "qmvt hzra kwod pelc", "xxxx xxxx xxxx xxxx"),
+        ("auth=(env['U'], '{}')", "bnus krwe gyoa tdlm", "your password goes here"),
+    ],
+)
+def test_a_password_that_follows_its_user_is_reported(text, secret, harmless):
+    assert categories(text.format(secret)) == ["credential"]
+    assert secret not in SCANNER.redact(text.format(secret))
+    assert categories(text.format(harmless)) == []
